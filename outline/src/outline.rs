@@ -1,0 +1,267 @@
+//! A pipeline after hooks and edits are resolved, and before options are set.
+
+use crate::{Type, Value};
+
+/// An index into [`Outline::levels`].
+pub type LevelId = usize;
+/// An index into [`Outline::properties`].
+pub type PropertyId = usize;
+/// An index into [`Outline::options`].
+pub type OptionId = usize;
+/// An index into [`Outline::exprs`].
+pub type ExprId = usize;
+/// An index into [`Outline::passes`].
+pub type PassId = usize;
+/// An index into [`Outline::adaptors`].
+pub type AdaptorId = usize;
+/// An index into [`Outline::splices`].
+pub type SpliceId = usize;
+/// An index into [`Outline::steps`].
+pub type StepId = usize;
+
+/// One checked pipeline or target, for every setting of its options.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outline {
+    /// Its name.
+    pub name: String,
+    /// Its doc comment.
+    pub docs: String,
+    /// The level of the unit that it runs on.
+    pub root: LevelId,
+    /// Every level of the program, so that a `LevelId` means the same in each of its outlines.
+    pub levels: Vec<LevelDecl>,
+    /// Every property of the program.
+    pub properties: Vec<String>,
+    /// The options that can be named in settings. The first is `opt`.
+    pub options: Vec<OptionDecl>,
+    /// Conditions, defaults and arguments. Each refers only to earlier ones, so one loop evaluates all.
+    pub exprs: Vec<Expr>,
+    /// The passes that steps use.
+    pub passes: Vec<PassDecl>,
+    /// The adaptors that steps use.
+    pub adaptors: Vec<AdaptorDecl>,
+    /// The places where a hook or a pipeline was spliced in.
+    pub splices: Vec<Splice>,
+    /// Every step, in the order of the text: a step comes before its body, and its body before the next step.
+    pub steps: Vec<Step>,
+    /// The root's steps.
+    pub body: Vec<StepId>,
+    /// What the input has.
+    pub requires: Vec<PropertyId>,
+    /// What holds at the end.
+    pub provides: Vec<PropertyId>,
+}
+
+/// A `level` item.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LevelDecl {
+    /// Its name.
+    pub name: String,
+    /// The levels that it can be walked from.
+    pub parents: Vec<LevelId>,
+    /// The parameters of its walk.
+    pub params: Vec<Param>,
+}
+
+/// An `option` item, as one target sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OptionDecl {
+    /// Its name.
+    pub name: String,
+    /// Its doc comment.
+    pub docs: String,
+    /// Its type.
+    pub ty: Type,
+    /// Its value unless it is set.
+    pub default: ExprId,
+    /// Where a target's `set` fixed it to `default`, as `FILE:LINE`.
+    pub fixed_at: Option<String>,
+}
+
+/// A name in a `pass` item.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PassDecl {
+    /// Its name.
+    pub name: String,
+    /// The levels that it can run at.
+    pub levels: Vec<LevelId>,
+    /// Its parameters.
+    pub params: Vec<Param>,
+    /// Whether it can be neither disabled nor skipped.
+    pub required: bool,
+}
+
+/// An `adaptor` item.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AdaptorDecl {
+    /// Its name.
+    pub name: String,
+    /// The level of its body.
+    pub level: LevelId,
+    /// The level that it is used at, if that is written with `in`.
+    pub parent: Option<LevelId>,
+    /// Its parameters.
+    pub params: Vec<Param>,
+}
+
+/// A parameter of a pass, an adaptor or a level.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Param {
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+}
+
+/// The value of one parameter at one step.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arg {
+    /// What was written, or the parameter's default.
+    pub value: ExprId,
+    /// Its place among the written arguments, from 0; `None` for a default.
+    pub written: Option<usize>,
+}
+
+/// A value that depends on the options.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    /// A literal.
+    Const(Value),
+    /// The option's setting, or else its default, which is an earlier expression.
+    Option(OptionId),
+    /// The built-in `size` of a value of `opt`.
+    Size(ExprId),
+    /// `!a`.
+    Not(ExprId),
+    /// `a && b`.
+    And(ExprId, ExprId),
+    /// `a || b`.
+    Or(ExprId, ExprId),
+    /// A comparison with a constant of the same type. Only `int` and `opt` are ordered.
+    Compare(ExprId, Comparison, Value),
+    /// `if a { b } else { c }`.
+    If(ExprId, ExprId, ExprId),
+}
+
+/// A comparison operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    /// `==`
+    Equal,
+    /// `!=`
+    NotEqual,
+    /// `<`
+    Less,
+    /// `<=`
+    LessOrEqual,
+    /// `>`
+    Greater,
+    /// `>=`
+    GreaterOrEqual,
+}
+
+/// One use of a hook or a pipeline as a step.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Splice {
+    /// The hook's or pipeline's name.
+    pub name: String,
+    /// The splice that this one stands in.
+    pub parent: Option<SpliceId>,
+}
+
+/// A step. `if`, `sealed` and splices are no steps here: they are folded into the fields of what they hold.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    /// What it does.
+    pub kind: StepKind,
+    /// The level of the block that it is written in.
+    pub level: LevelId,
+    /// It takes effect if this holds and the step around it takes effect. `None` always holds.
+    pub when: Option<ExprId>,
+    /// The steps inside it.
+    pub body: Vec<StepId>,
+    /// The innermost splice that it stands in.
+    pub splice: Option<SpliceId>,
+    /// Whether it stands in `sealed` steps.
+    pub sealed: bool,
+    /// Where it is written, as `FILE:LINE`.
+    pub location: String,
+}
+
+/// What a step does.
+#[derive(Clone, Debug, PartialEq)]
+pub enum StepKind {
+    /// Runs a pass.
+    Pass(PassUse),
+    /// Walks the children of a level.
+    Walk {
+        /// The children's level.
+        level: LevelId,
+        /// One for each of the level's parameters.
+        args: Vec<Arg>,
+        /// Whether it is written with `parallel`.
+        parallel: bool,
+    },
+    /// Runs the body through an adaptor.
+    Adaptor {
+        /// The adaptor.
+        adaptor: AdaptorId,
+        /// One for each of its parameters.
+        args: Vec<Arg>,
+    },
+    /// Runs the body until it changes nothing, this many times at most.
+    Repeat(u32),
+    /// Ends the walks inside the nearest open walk of this level (or the root), and runs the body there.
+    Barrier(LevelId),
+    /// Puts a walk above a written one and runs the body in it. If a walk of that level is open already, this is
+    /// a barrier to it. It ends a walk of another level that an earlier `enter` put above the same block.
+    Enter {
+        /// The level of the new walk.
+        level: LevelId,
+        /// The defaults of the level's parameters.
+        args: Vec<Arg>,
+        /// The enclosing `Walk` step that it goes above.
+        above: StepId,
+    },
+    /// Refuses the settings, with this message.
+    Reject(String),
+}
+
+/// One instance of a pass.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PassUse {
+    /// The pass.
+    pub pass: PassId,
+    /// One for each of its parameters.
+    pub args: Vec<Arg>,
+    /// Its own label, if it has one.
+    pub label: Option<String>,
+    /// The instances that it stands in for after `replacePass`, and whose anchors it answers to.
+    pub replaces: Vec<Replaced>,
+    /// What it needs.
+    pub requires: Vec<Effect>,
+    /// What holds after it.
+    pub provides: Vec<Effect>,
+    /// What no longer holds after it, unless it also provides that.
+    pub destroys: Vec<Effect>,
+}
+
+/// An instance that `replacePass` took out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Replaced {
+    /// The name of its pass.
+    pub pass: String,
+    /// Its label.
+    pub label: Option<String>,
+    /// Equal for all the steps that together stand in for this one instance.
+    pub group: usize,
+}
+
+/// One property in a `requires`, `provides` or `destroys` clause.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Effect {
+    /// The property.
+    pub property: PropertyId,
+    /// The clause's condition, with this instance's arguments filled in. `None` always holds.
+    pub when: Option<ExprId>,
+}
