@@ -1,12 +1,28 @@
 //! The plain-data form of a pass pipeline.
 //!
-//! `pipeline-dsl` compiles a pipeline or target to an [`Outline`]. Settings turn that into a schedule: exactly
-//! what runs. `pipec print`, generated code and loaded pipelines all take this one path, so they cannot disagree.
+//! `pipeline-dsl` compiles a pipeline or target to an [`Outline`]. [`Settings`] turn that into a [`Schedule`]:
+//! exactly what runs. `pipec print`, generated code and loaded pipelines all take this one path, so they cannot
+//! disagree.
 //!
-//! This crate is a detail of those two, which pin its exact version. Depend on them, not on it.
+//! This crate is a detail of `pipeline-dsl` and `pipeline-runtime`, which pin its exact version. Depend on them,
+//! not on it.
 
+mod anchor;
+mod error;
+mod nesting;
 mod outline;
+mod print;
+mod properties;
+mod schedule;
+mod settings;
+mod slice;
 mod value;
+mod wire;
 
+pub use error::{ScheduleError, nearest};
 pub use outline::*;
+pub use print::{Format, quote_name, quote_string};
+pub use schedule::{Instance, Node, Schedule};
+pub use settings::Settings;
+pub use slice::Cut;
 pub use value::*;

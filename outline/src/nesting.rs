@@ -1,0 +1,146 @@
+//! From written steps to walks: conditions are decided, and `barrier` and `enter` split and add walks.
+
+use crate::{LevelId, Node, Outline, ScheduleError, StepId, StepKind, Value};
+
+/// The root's nodes, given the value of each expression.
+pub(crate) fn nest(outline: &Outline, values: &[Value]) -> Result<Vec<Node>, ScheduleError> {
+    let mut nester = Nester { outline, values, root: Vec::new(), open: Vec::new() };
+    nester.steps(&outline.body)?;
+    Ok(nester.root)
+}
+
+struct Nester<'a> {
+    outline: &'a Outline,
+    values: &'a [Value],
+    root: Vec<Node>,
+    /// The blocks that the next step would land in, outermost first.
+    open: Vec<Open>,
+}
+
+struct Open {
+    step: StepId,
+    level: LevelId,
+    body: Vec<Node>,
+    /// For a walk that `enter` made: the block that it stands above.
+    above: Option<StepId>,
+    /// How many `barrier` and `enter` bodies are being placed in this walk.
+    holders: usize,
+    /// A barrier further out ended this entered walk, which goes on only for the bodies that hold it.
+    ended: bool,
+}
+
+impl Nester<'_> {
+    fn steps(&mut self, steps: &[StepId]) -> Result<(), ScheduleError> {
+        steps.iter().try_for_each(|&step| self.step(step))
+    }
+
+    fn step(&mut self, id: StepId) -> Result<(), ScheduleError> {
+        let step = &self.outline.steps[id];
+        if step.when.is_some_and(|when| self.values[when] != Value::Bool(true)) {
+            return Ok(());
+        }
+        match step.kind {
+            StepKind::Pass(_) => self.body().push(Node { step: id, body: Vec::new() }),
+            StepKind::Reject(ref message) => {
+                return Err(ScheduleError::new(format!(
+                    "`{}` rejects these settings: {message} ({})",
+                    self.outline.name, step.location
+                )));
+            }
+            StepKind::Walk { .. } | StepKind::Adaptor { .. } | StepKind::Repeat(_) => {
+                self.push(id, None);
+                self.steps(&step.body)?;
+                self.close();
+                if self.open.last().is_some_and(|open| open.above == Some(id)) {
+                    self.close();
+                }
+            }
+            StepKind::Barrier(level) => {
+                let depth = self.depth_of(level).ok_or_else(|| self.misplaced(id))?;
+                let suspended = self.close_to(depth);
+                self.place(id, suspended)?;
+            }
+            StepKind::Enter { level, above, .. } => {
+                if let Some(depth) = self.depth_of(level) {
+                    let suspended = self.close_to(depth);
+                    return self.place(id, suspended);
+                }
+                let at = |open: &Open| open.step == above || open.above == Some(above);
+                let depth = self.open.iter().position(at).ok_or_else(|| self.misplaced(id))?;
+                let suspended = self.close_to(depth);
+                self.push(id, Some(above));
+                self.place(id, suspended)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Places the body of a `barrier` or `enter` in the innermost open walk, then goes on in new walks.
+    fn place(&mut self, id: StepId, suspended: Vec<Open>) -> Result<(), ScheduleError> {
+        if let Some(holder) = self.open.last_mut() {
+            holder.holders += 1;
+        }
+        self.steps(&self.outline.steps[id].body)?;
+        if let Some(holder) = self.open.last_mut() {
+            holder.holders -= 1;
+            if holder.ended && holder.holders == 0 {
+                self.close();
+            }
+        }
+        for open in suspended.into_iter().rev() {
+            if open.above.is_none() || open.holders > 0 {
+                self.open.push(Open { ended: open.above.is_some(), ..open });
+            }
+        }
+        Ok(())
+    }
+
+    /// How many blocks stay open for a barrier to `level`.
+    fn depth_of(&self, level: LevelId) -> Option<usize> {
+        match self.open.iter().rposition(|open| open.level == level) {
+            Some(index) => Some(index + 1),
+            None => (level == self.outline.root).then_some(0),
+        }
+    }
+
+    fn push(&mut self, step: StepId, above: Option<StepId>) {
+        let level = self.outline.body_level(step);
+        self.open.push(Open { step, level, body: Vec::new(), above, holders: 0, ended: false });
+    }
+
+    /// Ends the innermost block. It is dropped if it holds no pass.
+    fn close(&mut self) -> Option<Open> {
+        let mut open = self.open.pop()?;
+        if !open.body.is_empty() {
+            self.body().push(Node { step: open.step, body: std::mem::take(&mut open.body) });
+        }
+        Some(open)
+    }
+
+    /// Ends blocks until `depth` are left, and gives them back innermost first.
+    fn close_to(&mut self, depth: usize) -> Vec<Open> {
+        (depth..self.open.len()).filter_map(|_| self.close()).collect()
+    }
+
+    fn body(&mut self) -> &mut Vec<Node> {
+        self.open.last_mut().map_or(&mut self.root, |open| &mut open.body)
+    }
+
+    fn misplaced(&self, id: StepId) -> ScheduleError {
+        let location = &self.outline.steps[id].location;
+        ScheduleError::new(format!(
+            "the step at {location} needs a walk that is not open under these settings"
+        ))
+    }
+}
+
+impl Outline {
+    /// The level of the steps inside a step.
+    pub fn body_level(&self, step: StepId) -> LevelId {
+        match self.steps[step].kind {
+            StepKind::Walk { level, .. } | StepKind::Enter { level, .. } | StepKind::Barrier(level) => level,
+            StepKind::Adaptor { adaptor, .. } => self.adaptors[adaptor].level,
+            StepKind::Pass(_) | StepKind::Repeat(_) | StepKind::Reject(_) => self.steps[step].level,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! JSON, written by hand so that programs built on the runtime need no serializer.
+
+use crate::{Node, Schedule, StepKind, Value};
+
+pub(super) fn print(schedule: &Schedule) -> String {
+    let outline = &schedule.outline;
+    let options = outline.options.iter().map(|option| option.name.as_str()).zip(&schedule.options);
+    format!(
+        "{{\n  \"name\": {},\n  \"level\": {},\n  \"options\": {},\n  \"steps\": {}\n}}",
+        string(&outline.name),
+        string(&outline.levels[outline.root].name),
+        object(options),
+        nodes(schedule, &schedule.body, 1),
+    )
+}
+
+fn nodes(schedule: &Schedule, list: &[Node], depth: usize) -> String {
+    if list.is_empty() {
+        return "[]".to_owned();
+    }
+    let indent = "  ".repeat(depth);
+    let lines: Vec<String> =
+        list.iter().map(|item| format!("{indent}  {}", node(schedule, item, depth + 1))).collect();
+    format!("[\n{}\n{indent}]", lines.join(",\n"))
+}
+
+fn node(schedule: &Schedule, node: &Node, depth: usize) -> String {
+    let step = schedule.instance(node.step);
+    let named = |kind: &str| {
+        format!("\"kind\": \"{kind}\", \"name\": {}, \"args\": {}", string(step.name()), object(step.args()))
+    };
+    let head = match schedule.outline.steps[node.step].kind {
+        StepKind::Pass(_) => format!(
+            "{}, \"level\": {}, \"label\": {}, \"required\": {}",
+            named("pass"),
+            string(step.level()),
+            step.label().map_or("null".to_owned(), string),
+            step.is_required(),
+        ),
+        StepKind::Repeat(rounds) => format!("\"kind\": \"repeat\", \"rounds\": {rounds}"),
+        StepKind::Adaptor { .. } => named("adaptor"),
+        ref walk => format!(
+            "{}, \"parallel\": {}",
+            named("walk"),
+            matches!(walk, StepKind::Walk { parallel: true, .. })
+        ),
+    };
+    let body = if node.body.is_empty() {
+        String::new()
+    } else {
+        format!(", \"steps\": {}", nodes(schedule, &node.body, depth))
+    };
+    format!("{{{head}, \"location\": {}{body}}}", string(step.location()))
+}
+
+fn object<'a>(entries: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
+    let entry = |(name, value): (&str, &Value)| match value {
+        Value::Bool(_) | Value::Int(_) => format!("{}: {value}", string(name)),
+        Value::Text(_) | Value::Opt(_) => format!("{}: {}", string(name), string(&value.to_string())),
+    };
+    format!("{{{}}}", entries.map(entry).collect::<Vec<_>>().join(", "))
+}
+
+fn string(text: &str) -> String {
+    let mut out = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => out.extend(['\\', c]),
+            '\0'..='\x1f' => out.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ => out.push(c),
+        }
+    }
+    out + "\""
+}

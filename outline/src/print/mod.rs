@@ -1,0 +1,54 @@
+//! The three ways to show a schedule.
+
+mod json;
+mod llvm;
+mod text;
+
+use crate::{Param, Schedule, ScheduleError, StepId, Value};
+
+pub use text::{quote_name, quote_string};
+
+/// How to print a [`Schedule`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A self-contained `.pipeline` file, with no options and no Rust bindings.
+    #[default]
+    Text,
+    /// One line in the syntax of `opt -passes=`.
+    Llvm,
+    /// A JSON object.
+    Json,
+}
+
+impl std::str::FromStr for Format {
+    type Err = ScheduleError;
+
+    fn from_str(name: &str) -> Result<Self, ScheduleError> {
+        match name {
+            "text" => Ok(Self::Text),
+            "llvm" => Ok(Self::Llvm),
+            "json" => Ok(Self::Json),
+            _ => Err(ScheduleError::new(format!("`{name}` is not a format: use text, llvm or json"))),
+        }
+    }
+}
+
+impl Schedule {
+    /// What runs, as `pipec print` shows it, without a last newline.
+    pub fn print(&self, format: Format) -> String {
+        match format {
+            Format::Text => text::print(self),
+            Format::Llvm => llvm::print(self),
+            Format::Json => json::print(self),
+        }
+    }
+
+    /// The arguments that the author wrote, in the author's order.
+    fn written_args(&self, step: StepId) -> Vec<(&Param, &Value)> {
+        let (params, args) = self.outline.step_args(step);
+        let mut written: Vec<_> = params.iter().zip(args).filter(|(_, arg)| arg.written.is_some()).collect();
+        written.sort_by_key(|(_, arg)| arg.written);
+        written.into_iter().map(|(param, arg)| (param, self.value(arg.value))).collect()
+    }
+}

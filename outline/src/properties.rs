@@ -1,0 +1,156 @@
+//! Properties along one schedule: what a disabled pass would break, and which passes can never be skipped.
+//!
+//! The compiler has proved the whole schedule sound, for every setting. Here it only has to stay so.
+
+use crate::{Effect, Node, PropertyId, Schedule, ScheduleError, StepId, StepKind};
+use std::collections::HashSet;
+
+/// The position of the end of the pipeline.
+const END: StepId = StepId::MAX;
+
+/// A pass that provides (`true`) or destroys a property.
+type Change = (StepId, bool);
+
+/// A property that a pass, or the end of the pipeline, needs.
+struct Need {
+    step: StepId,
+    property: PropertyId,
+    /// The first and last step of each repeated block around it.
+    rounds: Vec<(StepId, StepId)>,
+}
+
+struct Flow {
+    /// For each property, in run order.
+    changes: Vec<Vec<Change>>,
+    /// In run order.
+    needs: Vec<Need>,
+}
+
+impl Flow {
+    fn new(schedule: &Schedule) -> Self {
+        let mut flow =
+            Self { changes: vec![Vec::new(); schedule.outline.properties.len()], needs: Vec::new() };
+        flow.add(schedule, &schedule.body, &mut Vec::new());
+        flow.needs.extend(schedule.provides.iter().map(|&property| Need {
+            step: END,
+            property,
+            rounds: Vec::new(),
+        }));
+        flow
+    }
+
+    fn add(&mut self, schedule: &Schedule, nodes: &[Node], rounds: &mut Vec<(StepId, StepId)>) {
+        for node @ &Node { step, ref body } in nodes {
+            match &schedule.outline.steps[step].kind {
+                StepKind::Pass(pass) => {
+                    let need = |property| Need { step, property, rounds: rounds.clone() };
+                    self.needs.extend(schedule.effective(&pass.requires).map(need));
+                    for (effects, provides) in [(&pass.destroys, false), (&pass.provides, true)] {
+                        for property in schedule.effective(effects) {
+                            self.changes[property].pop_if(|last| last.0 == step);
+                            self.changes[property].push((step, provides));
+                        }
+                    }
+                }
+                StepKind::Repeat(2..) | StepKind::Adaptor { .. } => {
+                    let last = std::iter::successors(Some(node), |node| node.body.last()).last();
+                    rounds.push((step, last.map_or(step, |last| last.step)));
+                    self.add(schedule, body, rounds);
+                    rounds.pop();
+                }
+                _ => self.add(schedule, body, rounds),
+            }
+        }
+    }
+
+    fn before(&self, step: StepId, property: PropertyId) -> &[Change] {
+        let changes = &self.changes[property];
+        &changes[..changes.partition_point(|change| change.0 < step)]
+    }
+
+    /// The changes that a need can see: the last one before it (`None` is the input), and that of an earlier round.
+    fn sources(&self, need: &Need) -> Vec<Option<Change>> {
+        let first = self.before(need.step, need.property).last().copied();
+        let carried =
+            need.rounds.iter().filter(|(start, _)| first.is_none_or(|change| change.0 < *start)).filter_map(
+                |&(start, end)| {
+                    self.before(end + 1, need.property).last().copied().filter(|change| change.0 > start)
+                },
+            );
+        std::iter::once(first).chain(carried.map(Some)).collect()
+    }
+}
+
+impl Schedule {
+    pub(crate) fn effective<'a>(&'a self, effects: &'a [Effect]) -> impl Iterator<Item = PropertyId> + 'a {
+        effects.iter().filter(|effect| self.holds(effect.when)).map(|effect| effect.property)
+    }
+
+    /// The properties that hold just before a step, in its first round.
+    pub(crate) fn holding_before(&self, step: StepId) -> Vec<PropertyId> {
+        let flow = Flow::new(self);
+        let holds = |&property: &PropertyId| {
+            flow.before(step, property).last().map_or(self.requires.contains(&property), |change| change.1)
+        };
+        (0..self.outline.properties.len()).filter(holds).collect()
+    }
+
+    /// Fails if a pass, or the end of the pipeline, needs what only a disabled pass provides.
+    pub(crate) fn check_without(&self, disabled: &HashSet<StepId>) -> Result<(), ScheduleError> {
+        let mut edited = self.clone();
+        edited.retain(&|step| !disabled.contains(&step));
+        let flow = Flow::new(&edited);
+        let lost = |need: &&Need| {
+            let holds = |source: &Option<Change>| {
+                source.map_or(self.requires.contains(&need.property), |change| change.1)
+            };
+            !flow.sources(need).iter().all(holds)
+        };
+        let Some(need) = flow.needs.iter().find(lost) else { return Ok(()) };
+        let property = &self.outline.properties[need.property];
+        let user = match need.step {
+            END => format!("`{}` must end with", self.outline.name),
+            step => format!("`{}` ({}) requires", self.instance(step).name(), self.instance(step).location()),
+        };
+        let mut sources = Flow::new(self).sources(need).into_iter().flatten();
+        let provider =
+            sources.find(|change| disabled.contains(&change.0)).map(|change| self.instance(change.0));
+        let provider = provider
+            .map_or("these passes".to_owned(), |pass| format!("`{}` ({})", pass.name(), pass.location()));
+        Err(ScheduleError::new(format!("cannot disable {provider}: it provides `{property}`, which {user}")))
+    }
+
+    /// For each step, whether it must run even when optional passes are skipped: it is `required`, or a pass that
+    /// must run would otherwise lose a property.
+    #[doc(hidden)]
+    pub fn essential(&self) -> Vec<bool> {
+        let flow = Flow::new(self);
+        let required = |step: StepId| self.instance(step).is_required();
+        let mut essential: Vec<bool> = (0..self.outline.steps.len()).map(required).collect();
+        let mut pending: Vec<StepId> =
+            (0..essential.len()).filter(|&step| essential[step]).chain([END]).collect();
+        // For each change: whether the property holds after it whichever optional passes run.
+        let certain: Vec<Vec<bool>> = (flow.changes.iter().enumerate())
+            .map(|(property, changes)| {
+                let after = |holds: &mut bool, &(step, provides): &Change| {
+                    *holds = provides && (*holds || required(step));
+                    Some(*holds)
+                };
+                changes.iter().scan(self.requires.contains(&property), after).collect()
+            })
+            .collect();
+        while let Some(step) = pending.pop() {
+            let first = flow.needs.partition_point(|need| need.step < step);
+            for need in flow.needs[first..].iter().take_while(|need| need.step == step) {
+                for (provider, _) in flow.sources(need).into_iter().flatten() {
+                    let index = flow.before(provider, need.property).len();
+                    let spare = need.rounds.is_empty() && certain[need.property][index];
+                    if !spare && !std::mem::replace(&mut essential[provider], true) {
+                        pending.push(provider);
+                    }
+                }
+            }
+        }
+        essential
+    }
+}

@@ -1,0 +1,190 @@
+//! Exactly what runs under some settings.
+
+use crate::nesting::nest;
+use crate::{
+    Arg, ExprId, Outline, Param, PassUse, PropertyId, ScheduleError, Settings, StepId, StepKind, Value,
+};
+use std::sync::Arc;
+
+/// Exactly what runs: a pipeline with its options set, its barriers placed and its empty blocks dropped.
+#[derive(Clone, Debug)]
+pub struct Schedule {
+    pub(crate) outline: Arc<Outline>,
+    pub(crate) options: Vec<Value>,
+    pub(crate) values: Vec<Value>,
+    pub(crate) body: Vec<Node>,
+    /// What holds before the first pass; a start point changes it.
+    pub(crate) requires: Vec<PropertyId>,
+    /// What must hold after the last pass; a stop point clears it.
+    pub(crate) provides: Vec<PropertyId>,
+}
+
+/// A pass, or a block that holds one. A walk that barriers split has a node for each part, and a walk that
+/// `enter` made has that step's id. Neither `Barrier` nor `Reject` steps have nodes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    /// The written step.
+    pub step: StepId,
+    /// What runs inside it.
+    pub body: Vec<Node>,
+}
+
+impl Outline {
+    /// What runs under `settings`.
+    pub fn select(self: &Arc<Self>, settings: &Settings) -> Result<Schedule, ScheduleError> {
+        let (options, values) = self.evaluate(settings)?;
+        let body = nest(self, &values)?;
+        let (requires, provides) = (self.requires.clone(), self.provides.clone());
+        Ok(Schedule { outline: Arc::clone(self), options, values, body, requires, provides })
+    }
+
+    /// The name of the pass, level or adaptor that a step uses, or else its keyword.
+    pub fn step_name(&self, step: StepId) -> &str {
+        match &self.steps[step].kind {
+            StepKind::Pass(pass) => &self.passes[pass.pass].name,
+            StepKind::Walk { level, .. } | StepKind::Enter { level, .. } => &self.levels[*level].name,
+            StepKind::Adaptor { adaptor, .. } => &self.adaptors[*adaptor].name,
+            StepKind::Repeat(_) => "repeat",
+            StepKind::Barrier(_) => "barrier",
+            StepKind::Reject(_) => "reject",
+        }
+    }
+
+    /// A step's parameters, and its arguments in the same order.
+    pub fn step_args(&self, step: StepId) -> (&[Param], &[Arg]) {
+        match &self.steps[step].kind {
+            StepKind::Pass(pass) => (&self.passes[pass.pass].params, &pass.args),
+            StepKind::Walk { level, args, .. } | StepKind::Enter { level, args, .. } => {
+                (&self.levels[*level].params, args)
+            }
+            StepKind::Adaptor { adaptor, args } => (&self.adaptors[*adaptor].params, args),
+            StepKind::Repeat(_) | StepKind::Barrier(_) | StepKind::Reject(_) => (&[], &[]),
+        }
+    }
+}
+
+impl Schedule {
+    /// The name of the pipeline or target.
+    pub fn name(&self) -> &str {
+        &self.outline.name
+    }
+
+    /// The value of an option, set or not.
+    pub fn option(&self, name: &str) -> Option<&Value> {
+        self.outline.options.iter().position(|option| option.name == name).map(|id| &self.options[id])
+    }
+
+    /// The passes that run, in written order.
+    pub fn passes(&self) -> Vec<Instance<'_>> {
+        fn collect<'a>(schedule: &'a Schedule, nodes: &[Node], passes: &mut Vec<Instance<'a>>) {
+            for node in nodes {
+                if node.body.is_empty() {
+                    passes.push(schedule.instance(node.step));
+                }
+                collect(schedule, &node.body, passes);
+            }
+        }
+        let mut passes = Vec::new();
+        collect(self, &self.body, &mut passes);
+        passes
+    }
+
+    #[doc(hidden)]
+    pub fn outline(&self) -> &Arc<Outline> {
+        &self.outline
+    }
+
+    #[doc(hidden)]
+    pub fn nodes(&self) -> &[Node] {
+        &self.body
+    }
+
+    #[doc(hidden)]
+    pub fn value(&self, expr: ExprId) -> &Value {
+        &self.values[expr]
+    }
+
+    #[doc(hidden)]
+    pub fn instance(&self, step: StepId) -> Instance<'_> {
+        Instance { schedule: self, step }
+    }
+
+    /// Keeps only the passes that `keep` accepts, and the blocks that still hold one. Nothing is checked.
+    #[doc(hidden)]
+    pub fn retain(&mut self, keep: &dyn Fn(StepId) -> bool) {
+        fn retain(nodes: &mut Vec<Node>, keep: &dyn Fn(StepId) -> bool) {
+            nodes.retain_mut(|node| {
+                if node.body.is_empty() {
+                    return keep(node.step);
+                }
+                retain(&mut node.body, keep);
+                !node.body.is_empty()
+            });
+        }
+        retain(&mut self.body, keep);
+    }
+
+    pub(crate) fn holds(&self, when: Option<ExprId>) -> bool {
+        when.is_none_or(|when| self.values[when] == Value::Bool(true))
+    }
+}
+
+/// One use of a pass or an adaptor in a [`Schedule`].
+#[derive(Clone, Copy)]
+pub struct Instance<'a> {
+    schedule: &'a Schedule,
+    step: StepId,
+}
+
+impl<'a> Instance<'a> {
+    /// A number that tells this instance from the others of its schedule, and grows in written order.
+    pub fn id(&self) -> usize {
+        self.step
+    }
+
+    /// The declared name.
+    pub fn name(&self) -> &'a str {
+        self.schedule.outline.step_name(self.step)
+    }
+
+    /// The name of the level that it runs at.
+    pub fn level(&self) -> &'a str {
+        let outline = &self.schedule.outline;
+        &outline.levels[outline.steps[self.step].level].name
+    }
+
+    /// The label given with `as`.
+    pub fn label(&self) -> Option<&'a str> {
+        self.pass()?.label.as_deref()
+    }
+
+    /// Where it is written, as `FILE:LINE`.
+    pub fn location(&self) -> &'a str {
+        &self.schedule.outline.steps[self.step].location
+    }
+
+    /// Whether it is declared `required`.
+    pub fn is_required(&self) -> bool {
+        self.pass().is_some_and(|pass| self.schedule.outline.passes[pass.pass].required)
+    }
+
+    /// Each parameter's name and value, in declared order.
+    pub fn args(&self) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
+        let schedule = self.schedule;
+        let (params, args) = schedule.outline.step_args(self.step);
+        params.iter().zip(args).map(|(param, arg)| (param.name.as_str(), schedule.value(arg.value)))
+    }
+
+    pub(crate) fn pass(&self) -> Option<&'a PassUse> {
+        match &self.schedule.outline.steps[self.step].kind {
+            StepKind::Pass(pass) => Some(pass),
+            _ => None,
+        }
+    }
+}
+
+impl std::fmt::Debug for Instance<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} ({})", self.name(), self.location())
+    }
+}

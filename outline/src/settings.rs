@@ -1,0 +1,151 @@
+//! Explicit settings, and the value of every expression under them.
+
+use crate::error::did_you_mean;
+use crate::{Comparison, Expr, OptLevel, OptionDecl, Outline, ScheduleError, Type, Value};
+use std::collections::HashMap;
+
+/// Options set by name, as `--set` gives them. They are checked when a pipeline is built from them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings(Vec<(String, String)>);
+
+impl Settings {
+    /// No option set: each has its default.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets an option. The last setting of an option wins.
+    pub fn set(&mut self, option: impl Into<String>, value: impl ToString) -> &mut Self {
+        self.0.push((option.into(), value.to_string()));
+        self
+    }
+
+    /// [`set`](Self::set), by value.
+    #[must_use]
+    pub fn with(mut self, option: impl Into<String>, value: impl ToString) -> Self {
+        self.set(option, value);
+        self
+    }
+
+    /// Sets an option from `OPTION=VALUE`.
+    pub fn assign(&mut self, assignment: &str) -> Result<&mut Self, ScheduleError> {
+        let (option, value) = assignment.split_once('=').ok_or_else(|| {
+            ScheduleError::new(format!("`{assignment}` has no value: write OPTION=VALUE, as in `opt=O2`"))
+        })?;
+        Ok(self.set(option.trim(), value))
+    }
+
+    /// Each option and value, in the order in which they were set.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(option, value)| (option.as_str(), value.as_str()))
+    }
+}
+
+impl From<&Settings> for Settings {
+    fn from(settings: &Settings) -> Self {
+        settings.clone()
+    }
+}
+
+impl Outline {
+    /// The value of each option and of each expression.
+    pub fn evaluate(&self, settings: &Settings) -> Result<(Vec<Value>, Vec<Value>), ScheduleError> {
+        let explicit = self.read(settings)?;
+        let mut values: Vec<Value> = Vec::with_capacity(self.exprs.len());
+        let option_value = |option: usize, values: &[Value]| match &explicit[option] {
+            Some(value) => value.clone(),
+            None => values[self.options[option].default].clone(),
+        };
+        for expr in &self.exprs {
+            let holds = |id: &usize| values[*id] == Value::Bool(true);
+            values.push(match expr {
+                Expr::Const(value) => value.clone(),
+                Expr::Option(option) => option_value(*option, &values),
+                Expr::Size(opt) => {
+                    Value::Int(if let Value::Opt(opt) = values[*opt] { opt.size() } else { 0 })
+                }
+                Expr::Not(a) => Value::Bool(!holds(a)),
+                Expr::And(a, b) => Value::Bool(holds(a) && holds(b)),
+                Expr::Or(a, b) => Value::Bool(holds(a) || holds(b)),
+                Expr::Compare(a, comparison, b) => Value::Bool(comparison.holds(&values[*a], b)),
+                Expr::If(condition, a, b) => values[*if holds(condition) { a } else { b }].clone(),
+            });
+        }
+        for (option, setting) in self.options.iter().zip(&explicit) {
+            let fixed = &values[option.default];
+            if let (Some(place), Some(setting)) = (&option.fixed_at, setting)
+                && setting != fixed
+            {
+                return Err(ScheduleError::new(format!(
+                    "cannot set `{}` to `{setting}`: `{}` fixes it to `{fixed}` at {place}",
+                    option.name, self.name
+                )));
+            }
+        }
+        let options = (0..self.options.len()).map(|option| option_value(option, &values)).collect();
+        Ok((options, values))
+    }
+
+    fn read(&self, settings: &Settings) -> Result<Vec<Option<Value>>, ScheduleError> {
+        let by_name: HashMap<&str, usize> =
+            self.options.iter().enumerate().map(|(id, option)| (option.name.as_str(), id)).collect();
+        let mut explicit = vec![None; self.options.len()];
+        for (name, text) in settings.iter() {
+            let &id = by_name.get(name).ok_or_else(|| self.unknown_option(name))?;
+            explicit[id] = Some(parse(&self.options[id], text)?);
+        }
+        Ok(explicit)
+    }
+
+    fn unknown_option(&self, name: &str) -> ScheduleError {
+        if name == "size" {
+            return ScheduleError::new("`size` is read-only: set `opt` to `Os` or `Oz`");
+        }
+        let hint = did_you_mean(name, self.options.iter().map(|option| option.name.as_str()));
+        ScheduleError::new(format!("`{}` has no option `{name}`{hint}", self.name))
+    }
+}
+
+fn parse(option: &OptionDecl, text: &str) -> Result<Value, ScheduleError> {
+    let word = text.trim();
+    let (value, spellings): (Option<Value>, Vec<&str>) = match &option.ty {
+        Type::Bool => (word.parse().ok().map(Value::Bool), vec!["true", "false"]),
+        Type::Int => (word.parse().ok().map(Value::Int), Vec::new()),
+        Type::String => (Some(Value::Text(text.to_owned())), Vec::new()),
+        Type::Choice(names) => (
+            names.iter().find(|name| *name == text || *name == word).cloned().map(Value::Text),
+            names.iter().map(String::as_str).collect(),
+        ),
+        Type::Opt => {
+            (OptLevel::from_name(word).map(Value::Opt), OptLevel::ALL.iter().map(|opt| opt.name()).collect())
+        }
+    };
+    value.ok_or_else(|| {
+        let expected =
+            if spellings.is_empty() { "a 64-bit integer".to_owned() } else { spellings.join(" | ") };
+        let hint = did_you_mean(word, spellings);
+        ScheduleError::new(format!(
+            "`{text}` is not a value of `{}`, which takes {expected}{hint}",
+            option.name
+        ))
+    })
+}
+
+impl Comparison {
+    /// Whether `a` compares to `b` in this way.
+    pub fn holds(self, a: &Value, b: &Value) -> bool {
+        let order = match (a, b) {
+            (Value::Int(a), Value::Int(b)) => a.cmp(b),
+            (Value::Opt(a), Value::Opt(b)) => a.speed().cmp(&b.speed()),
+            _ => return (a == b) == (self != Self::NotEqual),
+        };
+        match self {
+            Self::Equal => order.is_eq(),
+            Self::NotEqual => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::LessOrEqual => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::GreaterOrEqual => order.is_ge(),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Edits made on the command line: disabled passes, and start and stop points.
+
+use crate::{Schedule, ScheduleError, StepId};
+use std::collections::HashSet;
+
+/// A point between two passes, given by an anchor.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cut {
+    /// Just before the pass.
+    Before(String),
+    /// Just after the pass.
+    After(String),
+}
+
+impl Schedule {
+    /// Disables passes as `disablePass` does, with the same checks. All anchors are resolved before any pass goes,
+    /// so that one does not renumber the next.
+    pub fn disable(&mut self, anchors: &[impl AsRef<str>]) -> Result<(), ScheduleError> {
+        self.edit(anchors, None, None)
+    }
+
+    /// Keeps only the passes between two points. What the passes before `start` provide is taken to hold.
+    pub fn slice(&mut self, start: Option<&Cut>, stop: Option<&Cut>) -> Result<(), ScheduleError> {
+        self.edit(&[""; 0], start, stop)
+    }
+
+    /// Both at once, so that a disabled pass keeps its place as a start or stop point.
+    #[doc(hidden)]
+    pub fn edit(
+        &mut self,
+        disable: &[impl AsRef<str>],
+        start: Option<&Cut>,
+        stop: Option<&Cut>,
+    ) -> Result<(), ScheduleError> {
+        let from = start.map_or(Ok(0), |cut| self.position(cut))?;
+        let to = stop.map_or(Ok(StepId::MAX), |cut| self.position(cut))?;
+        if let (Some(Cut::Before(start) | Cut::After(start)), Some(Cut::Before(stop) | Cut::After(stop))) =
+            (start, stop)
+            && self.passes().iter().any(|pass| (to..from).contains(&pass.id()))
+        {
+            return Err(ScheduleError::new(format!(
+                "the stop point `{stop}` comes before the start point `{start}`"
+            )));
+        }
+        let disabled = self.disabled(disable)?;
+        if !disabled.is_empty() {
+            self.check_without(&disabled)?;
+            self.retain(&|step| !disabled.contains(&step));
+        }
+        if start.is_some() {
+            self.requires = self.holding_before(from);
+        }
+        if stop.is_some() {
+            self.provides.clear();
+        }
+        self.retain(&|step| (from..to).contains(&step));
+        Ok(())
+    }
+
+    /// The passes before the cut have smaller ids than this, and no others.
+    fn position(&self, cut: &Cut) -> Result<StepId, ScheduleError> {
+        Ok(match cut {
+            Cut::Before(anchor) => self.find_one(anchor)?[0].id(),
+            Cut::After(anchor) => self.find_one(anchor)?.last().map_or(0, |last| last.id() + 1),
+        })
+    }
+
+    fn disabled(&self, anchors: &[impl AsRef<str>]) -> Result<HashSet<StepId>, ScheduleError> {
+        let mut disabled = HashSet::new();
+        for anchor in anchors {
+            for pass in self.find_all(anchor.as_ref())? {
+                let refuse = |why: &str| {
+                    Err(ScheduleError::new(format!(
+                        "cannot disable `{}` ({}): {why}",
+                        pass.name(),
+                        pass.location()
+                    )))
+                };
+                if pass.is_required() {
+                    return refuse("it is a required pass");
+                }
+                if self.outline.steps[pass.id()].sealed {
+                    return refuse("it stands in sealed steps");
+                }
+                disabled.insert(pass.id());
+            }
+        }
+        Ok(disabled)
+    }
+}

@@ -1,0 +1,149 @@
+//! An outline as one string, which generated code embeds: `rustc` spends no time on a string literal, and seconds
+//! on a table of thousands of structs.
+//!
+//! A number is its digits and a space; a string is its length and its bytes; a list is its length and its items;
+//! an enum is its variant's number and its fields. The format is private to one version of this crate.
+
+use crate::*;
+use std::fmt::Write;
+
+impl Outline {
+    /// The string that [`decode`](Self::decode) reads.
+    pub fn encode(&self) -> String {
+        let mut out = String::new();
+        self.put(&mut out);
+        out
+    }
+
+    /// The outline that [`encode`](Self::encode) wrote.
+    pub fn decode(mut text: &str) -> Option<Self> {
+        Self::take(&mut text).filter(|_| text.is_empty())
+    }
+}
+
+trait Wire: Sized {
+    fn put(&self, out: &mut String);
+    fn take(text: &mut &str) -> Option<Self>;
+}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl Wire for $number {
+            fn put(&self, out: &mut String) {
+                write!(out, "{self} ").expect("a string takes any text");
+            }
+            fn take(text: &mut &str) -> Option<Self> {
+                let (digits, rest) = text.split_at(text.bytes().position(|byte| byte == b' ')?);
+                *text = &rest[1..];
+                digits.parse().ok()
+            }
+        }
+    )*};
+}
+numbers!(usize, u32, i64);
+
+impl Wire for bool {
+    fn put(&self, out: &mut String) {
+        usize::from(*self).put(out);
+    }
+    fn take(text: &mut &str) -> Option<Self> {
+        Some(usize::take(text)? != 0)
+    }
+}
+
+impl Wire for String {
+    fn put(&self, out: &mut String) {
+        self.len().put(out);
+        out.push_str(self);
+    }
+    fn take(text: &mut &str) -> Option<Self> {
+        let length = usize::take(text)?;
+        let (string, rest) = text.split_at_checked(length)?;
+        *text = rest;
+        Some(string.to_owned())
+    }
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    fn put(&self, out: &mut String) {
+        self.len().put(out);
+        self.iter().for_each(|item| item.put(out));
+    }
+    fn take(text: &mut &str) -> Option<Self> {
+        (0..usize::take(text)?).map(|_| T::take(text)).collect()
+    }
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn put(&self, out: &mut String) {
+        self.is_some().put(out);
+        self.iter().for_each(|item| item.put(out));
+    }
+    fn take(text: &mut &str) -> Option<Self> {
+        if bool::take(text)? { T::take(text).map(Some) } else { Some(None) }
+    }
+}
+
+macro_rules! structs {
+    ($($name:ident { $($field:ident),* })*) => {$(
+        impl Wire for $name {
+            fn put(&self, out: &mut String) {
+                $(self.$field.put(out);)*
+            }
+            fn take(text: &mut &str) -> Option<Self> {
+                Some(Self { $($field: Wire::take(text)?),* })
+            }
+        }
+    )*};
+}
+
+structs! {
+    Outline { name, docs, root, levels, properties, options, exprs, passes, adaptors, splices, steps, body, requires, provides }
+    LevelDecl { name, parents, params }
+    OptionDecl { name, docs, ty, default, fixed_at }
+    PassDecl { name, levels, params, required }
+    AdaptorDecl { name, level, parent, params }
+    Param { name, ty }
+    Arg { value, written }
+    Splice { name, parent }
+    Step { kind, level, when, body, splice, sealed, location }
+    PassUse { pass, args, label, replaces, requires, provides, destroys }
+    Replaced { pass, label, group }
+    Effect { property, when }
+}
+
+macro_rules! enums {
+    ($($name:ident { $($tag:literal $variant:ident $(($($item:ident),*))? $({ $($field:ident),* })?),* })*) => {$(
+        impl Wire for $name {
+            fn put(&self, out: &mut String) {
+                match self {$(
+                    Self::$variant $(($($item),*))? $({ $($field),* })? => {
+                        u32::put(&$tag, out);
+                        $($($item.put(out);)*)? $($($field.put(out);)*)?
+                    }
+                )*}
+            }
+            fn take(text: &mut &str) -> Option<Self> {
+                match u32::take(text)? {
+                    $($tag => {
+                        $($(let $item = Wire::take(text)?;)*)? $($(let $field = Wire::take(text)?;)*)?
+                        Some(Self::$variant $(($($item),*))? $({ $($field),* })?)
+                    })*
+                    _ => None,
+                }
+            }
+        }
+    )*};
+}
+
+enums! {
+    OptLevel { 0 O0, 1 O1, 2 O2, 3 O3, 4 Os, 5 Oz }
+    Value { 0 Bool(a), 1 Int(a), 2 Text(a), 3 Opt(a) }
+    Type { 0 Bool, 1 Int, 2 String, 3 Choice(a), 4 Opt }
+    Comparison { 0 Equal, 1 NotEqual, 2 Less, 3 LessOrEqual, 4 Greater, 5 GreaterOrEqual }
+    Expr { 0 Const(a), 1 Option(a), 2 Size(a), 3 Not(a), 4 And(a, b), 5 Or(a, b), 6 Compare(a, b, c), 7 If(a, b, c) }
+    StepKind {
+        0 Pass(a), 1 Walk { level, args, parallel }, 2 Adaptor { adaptor, args }, 3 Repeat(a), 4 Barrier(a),
+        5 Enter { level, args, above }, 6 Reject(a)
+    }
+}
