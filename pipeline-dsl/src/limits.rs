@@ -1,0 +1,47 @@
+//! The limits that turn huge input into a quick error. `docs/language.md` lists them.
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Span;
+
+/// The size of one file.
+pub const FILE_BYTES: usize = 16 << 20;
+/// The depth of blocks, of conditions, of splices, of imports, of `extends` and of replacements.
+pub const NESTING: usize = 64;
+/// The steps of one pipeline or target after expansion.
+pub const STEPS: usize = 100_000;
+/// The tokens of all files together.
+pub const TOKENS: usize = 2_000_000;
+/// The files of one program.
+pub const FILES: usize = 10_000;
+/// The size of all pipelines and targets together, in units of one argument.
+pub const PROGRAM_WORK: usize = 12_000_000;
+/// What a step counts for in [`PROGRAM_WORK`].
+pub const STEP_WORK: usize = 12;
+/// The distinct expressions of one program.
+pub const EXPRS: usize = 2_000_000;
+/// The operations on decision diagrams for one pipeline or target.
+pub const DECISIONS: usize = 2_000_000;
+/// The errors that are reported, and likewise the warnings.
+pub const DIAGNOSTICS: usize = 100;
+
+/// The error for going past [`NESTING`]. `what` is a plural noun.
+pub(crate) fn too_deep(what: &str, span: Span) -> Diagnostic {
+    Diagnostic::new(Code::Limit, format!("{what} nest more than {NESTING} deep"))
+        .at(span, "this is past the limit")
+        .help(format!("the limit on nesting is {NESTING}; flatten the structure"))
+}
+
+/// The error for going past [`STEPS`].
+pub(crate) fn too_many_steps(span: Span) -> Diagnostic {
+    Diagnostic::new(Code::Limit, "more than 100,000 steps after expansion")
+        .at(span, "this is past the limit")
+        .help("each use of a hook counts all of its steps again; `repeat N { … }` does not")
+}
+
+/// The error for going past [`PROGRAM_WORK`] or [`EXPRS`].
+pub(crate) fn too_large(span: Span) -> Diagnostic {
+    Diagnostic::new(Code::Limit, "all pipelines and targets together are larger than 1,000,000 steps")
+        .at(span, "this is past the limit")
+        .note("arguments, conditions, options and the instances that edits match count too")
+        .help("move some targets to files that are compiled apart")
+}

@@ -1,0 +1,329 @@
+//! Follows imports from the root files, and parses each file once.
+
+mod decode;
+mod loader;
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use loader::{DiskLoader, Loader, MemoryLoader};
+
+use self::loader::normalize;
+use crate::diagnostic::{Code, Diagnostic, Reporter, nearest, word_list};
+use crate::limits;
+use crate::program::{Import, Program};
+use crate::source::{FileId, SourceFile, SourceMap, Span};
+use crate::syntax::{self, ast};
+
+/// What to compile.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// The files. They make one program, with one set of names.
+    pub roots: Vec<Root>,
+    /// The folders where imports are looked for, after the importing file's own.
+    pub include_paths: Vec<PathBuf>,
+    /// Where imports are looked for last.
+    pub libraries: Vec<Library>,
+    /// Expand and check only the pipeline or target with this name. It is no error if there is none.
+    pub only: Option<String>,
+}
+
+impl Request {
+    /// A request for one root and nothing else.
+    pub fn new(root: Root) -> Self {
+        Self { roots: vec![root], ..Self::default() }
+    }
+}
+
+/// A file that is asked for.
+#[derive(Clone, Debug)]
+pub enum Root {
+    /// A file from the loader. Messages show the path as it is given here.
+    File(PathBuf),
+    /// Text that is in no file.
+    Text {
+        /// What messages call it.
+        name: String,
+        /// The text.
+        text: String,
+        /// The folder that its imports are relative to.
+        base: PathBuf,
+    },
+    /// A file of one of the request's libraries, named as an import would name it.
+    Library(String),
+}
+
+/// Files that ship in a crate, or are compiled into a program.
+#[derive(Clone, Debug, Default)]
+pub struct Library {
+    /// The name for `import "NAME/FILE"`: the crate's, in which `-` and `_` are the same.
+    pub name: String,
+    /// Anything; each of its files has this as [`SourceFile::library`].
+    pub label: String,
+    /// Each file's name, which may have folders, and its text.
+    pub files: Vec<(String, String)>,
+}
+
+/// The files of a program.
+pub(crate) struct Loaded {
+    pub sources: SourceMap,
+    /// Has its files, roots and imports.
+    pub program: Program,
+    /// Each file, after those that it imports.
+    pub order: Vec<FileId>,
+    /// Whether some text was not read, so that any name may be declared there.
+    pub incomplete: bool,
+}
+
+pub(crate) fn load(request: &Request, loader: &mut dyn Loader, reporter: &mut Reporter) -> Loaded {
+    let out = Loaded {
+        sources: SourceMap::default(),
+        program: Program::default(),
+        order: Vec::new(),
+        incomplete: false,
+    };
+    let (known, open) = (HashMap::new(), Vec::new());
+    let mut walk = Walk { request, loader, reporter, out, known, open, tokens_left: limits::TOKENS };
+    for root in &request.roots {
+        let file = match root {
+            Root::File(path) => match walk.on_disk(path) {
+                Ok(found) => walk.visit(found, None),
+                Err(error) => walk.fail(unreadable(path, &error), None),
+            },
+            Root::Text { name, text, base } => {
+                Some(walk.add(name, None, text.clone().into_bytes(), &Folder::Disk(base.clone())))
+            }
+            Root::Library(name) => walk.import(name, None, None),
+        };
+        if let Some(file) = file.filter(|file| !walk.out.program.roots.contains(file)) {
+            walk.out.program.roots.push(file);
+        }
+    }
+    walk.out
+}
+
+/// What tells files apart.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Identity {
+    Disk(PathBuf),
+    Library { library: usize, file: usize },
+}
+
+/// What a file's imports are relative to.
+enum Folder {
+    Disk(PathBuf),
+    Library(usize, PathBuf),
+}
+
+struct Found {
+    identity: Identity,
+    name: String,
+    folder: Folder,
+}
+
+struct Walk<'a> {
+    request: &'a Request,
+    loader: &'a mut dyn Loader,
+    reporter: &'a mut Reporter,
+    out: Loaded,
+    known: HashMap<Identity, FileId>,
+    /// The files whose imports are being followed, outermost first.
+    open: Vec<FileId>,
+    tokens_left: usize,
+}
+
+impl Walk<'_> {
+    fn import(&mut self, path: &str, from: Option<&Folder>, span: Option<Span>) -> Option<FileId> {
+        match self.find(path, from) {
+            Ok(found) => self.visit(found, span),
+            Err(error) => self.fail(*error, span),
+        }
+    }
+
+    fn find(&mut self, path: &str, from: Option<&Folder>) -> Result<Found, Box<Diagnostic>> {
+        let mut tried = Vec::new();
+        match from {
+            Some(Folder::Disk(folder)) => {
+                for folder in std::iter::once(folder).chain(&self.request.include_paths) {
+                    let candidate = folder.join(path);
+                    match self.on_disk(&candidate) {
+                        Ok(found) => return Ok(found),
+                        Err(error) if is_absent(&error) => tried.push(candidate.display().to_string()),
+                        Err(error) => return Err(unreadable(&candidate, &error).into()),
+                    }
+                }
+            }
+            Some(Folder::Library(library, folder)) => {
+                let in_own = |path: &Path| self.in_library(*library, path);
+                if let Some(found) = in_own(&folder.join(path)).or_else(|| in_own(Path::new(path))) {
+                    return Ok(found);
+                }
+            }
+            None => {}
+        }
+        let mut matches = self.in_libraries(path);
+        if matches.len() > 1 {
+            let names = word_list(matches.iter().map(|found| found.name.as_str()), "or");
+            let error = Diagnostic::new(Code::Unreadable, format!("several libraries have a file `{path}`"));
+            return Err(error.help(format!("write {names}")).into());
+        }
+        matches.pop().ok_or_else(|| self.not_found(path, &tried).into())
+    }
+
+    fn not_found(&self, path: &str, tried: &[String]) -> Diagnostic {
+        let mut error = Diagnostic::new(Code::Unreadable, format!("cannot find `{path}`"));
+        if !tried.is_empty() {
+            error = error.note(format!("looked for {}", word_list(tried.iter().map(String::as_str), "and")));
+        }
+        let shipped = || {
+            self.request.libraries.iter().flat_map(|library| &library.files).map(|(name, _)| name.as_str())
+        };
+        if shipped().next().is_some() {
+            error = error.note(format!("the libraries have {}", word_list(shipped(), "and")));
+        }
+        error.help(match nearest(path, shipped()) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None => "a path is relative to the importing file, or else to an include path".into(),
+        })
+    }
+
+    fn on_disk(&mut self, path: &Path) -> io::Result<Found> {
+        let canonical = self.loader.canonicalize(path)?;
+        // The short spelling is for messages, and is used only if links do not make it another file.
+        let short = normalize(path);
+        let is_same = short == path || self.loader.canonicalize(&short).is_ok_and(|other| other == canonical);
+        let path =
+            if is_same && path.components().any(|part| part.as_os_str() == "..") { &short } else { path };
+        // The imports of a linked file are beside the real one.
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let real_folder = canonical.parent().unwrap_or(Path::new(""));
+        let is_link = self.loader.canonicalize(&folder.join(".")).is_ok_and(|folder| folder != real_folder);
+        let folder = Folder::Disk(if is_link { real_folder } else { folder }.to_owned());
+        Ok(Found { identity: Identity::Disk(canonical), name: path.display().to_string(), folder })
+    }
+
+    fn in_library(&self, library: usize, path: &Path) -> Option<Found> {
+        let path = normalize(path);
+        let files = &self.request.libraries[library].files;
+        let file = files.iter().position(|(name, _)| normalize(Path::new(name)) == path)?;
+        let name = Path::new(&self.request.libraries[library].name).join(&path).display().to_string();
+        let folder = Folder::Library(library, path.parent().unwrap_or(Path::new("")).to_owned());
+        Some(Found { identity: Identity::Library { library, file }, name, folder })
+    }
+
+    /// The library files that a path can mean: by their whole name, or else by its end.
+    fn in_libraries(&self, path: &str) -> Vec<Found> {
+        let libraries = &self.request.libraries;
+        let is_called =
+            |library: &Library, name: &str| library.name.replace('-', "_") == name.replace('-', "_");
+        let named = path.split_once('/').filter(|(first, _)| libraries.iter().any(|l| is_called(l, first)));
+        let path = normalize(Path::new(named.map_or(path, |(_, rest)| rest)));
+        let mut matches = Vec::new();
+        for (index, library) in libraries.iter().enumerate() {
+            // A library that reaches the request by two ways is still one.
+            let is_repeat =
+                libraries[..index].iter().any(|l| l.name == library.name && l.files == library.files);
+            if is_repeat || named.is_some_and(|(name, _)| !is_called(library, name)) {
+                continue;
+            }
+            match self.in_library(index, &path) {
+                Some(found) => matches.push(found),
+                None => {
+                    let names = library.files.iter().map(|(name, _)| Path::new(name));
+                    let by_end = names.filter(|name| path.file_name().is_some() && name.ends_with(&path));
+                    matches.extend(by_end.filter_map(|name| self.in_library(index, name)));
+                }
+            }
+        }
+        matches
+    }
+
+    fn visit(&mut self, found: Found, import: Option<Span>) -> Option<FileId> {
+        if let Some(&file) = self.known.get(&found.identity) {
+            if let (Some(start), Some(span)) = (self.open.iter().position(|&open| open == file), import) {
+                let cycle = self.open[start..].iter().chain([&file]);
+                let names: Vec<&str> = cycle.map(|&file| self.out.sources[file].name.as_str()).collect();
+                self.reporter.report(
+                    Diagnostic::new(Code::ImportCycle, format!("`{}` imports itself", names[0]))
+                        .at(span, "this closes the cycle")
+                        .note(format!("the cycle is {}", names.join(" -> ")))
+                        .help("move what the files share to one that imports none of them"),
+                );
+            }
+            return Some(file);
+        }
+        if let Some(span) = import.filter(|_| self.open.len() > limits::NESTING) {
+            return self.fail(limits::too_deep("imports", span), None);
+        }
+        if self.known.len() >= limits::FILES {
+            return self.fail(Diagnostic::new(Code::Limit, "more than 10,000 files are imported"), import);
+        }
+        let bytes = match &found.identity {
+            Identity::Library { library, file } => {
+                self.request.libraries[*library].files[*file].1.clone().into_bytes()
+            }
+            Identity::Disk(path) => match self.loader.read(path) {
+                Ok(bytes) => bytes,
+                Err(error) => return self.fail(unreadable(Path::new(&found.name), &error), import),
+            },
+        };
+        Some(self.add(&found.name, Some(found.identity), bytes, &found.folder))
+    }
+
+    fn add(&mut self, name: &str, identity: Option<Identity>, bytes: Vec<u8>, folder: &Folder) -> FileId {
+        let file = FileId(self.out.program.files.len() as u32);
+        let (text, error) = decode::decode(file, bytes);
+        let mut source = SourceFile::new(name, text.as_deref().unwrap_or_default());
+        match &identity {
+            Some(Identity::Disk(path)) => source.path = Some(path.clone()),
+            Some(Identity::Library { library, .. }) => {
+                source.library = Some(self.request.libraries[*library].label.clone())
+            }
+            None => {}
+        }
+        let (tree, errors) = syntax::parse_within(file, &source.text, &mut self.tokens_left);
+        error.into_iter().chain(errors).for_each(|error| self.reporter.report(error));
+        let lost_import = tree.broken.iter().any(|broken| broken.words.iter().any(|word| word == "import"));
+        self.out.incomplete |= text.is_none() || tree.truncated || lost_import;
+        drop(text);
+
+        let imports = tree.items.iter().filter_map(|item| match &item.kind {
+            ast::ItemKind::Import(path) => Some(path.clone()),
+            _ => None,
+        });
+        let imports: Vec<ast::Name> = imports.collect();
+        self.out.sources.add(source);
+        self.out.program.files.push(tree);
+        self.known.extend(identity.map(|identity| (identity, file)));
+        self.open.push(file);
+        for ast::Name { text: path, span, .. } in imports {
+            if self.reporter.is_full() {
+                self.out.incomplete = true;
+            } else if let Some(file) = self.import(&path, Some(folder), Some(span)) {
+                self.out.program.imports.push(Import { path, span, file });
+            }
+        }
+        self.open.pop();
+        self.out.order.push(file);
+        file
+    }
+
+    fn fail(&mut self, error: Diagnostic, import: Option<Span>) -> Option<FileId> {
+        self.out.incomplete = true;
+        self.reporter.report(match import {
+            Some(span) => error.at(span, ""),
+            None => error,
+        });
+        None
+    }
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    let reason = if is_absent(error) { "there is no such file".into() } else { error.to_string() };
+    Diagnostic::new(Code::Unreadable, format!("cannot read `{}`: {reason}", path.display()))
+}

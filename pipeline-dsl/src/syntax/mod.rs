@@ -1,0 +1,46 @@
+//! Text to syntax tree. Knows one file at a time, and no meaning of any name.
+
+pub mod ast;
+mod explain;
+mod recover;
+mod scan;
+mod text;
+mod tree;
+
+pub use grammar::{Grammar, Rule};
+pub use text::{is_plain_name, quote_name, quote_string};
+
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::source::FileId;
+
+#[allow(missing_docs)]
+mod grammar {
+    #[derive(pest_derive::Parser)]
+    #[grammar = "syntax/grammar.pest"]
+    pub struct Grammar;
+}
+
+/// Parses the [`text`](crate::source::SourceFile::text) of a file. What has a syntax error is left out of the
+/// tree, and the rest is kept.
+pub fn parse(file: FileId, text: &str) -> (ast::File, Vec<Diagnostic>) {
+    let mut tokens_left = limits::TOKENS;
+    parse_within(file, text, &mut tokens_left)
+}
+
+/// [`parse`], for one of several files that share the limit on tokens.
+pub(crate) fn parse_within(
+    file: FileId,
+    text: &str,
+    tokens_left: &mut usize,
+) -> (ast::File, Vec<Diagnostic>) {
+    let mut diagnostics = Vec::new();
+    let tree = match scan::scan(file, text, *tokens_left, &mut diagnostics) {
+        Some(scanned) => {
+            *tokens_left -= scanned.tokens.len();
+            recover::parse_items(file, text, scanned, &mut diagnostics)
+        }
+        None => ast::File { truncated: true, ..ast::File::default() },
+    };
+    (tree, diagnostics)
+}

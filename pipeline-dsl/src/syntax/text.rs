@@ -1,0 +1,84 @@
+//! Names, strings and integers: from their spelling to their value, and back.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::ops::Range;
+
+pub(super) fn is_name_char(c: char) -> bool {
+    c == '_' || c.is_alphanumeric()
+}
+
+/// Whether a name can be written without quotes.
+pub fn is_plain_name(name: &str) -> bool {
+    name.starts_with(|c: char| c == '_' || c.is_alphabetic())
+        && !name.ends_with('-')
+        && name.chars().all(|c| c == '-' || is_name_char(c))
+}
+
+/// A name as the language spells it: bare if it can be, else as a string.
+pub fn quote_name(name: &str) -> Cow<'_, str> {
+    // Each of these would be read as the keyword in some place where a name can stand.
+    let ambiguous = matches!(name, "super" | "true" | "false" | "if" | "else" | "sealed");
+    if is_plain_name(name) && !ambiguous { name.into() } else { quote_string(name).into() }
+}
+
+/// A string literal with this value.
+pub fn quote_string(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' | '\n' | '\r' | '\t' => quoted.extend(c.escape_default()),
+            _ if c.is_control() => _ = write!(quoted, "{}", c.escape_unicode()),
+            _ => quoted.push(c),
+        }
+    }
+    quoted.push('"');
+    quoted
+}
+
+/// The value of what is between a string's quotes, or else the bytes of an escape that Rust does not have.
+pub(super) fn unescape(inside: &str) -> Result<String, Range<usize>> {
+    let mut value = String::with_capacity(inside.len());
+    let mut rest = inside;
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        value.push_str(plain);
+        let Some((c, length)) = read_escape(escape) else {
+            let after = inside.len() - escape.len();
+            return Err(after - 1..after + escape.chars().next().map_or(0, char::len_utf8));
+        };
+        value.push(c);
+        rest = &escape[length..];
+    }
+    value.push_str(rest);
+    Ok(value)
+}
+
+fn read_escape(escape: &str) -> Option<(char, usize)> {
+    let from_hex = |digits: &str| {
+        let digits = Some(digits).filter(|digits| !digits.starts_with('+'))?;
+        char::from_u32(u32::from_str_radix(digits, 16).ok()?)
+    };
+    Some(match escape.chars().next()? {
+        'n' => ('\n', 1),
+        'r' => ('\r', 1),
+        't' => ('\t', 1),
+        '0' => ('\0', 1),
+        c @ ('\\' | '"' | '\'') => (c, 1),
+        'x' => (from_hex(escape.get(1..3)?).filter(char::is_ascii)?, 3),
+        'u' => {
+            let (digits, _) = escape.strip_prefix("u{")?.split_once('}')?;
+            (from_hex(digits)?, digits.len() + 3)
+        }
+        _ => return None,
+    })
+}
+
+/// The value of a decimal or `0x` integer, which may hold `_`.
+pub(super) fn parse_int(spelling: &str) -> Result<i64, std::num::ParseIntError> {
+    let digits = spelling.replace('_', "");
+    let (sign, digits) = digits.split_at(usize::from(digits.starts_with('-')));
+    match digits.strip_prefix("0x").filter(|hex| !hex.starts_with('-')) {
+        Some(hex) => i64::from_str_radix(&format!("{sign}{hex}"), 16),
+        None => format!("{sign}{digits}").parse(),
+    }
+}
