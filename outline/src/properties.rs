@@ -96,7 +96,8 @@ impl Schedule {
     }
 
     /// Fails if a pass, or the end of the pipeline, needs what only a disabled pass provides.
-    pub(crate) fn check_without(&self, disabled: &HashSet<StepId>) -> Result<(), ScheduleError> {
+    #[doc(hidden)]
+    pub fn check_without(&self, disabled: &HashSet<StepId>) -> Result<(), ScheduleError> {
         let mut edited = self.clone();
         edited.retain(&|step| !disabled.contains(&step));
         let flow = Flow::new(&edited);

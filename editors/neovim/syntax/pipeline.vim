@@ -1,0 +1,26 @@
+if exists("b:current_syntax") | finish | endif
+
+syntax iskeyword @,48-57,_,-
+syntax keyword pipelineItem import level property option required pass adaptor hook pipeline target extends
+syntax keyword pipelineStep if else repeat parallel barrier enter reject sealed super as in fn
+syntax keyword pipelineStep requires provides destroys
+syntax keyword pipelineEdit override insertBefore insertAfter disablePass replacePass set default
+syntax keyword pipelineType bool int string
+syntax keyword pipelineConstant true false O0 O1 O2 O3 Os Oz
+syntax match pipelineNumber /\<-\?\d\+\>/
+syntax region pipelineString start=/"/ skip=/\\./ end=/"/ oneline
+syntax match pipelineComment "//.*" contains=@Spell
+syntax match pipelineDocs "///.*" contains=@Spell
+syntax region pipelineComment start="/\*" end="\*/" contains=@Spell
+
+highlight default link pipelineItem Structure
+highlight default link pipelineStep Keyword
+highlight default link pipelineEdit Statement
+highlight default link pipelineType Type
+highlight default link pipelineConstant Constant
+highlight default link pipelineNumber Number
+highlight default link pipelineString String
+highlight default link pipelineComment Comment
+highlight default link pipelineDocs SpecialComment
+
+let b:current_syntax = "pipeline"

@@ -1,0 +1,280 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+use crate::llvm::Level;
+
+/// Checks, shows and debugs compiler pass pipelines
+#[derive(Parser)]
+#[command(
+    name = "pipec",
+    version,
+    after_help = "\
+Examples:
+  pipec check gpu.pipeline
+  pipec print gpu.pipeline gpu --set opt=O0
+  pipec explain gpu.pipeline gpu licm
+  pipec view gpu.pipeline gpu -o gpu.html
+
+`pipec COMMAND --help` has examples for each command.
+
+Exit status: 0 success, 1 errors in the input (or a difference), 2 wrong usage."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Looks for imports in this folder too
+    #[arg(short = 'I', long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath, display_order = 100)]
+    pub include: Vec<PathBuf>,
+    /// How errors and warnings are written to standard error
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human", display_order = 100)]
+    pub message_format: MessageFormat,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
+    pub color: clap::ColorChoice,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum MessageFormat {
+    Human,
+    Json,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Runs every check, for every setting of the options
+    #[command(after_help = "\
+Examples:
+  pipec check pipelines/*.pipeline
+  pipec check gpu.pipeline -I ../base --deny-warnings
+  pipec check gpu.pipeline --message-format json")]
+    Check {
+        /// The files to check; `-` is standard input
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// Fails on warnings too
+        #[arg(long)]
+        deny_warnings: bool,
+    },
+    /// Prints exactly what runs under some settings
+    #[command(after_help = "\
+Examples:
+  pipec print gpu.pipeline gpu
+  pipec print gpu.pipeline gpu --set opt=O0 --set verify=true --format json
+  opt -passes=\"$(pipec print o2.pipeline imported --format llvm)\" input.ll")]
+    Print {
+        #[command(flatten)]
+        pipeline: Selection,
+        /// `text` is itself a self-contained .pipeline file; `llvm` is for `opt -passes=`
+        #[arg(long, default_value = "text")]
+        format: PrintFormat,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Prints the generated Rust
+    #[command(after_help = "\
+Examples:
+  pipec gen gpu.pipeline
+  pipec gen gpu.pipeline -o src/gpu.rs")]
+    Gen {
+        /// The .pipeline file
+        file: PathBuf,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Says why a pass runs where it does, or what an error code means
+    #[command(
+        override_usage = "pipec explain [OPTIONS] <FILE> <NAME> <PASS>\n       pipec explain <CODE>",
+        after_help = "\
+Examples:
+  pipec explain gpu.pipeline gpu lower-control-flow
+  pipec explain gpu.pipeline gpu machine-cse --set opt=O0
+  pipec explain E0012"
+    )]
+    Explain {
+        /// The .pipeline file, or an error code
+        #[arg(value_name = "FILE|CODE")]
+        file: PathBuf,
+        /// The pipeline or target
+        #[arg(requires = "pass")]
+        name: Option<String>,
+        /// A pass or a label; `PASS[N]` picks one instance
+        pass: Option<String>,
+        #[command(flatten)]
+        settings: Assignments,
+    },
+    /// Compares what two pipelines run; exits with 1 if they differ
+    #[command(
+        override_usage = "pipec diff [OPTIONS] <FILE> <NAME> [FILE] <NAME>",
+        after_help = "\
+Examples:
+  pipec diff gpu.pipeline gpu other-gpu
+  pipec diff gpu.pipeline gpu gpu --set-left opt=O1 --set-right opt=O2
+  pipec diff pinned.pipeline gpu gpu.pipeline gpu"
+    )]
+    Diff(Diff),
+    /// Draws a pipeline as one self-contained web page
+    #[command(after_help = "\
+Examples:
+  pipec view gpu.pipeline gpu -o gpu.html
+  pipec view gpu.pipeline gpu --set opt=O3 -o gpu.html")]
+    View {
+        #[command(flatten)]
+        pipeline: Selection,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Formats files in place
+    #[command(after_help = "\
+Examples:
+  pipec fmt gpu.pipeline
+  pipec fmt --check pipelines/
+  pipec fmt - < gpu.pipeline")]
+    Fmt {
+        /// Files, or folders to search for .pipeline files; `-` formats standard input to standard output
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// Changes nothing; shows what would change and exits with 1 if anything would
+        #[arg(long)]
+        check: bool,
+    },
+    /// Runs the language server on standard input and output
+    #[command(after_help = "\
+Examples:
+  pipec lsp
+  pipec lsp -I ../base")]
+    Lsp {
+        /// Some editors pass this; there is no other transport
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Shrinks a pipeline to a minimal valid one on which a command still fails
+    #[command(after_help = "\
+Examples:
+  pipec reduce gpu.pipeline gpu --test 'my-compiler --pipeline {} crash.ir' -o small.pipeline
+  pipec reduce o2.pipeline imported --test 'opt -passes=\"$(pipec print {} --format llvm)\" -disable-output crash.ll'")]
+    Reduce {
+        #[command(flatten)]
+        pipeline: Selection,
+        /// A shell command that fails while the fault shows; `{}` becomes FILE:NAME of the candidate
+        #[arg(long, value_name = "COMMAND", value_parser = test_command)]
+        test: String,
+        /// Counts only failures with the exit status that the whole pipeline gave
+        #[arg(long)]
+        same_status: bool,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Turns the text of LLVM's `-passes=` into a .pipeline file
+    #[command(after_help = "\
+Examples:
+  echo 'default<O2>' | pipec import-llvm - --name o2 -o o2.pipeline
+  echo 'sroa,instcombine,loop-mssa(licm)' | pipec import-llvm -
+  pipec import-llvm passes.txt --triple amdgcn-amd-amdhsa --pass my-plugin:function")]
+    ImportLlvm(ImportLlvm),
+    /// Prints a completion script for a shell
+    #[command(after_help = "\
+Examples:
+  pipec completions bash > ~/.local/share/bash-completion/completions/pipec
+  pipec completions zsh > ~/.zfunc/_pipec
+  pipec completions fish > ~/.config/fish/completions/pipec.fish")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum PrintFormat {
+    Text,
+    Llvm,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// The .pipeline file, or FILE:NAME; `-` is standard input
+    pub file: PathBuf,
+    /// The pipeline or target
+    pub name: Option<String>,
+    #[command(flatten)]
+    pub settings: Assignments,
+}
+
+#[derive(Args)]
+pub struct Assignments {
+    /// Sets an option
+    #[arg(long, value_name = "OPTION=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+pub struct Output {
+    /// Writes to this file rather than to standard output
+    #[arg(short = 'o', long = "output", value_name = "FILE")]
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// The left side's file
+    pub file: PathBuf,
+    /// The left side's pipeline or target
+    pub name: String,
+    /// The right side: a name in the same file, or another file and a name
+    #[arg(required = true, num_args = 1..=2, value_name = "[FILE] NAME", value_hint = ValueHint::FilePath)]
+    pub right: Vec<String>,
+    /// Sets an option on both sides
+    #[arg(long, value_name = "OPTION=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, String)>,
+    /// Sets an option on the left side
+    #[arg(long, value_name = "OPTION=VALUE", value_parser = assignment)]
+    pub set_left: Vec<(String, String)>,
+    /// Sets an option on the right side
+    #[arg(long, value_name = "OPTION=VALUE", value_parser = assignment)]
+    pub set_right: Vec<(String, String)>,
+    /// How many unchanged lines to show around a change
+    #[arg(short = 'U', long, value_name = "N", default_value_t = 2)]
+    pub context: usize,
+}
+
+#[derive(Args)]
+pub struct ImportLlvm {
+    /// A file that holds the text; `-` is standard input
+    pub file: PathBuf,
+    /// The name of the pipeline
+    #[arg(long, default_value = "imported", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub name: String,
+    /// The `opt` that expands `default<O2>` and its kin [default: opt-22, or else opt]
+    #[arg(long, value_name = "PROGRAM")]
+    pub opt: Option<PathBuf>,
+    /// Adds a target's own passes, by asking `opt`
+    #[arg(long)]
+    pub triple: Option<String>,
+    /// Declares a pass that is not LLVM's own
+    #[arg(long, value_name = "NAME:LEVEL", value_parser = extra_pass)]
+    pub pass: Vec<(String, Level)>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (option, value) = text.split_once('=').ok_or("write OPTION=VALUE, as in `opt=O2`")?;
+    Ok((option.trim().to_owned(), value.to_owned()))
+}
+
+fn extra_pass(text: &str) -> Result<(String, Level), &'static str> {
+    let parts =
+        text.rsplit_once(':').and_then(|(name, level)| Some((name.to_owned(), Level::from_name(level)?)));
+    parts.ok_or("write NAME:LEVEL, where LEVEL is module, cgscc, function, loop or machine-function")
+}
+
+fn test_command(text: &str) -> Result<String, &'static str> {
+    if text.contains("{}") || text.contains("PIPEC_") {
+        Ok(text.to_owned())
+    } else {
+        Err("the command needs a `{}`, which becomes FILE:NAME of each candidate")
+    }
+}

@@ -1,0 +1,248 @@
+//! Each command: reads its input, calls the module that does the work, and writes the result.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::CommandFactory;
+use pipeline_dsl::internal::{Compilation, DiskLoader, Request, Root, SourceFile, SourceMap, compile};
+use pipeline_outline::{Format, Node, Schedule, Settings, StepKind};
+use similar::TextDiff;
+
+use crate::args::{Cli, Command, Diff, ImportLlvm, PrintFormat, Selection};
+use crate::history::Subject;
+use crate::wording::{did_you_mean, listed};
+use crate::{Failure, Message, Reporter, diff, explain, files, fmt, llvm, lsp, output, reduce, view};
+
+type Result<T = ()> = std::result::Result<T, Failure>;
+
+pub struct Session {
+    pub include: Vec<PathBuf>,
+    pub reporter: Reporter,
+}
+
+impl Session {
+    pub fn run(&mut self, command: Command) -> Result {
+        match command {
+            Command::Check { files, deny_warnings } => self.for_each(&files, |session, file| {
+                let is_clean = session.compile(file)?.diagnostics.is_empty();
+                if is_clean || !deny_warnings { Ok(()) } else { Err(Failure::Reported) }
+            }),
+            Command::Print { pipeline, format, output } => {
+                output::deliver(output.path.as_deref(), &self.print(&pipeline, format)?)
+            }
+            Command::Explain { file, name: Some(name), pass: Some(pass), settings } => {
+                let compilation = self.compile(&file)?;
+                output::stdout(&explain::pass(
+                    subject(&compilation, &name)?,
+                    &pass,
+                    &to_settings(&settings.set),
+                )?)
+            }
+            Command::Explain { file: code, .. } => output::stdout(&explain::code(&code.to_string_lossy())?),
+            Command::Gen { .. } => Err(Failure::Input("the emitter is not part of this build".to_owned())),
+            Command::Diff(args) => self.diff(&args),
+            Command::View { pipeline, output } => {
+                let (file, name) = file_and_name(&pipeline)?;
+                let page =
+                    view::page(subject(&self.compile(file)?, name)?, &to_settings(&pipeline.settings.set))?;
+                output::deliver(output.path.as_deref(), &page)
+            }
+            Command::Fmt { files, check } => self.for_each(&files, |session, file| session.fmt(file, check)),
+            Command::Lsp { .. } => lsp::serve(self.include.clone()),
+            Command::Reduce { pipeline, test, same_status, output } => {
+                let schedule = self.schedule(&pipeline)?;
+                output::deliver(output.path.as_deref(), &reduce::reduce(&schedule, &test, same_status)?)
+            }
+            Command::ImportLlvm(args) => self.import_llvm(args),
+            Command::Completions { shell } => {
+                let mut script = vec![];
+                clap_complete::generate(shell, &mut Cli::command(), "pipec", &mut script);
+                output::stdout(&String::from_utf8_lossy(&script))
+            }
+        }
+    }
+
+    /// Runs `action` on each file, and on each `.pipeline` file in each folder, even after one has failed.
+    fn for_each(&mut self, paths: &[PathBuf], action: impl Fn(&mut Self, &Path) -> Result) -> Result {
+        let mut result = Ok(());
+        for path in paths {
+            let found = if path.is_dir() { files::pipelines_under(path) } else { Ok(vec![path.clone()]) };
+            let outcomes = match found {
+                Ok(files) if files.is_empty() => {
+                    vec![Err(Failure::Input(format!("`{}` holds no .pipeline file", path.display())))]
+                }
+                Ok(files) => files.iter().map(|file| action(self, file)).collect(),
+                Err(error) => {
+                    vec![Err(Failure::Input(format!("cannot search `{}`: {error}", path.display())))]
+                }
+            };
+            for failure in outcomes.into_iter().filter_map(Result::err) {
+                if let Failure::Input(text) | Failure::Usage(text) = failure {
+                    self.reporter.message(&Message::error(text), None);
+                }
+                result = Err(Failure::Reported);
+            }
+        }
+        result
+    }
+
+    /// Compiles a file and reports on it. It fails if there are errors.
+    fn compile(&mut self, file: &Path) -> Result<Compilation> {
+        // The loader reads only regular files, and a shell's `<(…)` is a pipe.
+        let is_stream =
+            files::is_stdin(file) || file.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
+        let root = if is_stream {
+            Root::Text { name: files::name(file), text: files::read(file)?, base: PathBuf::new() }
+        } else {
+            Root::File(file.to_owned())
+        };
+        let request = Request { include_paths: self.include.clone(), ..Request::new(root) };
+        let compilation = compile(&request, &mut DiskLoader::default());
+        self.reporter.diagnostics(&compilation.diagnostics, &compilation.sources);
+        if compilation.has_errors() { Err(Failure::Reported) } else { Ok(compilation) }
+    }
+
+    fn schedule(&mut self, selection: &Selection) -> Result<Schedule> {
+        let (file, name) = file_and_name(selection)?;
+        let compilation = self.compile(file)?;
+        let subject = subject(&compilation, name)?;
+        if subject.expansion.is_abstract {
+            let text =
+                format!("`{name}` is abstract: it leaves a `required` hook empty, and cannot run as it is");
+            self.reporter.message(&Message::warning(text).help(available(&compilation)), None);
+        }
+        select(subject, &selection.settings.set)
+    }
+
+    fn print(&mut self, selection: &Selection, format: PrintFormat) -> Result<String> {
+        let schedule = self.schedule(selection)?;
+        let format = match format {
+            PrintFormat::Text => Format::Text,
+            PrintFormat::Json => Format::Json,
+            PrintFormat::Llvm => Format::Llvm,
+        };
+        if format == Format::Llvm
+            && let Some(place) = first_repeat(&schedule, schedule.nodes())
+        {
+            let text = format!("LLVM 22 has no `repeat<N>`, so `opt` will refuse the `repeat` at {place}");
+            self.reporter.message(
+                &Message::warning(text).help("write its steps out as often as they should run"),
+                None,
+            );
+        }
+        Ok(schedule.print(format) + "\n")
+    }
+
+    fn diff(&mut self, args: &Diff) -> Result {
+        let (right_name, right_file) = args.right.split_last().expect("clap requires one");
+        let right_file = right_file.first().map(Path::new);
+        let left = self.compile(&args.file)?;
+        let right = right_file.map(|file| self.compile(file)).transpose()?;
+        let side = |compilation: &Compilation, file: &Path, name: &str, own: &[(String, String)]| {
+            let set = [&args.set, own].concat();
+            let flags: String = set.iter().map(|(option, value)| format!(" {option}={value}")).collect();
+            Result::Ok((
+                format!("{} {name}{flags}", files::name(file)),
+                select(subject(compilation, name)?, &set)?,
+            ))
+        };
+        let sides = [
+            side(&left, &args.file, &args.name, &args.set_left)?,
+            side(
+                right.as_ref().unwrap_or(&left),
+                right_file.unwrap_or(&args.file),
+                right_name,
+                &args.set_right,
+            )?,
+        ];
+        match diff::diff(&sides, args.context, self.reporter.colors(&io::stdout())) {
+            Some(text) => output::stdout(&text).and(Err(Failure::Reported)),
+            None => Ok(()),
+        }
+    }
+
+    fn fmt(&mut self, file: &Path, check: bool) -> Result {
+        let (name, text) = (files::name(file), files::read(file)?);
+        let formatted = fmt::format(&text).map_err(|diagnostics| {
+            let mut sources = SourceMap::default();
+            sources.add(SourceFile::new(&name, &text));
+            self.reporter.diagnostics(&diagnostics, &sources);
+            Failure::Reported
+        })?;
+        if files::is_stdin(file) && !check {
+            output::stdout(&formatted)
+        } else if formatted == text {
+            Ok(())
+        } else if check {
+            let changes = TextDiff::configure()
+                .timeout(std::time::Duration::from_secs(1))
+                .diff_lines(&text, &formatted);
+            output::stdout(&changes.unified_diff().header(&name, &name).to_string())
+                .and(Err(Failure::Reported))
+        } else {
+            output::file(file, &formatted)
+        }
+    }
+
+    fn import_llvm(&self, args: ImportLlvm) -> Result {
+        let source = SourceFile::new(files::name(&args.file), &files::read(&args.file)?);
+        let opt = llvm::Opt { program: args.opt, triple: args.triple };
+        let import = llvm::import(&source.text, &args.name, args.pass.into_iter().collect(), &opt);
+        for message in &import.messages {
+            self.reporter.message(message, Some(&source));
+        }
+        output::deliver(args.output.path.as_deref(), &import.file.ok_or(Failure::Reported)?)
+    }
+}
+
+/// `FILE NAME`, or `FILE:NAME` as `reduce` and the drivers write it.
+fn file_and_name(selection: &Selection) -> Result<(&Path, &str)> {
+    if let Some(name) = &selection.name {
+        return Ok((&selection.file, name));
+    }
+    let text = selection.file.to_str().unwrap_or_default();
+    let splits: Vec<_> =
+        text.rmatch_indices(':').map(|(at, _)| (Path::new(&text[..at]), &text[at + 1..])).collect();
+    let split = splits.iter().find(|(file, _)| file.exists()).or(splits.first());
+    split
+        .copied()
+        .ok_or_else(|| Failure::Usage("give the NAME of a pipeline or target after the file".to_owned()))
+}
+
+fn subject<'a>(compilation: &'a Compilation, name: &str) -> Result<Subject<'a>> {
+    Subject::find(compilation, name).ok_or_else(|| {
+        let names = compilation.program.pipelines.iter().map(|pipeline| pipeline.decl.name.as_str());
+        let hint = did_you_mean(name, names).unwrap_or_else(|| available(compilation));
+        Failure::Input(format!("there is no pipeline or target `{name}`; {hint}"))
+    })
+}
+
+fn available(compilation: &Compilation) -> String {
+    let pipelines = compilation.program.pipelines.iter();
+    let concrete = pipelines
+        .filter(|pipeline| pipeline.expansion.as_ref().is_some_and(|expansion| !expansion.is_abstract));
+    match listed(concrete.map(|pipeline| pipeline.decl.name.as_str())) {
+        names if names.is_empty() => "the file has none that can run".to_owned(),
+        names => format!("these can run: {names}"),
+    }
+}
+
+fn to_settings(assignments: &[(String, String)]) -> Settings {
+    assignments.iter().fold(Settings::new(), |settings, (option, value)| settings.with(option, value))
+}
+
+fn select(subject: Subject<'_>, assignments: &[(String, String)]) -> Result<Schedule> {
+    Ok(Arc::new(subject.expansion.outline.clone()).select(&to_settings(assignments))?)
+}
+
+fn first_repeat<'a>(schedule: &'a Schedule, nodes: &[Node]) -> Option<&'a str> {
+    nodes.iter().find_map(|node| {
+        let step = &schedule.outline().steps[node.step];
+        if matches!(step.kind, StepKind::Repeat(_)) {
+            Some(step.location.as_str())
+        } else {
+            first_repeat(schedule, &node.body)
+        }
+    })
+}

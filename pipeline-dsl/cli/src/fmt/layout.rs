@@ -1,0 +1,191 @@
+//! Decides the spaces, the line breaks and the indentation.
+
+use super::tree::{Block, Piece, Statement};
+use crate::tokens::{Kind, Token};
+
+const WIDTH: usize = 110;
+const INDENT: usize = 4;
+
+/// One line of output. Only a block comment puts a line break inside it.
+#[derive(Default)]
+struct Line {
+    indent: usize,
+    code: String,
+    comment: String,
+}
+
+impl Line {
+    fn width(&self) -> usize {
+        self.indent + self.code.chars().count()
+    }
+}
+
+/// The text of a file.
+pub fn file(file: &Block<'_>) -> String {
+    let mut lines = vec![];
+    statements(file, 0, &mut lines);
+    let mut text = String::new();
+    let aligned = |a: &Line, b: &Line| {
+        a.indent == b.indent
+            && [a, b].iter().all(|line| !line.comment.is_empty() && !line.code.contains('\n'))
+    };
+    for group in lines.chunk_by(aligned) {
+        let column = group.iter().map(Line::width).max().unwrap_or(0);
+        for line in group {
+            text += &" ".repeat(line.indent);
+            text += &line.code;
+            if !line.comment.is_empty() {
+                text += &" ".repeat(column - line.width() + 1);
+                text += &line.comment;
+            }
+            text.push('\n');
+        }
+    }
+    text
+}
+
+fn statements(block: &Block<'_>, indent: usize, lines: &mut Vec<Line>) {
+    for statement in &block.statements {
+        if statement.after_blank_line {
+            lines.push(Line::default());
+        }
+        // The blocks of one `if … else` stay on their line together, or not at all.
+        let is_tall = statement
+            .pieces
+            .iter()
+            .any(|piece| matches!(piece, Piece::Block(block) if block.is_tall && !is_empty(block)));
+        let flat = (!is_tall).then(|| lay_out(statement, indent, true));
+        let flat = flat.filter(|lines| lines.iter().all(|line| line.width() <= WIDTH));
+        lines.extend(flat.unwrap_or_else(|| lay_out(statement, indent, false)));
+        add_comments(lines, &statement.comments);
+    }
+}
+
+fn is_empty(block: &Block<'_>) -> bool {
+    block.statements.is_empty() && block.opening_comments.is_empty()
+}
+
+fn add_comments(lines: &mut [Line], comments: &[Token<'_>]) {
+    if let (Some(line), [_, ..]) = (lines.last_mut(), comments) {
+        line.comment = comments.iter().map(|comment| comment.text).collect::<Vec<_>>().join(" ");
+    }
+}
+
+/// One statement. With `flat`, its blocks stay on their lines and no line is wrapped.
+fn lay_out(statement: &Statement<'_>, indent: usize, flat: bool) -> Vec<Line> {
+    let pieces = &statement.pieces;
+    let mut lines = vec![Line { indent, ..Line::default() }];
+    let mut width = indent;
+    for (index, piece) in pieces.iter().enumerate() {
+        let previous = index.checked_sub(1).map(|index| &pieces[index]);
+        let gap = previous.map_or(Gap::None, |previous| gap(previous, piece));
+        let is_too_long =
+            || !flat && may_wrap(pieces, index) && width + unbreakable_width(pieces, index) > WIDTH;
+        if gap == Gap::Line || is_too_long() {
+            let goes_on = !matches!(text(piece), ")" | "else" | "{");
+            width = indent + if goes_on { INDENT } else { 0 };
+            lines.push(Line { indent: width, ..Line::default() });
+        }
+        let last = lines.len() - 1;
+        let line = &mut lines[last];
+        let space = if gap == Gap::Space && !line.code.is_empty() { " " } else { "" };
+        let code = match piece {
+            Piece::Block(block) if flat || is_empty(block) => flat_block(block),
+            _ => text(piece).to_owned(),
+        };
+        width += space.len() + code.chars().count();
+        line.code.extend([space, &code]);
+        if let Piece::Block(block) = piece
+            && !flat
+            && !is_empty(block)
+        {
+            // `=` on one line and `if a {` on the next: the block belongs to the second.
+            let is_value = index > 0 && line.code.starts_with("if ") || line.code.starts_with("} else");
+            let indent = if is_value { line.indent } else { indent };
+            add_comments(&mut lines, &block.opening_comments);
+            statements(block, indent + INDENT, &mut lines);
+            lines.push(Line { indent, code: "}".to_owned(), comment: String::new() });
+            width = indent + 1;
+        }
+    }
+    lines
+}
+
+fn flat_block(block: &Block<'_>) -> String {
+    let comments =
+        |comments: &[Token<'_>]| comments.iter().map(|comment| comment.text.to_owned()).collect::<Vec<_>>();
+    let mut words = vec!["{".to_owned()];
+    words.extend(comments(&block.opening_comments));
+    for statement in &block.statements {
+        words.extend(lay_out(statement, 0, true).into_iter().map(|line| line.code));
+        words.extend(comments(&statement.comments));
+    }
+    words.join(" ") + " }"
+}
+
+fn text<'a>(piece: &Piece<'a>) -> &'a str {
+    match piece {
+        Piece::Token(token) | Piece::Rust(token) => token.text,
+        Piece::Block(_) => "{",
+    }
+}
+
+#[derive(PartialEq)]
+enum Gap {
+    None,
+    Space,
+    Line,
+}
+
+fn gap(previous: &Piece<'_>, next: &Piece<'_>) -> Gap {
+    let (before, after) = (text(previous), text(next));
+    let previous_token = match previous {
+        Piece::Token(token) | Piece::Rust(token) => Some(token),
+        Piece::Block(_) => None,
+    };
+    if previous_token.is_some_and(|token| token.kind == Kind::LineComment) {
+        return Gap::Line;
+    }
+    let (Piece::Token(token) | Piece::Rust(token)) = next else { return Gap::Space };
+    let is_call =
+        previous_token.is_some_and(|token| matches!(token.kind, Kind::Word | Kind::String)) && before != "if";
+    match (previous, next) {
+        (Piece::Rust(_), Piece::Rust(_)) if token.gap.is_empty() && !token.is_comment() => Gap::None,
+        (_, Piece::Token(_)) if matches!(after, ";" | ",") => Gap::None,
+        (Piece::Block(_), _) if !token.is_comment() => Gap::Space,
+        _ if token.starts_line() => Gap::Line,
+        (_, Piece::Rust(_)) => Gap::Space,
+        _ if token.is_comment() && (token.kind == Kind::LineComment || before != "(") => Gap::Space,
+        _ if matches!(after, ")" | "]" | "[" | ":") || matches!(before, "(" | "[" | "!") => Gap::None,
+        _ if after == "(" && is_call => Gap::None,
+        _ => Gap::Space,
+    }
+}
+
+/// Whether a line that is too long may break before this piece.
+fn may_wrap(pieces: &[Piece<'_>], index: usize) -> bool {
+    let (Some(Piece::Token(previous)), Piece::Token(token)) =
+        (index.checked_sub(1).map(|index| &pieces[index]), &pieces[index])
+    else {
+        return false;
+    };
+    !token.is_comment()
+        && (previous.text == ","
+            || matches!(token.text, "requires" | "provides" | "destroys" | "&&" | "||" | "|"))
+}
+
+/// The width from this piece to the next place where the line may break.
+fn unbreakable_width(pieces: &[Piece<'_>], from: usize) -> usize {
+    let mut width = 0;
+    for (index, piece) in pieces.iter().enumerate().skip(from) {
+        let gap = gap(&pieces[index - 1], piece);
+        if index > from && (gap == Gap::Line || may_wrap(pieces, index)) || text(piece).starts_with("//") {
+            break;
+        }
+        width += usize::from(gap == Gap::Space) + text(piece).chars().count();
+        if matches!(piece, Piece::Block(_)) {
+            break;
+        }
+    }
+    width
+}

@@ -1,0 +1,140 @@
+//! The instances of passes in one pipeline, and how each got there. `explain`, `view` and completion share this.
+
+use pipeline_dsl::internal::{
+    Action, Cause, CauseKind, Compilation, Expansion, Origin, Pass, PipelineId, Removal, RemovalKind, Span,
+};
+use pipeline_outline::{StepId, StepKind};
+
+/// A pipeline or target that has been expanded.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub compilation: &'a Compilation,
+    pub id: PipelineId,
+    pub expansion: &'a Expansion,
+}
+
+/// One place where a pass is written, whether or not it can run.
+pub struct Instance<'a> {
+    pub pass: &'a Pass,
+    pub label: Option<&'a str>,
+    pub origin: &'a Origin,
+    /// `None` if an edit or an override took it out for every setting.
+    pub step: Option<StepId>,
+}
+
+impl Instance<'_> {
+    /// Whether an anchor can name it. A disabled or replaced pass keeps its place; an overridden one does not.
+    pub fn is_anchor(&self) -> bool {
+        self.origin.removals.iter().all(|removal| removal.kind != RemovalKind::Overridden)
+    }
+}
+
+/// One line of an instance's history.
+pub struct Event {
+    pub text: String,
+    pub span: Span,
+}
+
+impl<'a> Subject<'a> {
+    pub fn find(compilation: &'a Compilation, name: &str) -> Option<Self> {
+        let pipelines = &compilation.program.pipelines;
+        let id = pipelines.iter().position(|pipeline| pipeline.decl.name == name)?;
+        Some(Self { compilation, id, expansion: pipelines[id].expansion.as_ref()? })
+    }
+
+    pub fn name_of(&self, pipeline: PipelineId) -> &'a str {
+        &self.compilation.program.pipelines[pipeline].decl.name
+    }
+
+    /// The pipeline at the base, then each target down to this one.
+    pub fn lineage(&self) -> Vec<PipelineId> {
+        let pipelines = &self.compilation.program.pipelines;
+        let mut lineage: Vec<_> = std::iter::successors(Some(self.id), |&id| pipelines[id].parent).collect();
+        lineage.reverse();
+        lineage
+    }
+
+    /// Every instance, in the order of the text.
+    pub fn instances(&self) -> Vec<Instance<'a>> {
+        let (expansion, passes) = (self.expansion, &self.compilation.program.passes);
+        let removed = expansion.removed.iter().map(|removed| {
+            let (pass, label) = (&passes[removed.pass], removed.label.as_deref());
+            (removed.position, Instance { pass, label, origin: &removed.origin, step: None })
+        });
+        let present = expansion.outline.steps.iter().enumerate().filter_map(|(id, step)| {
+            let StepKind::Pass(used) = &step.kind else { return None };
+            let (pass, label) = (&passes[expansion.passes[used.pass]], used.label.as_deref());
+            Some((id, Instance { pass, label, origin: &expansion.origins[id], step: Some(id) }))
+        });
+        let mut instances: Vec<_> = removed.chain(present).collect();
+        instances.sort_by_key(|(position, _)| *position);
+        instances.into_iter().map(|(_, instance)| instance).collect()
+    }
+
+    /// For each step, the step around it.
+    pub fn parents(&self) -> Vec<Option<StepId>> {
+        let steps = &self.expansion.outline.steps;
+        let mut parents = vec![None; steps.len()];
+        for (id, step) in steps.iter().enumerate() {
+            step.body.iter().for_each(|&inner| parents[inner] = Some(id));
+        }
+        parents
+    }
+
+    /// From the pipeline at the base down to the step, and then what takes the step out.
+    pub fn history(&self, origin: &Origin) -> Vec<Event> {
+        let base = &self.compilation.program.pipelines[self.lineage()[0]].decl;
+        let mut events = vec![Event { text: format!("pipeline `{}`", base.name), span: base.span }];
+        let chain: Vec<_> = self.expansion.chain(origin).collect();
+        for cause in chain.into_iter().rev() {
+            if let CauseKind::Edit { instance, .. } = cause.kind {
+                events.push(Event { text: format!("the anchor `{}`", self.quote(instance)), span: instance });
+            }
+            events.push(Event { text: self.describe(cause), span: cause.span });
+        }
+        events.push(Event { text: format!("the step `{}`", self.quote(origin.span)), span: origin.span });
+        events.extend(
+            origin.removals.iter().map(|removal| Event { text: self.removal(removal), span: removal.span }),
+        );
+        events
+    }
+
+    fn describe(&self, cause: &Cause) -> String {
+        let hook_name = |hook: usize| &self.compilation.program.hooks[hook].decl.name;
+        match cause.kind {
+            CauseKind::Hook(hook) => format!("hook `{}`", hook_name(hook)),
+            CauseKind::Pipeline(pipeline) => format!("pipeline `{}`", self.name_of(pipeline)),
+            CauseKind::Override { hook, target } => {
+                format!("`override {}` in target `{}`", hook_name(hook), self.name_of(target))
+            }
+            CauseKind::Super => "`super`".to_owned(),
+            CauseKind::Edit { action, target, anchor, .. } => {
+                format!(
+                    "`{} {}` in target `{}`",
+                    Action::keyword(action),
+                    self.quote(anchor),
+                    self.name_of(target)
+                )
+            }
+            CauseKind::Branch { is_else: false } => format!("`if {}`", self.quote(cause.span)),
+            CauseKind::Branch { is_else: true } => format!("the `else` of `if {}`", self.quote(cause.span)),
+            CauseKind::Sealed => "`sealed`".to_owned(),
+        }
+    }
+
+    pub fn removal(&self, removal: &Removal) -> String {
+        let verb = match removal.kind {
+            RemovalKind::Disabled => "disabled",
+            RemovalKind::Replaced => "replaced",
+            RemovalKind::Overridden => "left out",
+        };
+        let when = if removal.conditional { " under a condition" } else { "" };
+        format!("{verb}{when} by `{}` in target `{}`", self.quote(removal.span), self.name_of(removal.target))
+    }
+
+    /// The text at a span, on one line.
+    fn quote(&self, span: Span) -> String {
+        let text = self.compilation.sources.text(span).trim_end_matches(';');
+        text.lines().map(str::trim).collect::<Vec<_>>().join(" ")
+    }
+}

@@ -1,0 +1,137 @@
+//! Definitions, references, hovers and the outline of a file.
+
+use std::collections::BTreeMap;
+
+use pipeline_dsl::internal::{Compilation, Decl, Program, Reference, SourceMap, Span};
+use serde_json::{Value, json};
+
+use super::position::Lines;
+use super::workspace::{Document, Workspace};
+use crate::tokens::tokens;
+
+/// The protocol's `SymbolKind`s.
+mod kind {
+    pub const NAMESPACE: u8 = 3;
+    pub const CLASS: u8 = 5;
+    pub const PROPERTY: u8 = 7;
+    pub const FUNCTION: u8 = 12;
+    pub const VARIABLE: u8 = 13;
+    pub const EVENT: u8 = 24;
+}
+
+pub fn definition(workspace: &Workspace, document: &Document, offset: usize) -> Option<Vec<Value>> {
+    let compilation = workspace.compilation(document);
+    let cursor = cursor(compilation, offset)?;
+    let target = match compilation.program.imports.iter().find(|import| import.span.contains(cursor)) {
+        Some(import) => Span::new(import.file, 0..0),
+        None => name_at(compilation, offset).filter(|name| !is_built_in(name))?.definition,
+    };
+    Some(vec![workspace.location(&compilation.sources, target)?])
+}
+
+pub fn hover(workspace: &Workspace, document: &Document, offset: usize) -> Option<Value> {
+    let compilation = workspace.compilation(document);
+    let name = name_at(compilation, offset)?;
+    let decl = declarations(&compilation.program).find(|decl| decl.span == name.definition);
+    let sources = &compilation.sources;
+    let text = match decl {
+        Some(_) if is_built_in(&name) => {
+            "The optimization level: `O0` to `O3`, `Os` or `Oz`. `size` is 1 at `Os` and 2 at `Oz`."
+                .to_owned()
+        }
+        Some(decl) => format!("{}\n\n{}", fenced(&signature(sources, decl)), decl.docs),
+        // A label, or one of an option's values.
+        None => {
+            let file = &sources[name.definition.file];
+            fenced(file.text[file.line_range(file.line(name.definition.start))].trim())
+        }
+    };
+    let range = Lines::new(&document.text).range(name.span.range());
+    Some(json!({ "contents": { "kind": "markdown", "value": text.trim_end() }, "range": range }))
+}
+
+/// The uses in the document's imports, and in every file of the workspace that imports the same declaration.
+pub fn references(
+    workspace: &Workspace,
+    document: &Document,
+    offset: usize,
+    with_declaration: bool,
+) -> Option<Vec<Value>> {
+    let own = workspace.compilation(document);
+    let name = name_at(own, offset)?;
+    let identity = |sources: &SourceMap, span: Span| (sources[span.file].path.clone(), span.start, span.end);
+    let wanted = identity(&own.sources, name.definition);
+    let paths = workspace.files_mentioning(own.sources.text(name.definition).trim_matches('"'));
+    let others: Vec<_> =
+        paths.iter().filter(|_| !is_built_in(&name)).map(|path| workspace.compile(path, None)).collect();
+    let mut found = BTreeMap::new();
+    for Compilation { sources, program, .. } in others.iter().chain([own]) {
+        let uses =
+            program.references.iter().filter(|reference| identity(sources, reference.definition) == wanted);
+        found.extend(uses.map(|reference| (identity(sources, reference.span), (sources, reference.span))));
+    }
+    if with_declaration && !is_built_in(&name) {
+        found.insert(wanted, (&own.sources, name.definition));
+    }
+    Some(found.into_values().filter_map(|(sources, span)| workspace.location(sources, span)).collect())
+}
+
+pub fn symbols(workspace: &Workspace, document: &Document) -> Value {
+    let Compilation { sources, program, .. } = workspace.compilation(document);
+    let mut own: Vec<_> = items(program)
+        .filter(|(decl, _)| program.roots.contains(&decl.span.file) && decl.span.end > 0)
+        .collect();
+    own.sort_by_key(|(decl, _)| decl.span);
+    let symbol = |(decl, kind): (&Decl, u8)| json!({ "name": decl.name, "kind": kind, "location": workspace.location(sources, decl.item) });
+    own.into_iter().map(symbol).collect()
+}
+
+/// A declaration as it is written, without its body.
+pub fn signature(sources: &SourceMap, decl: &Decl) -> String {
+    let text = sources.text(decl.item);
+    let body =
+        tokens(text).into_iter().find(|token| token.text == "{").filter(|_| !text.starts_with("option"));
+    text[..body.map_or(text.len(), |brace| brace.start)].trim_end().trim_end_matches(';').to_owned()
+}
+
+fn fenced(code: &str) -> String {
+    let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}pipeline\n{code}\n{fence}")
+}
+
+fn is_built_in(name: &Reference) -> bool {
+    name.definition.range().is_empty()
+}
+
+fn cursor(compilation: &Compilation, offset: usize) -> Option<Span> {
+    Some(Span::new(*compilation.program.roots.first()?, offset..offset))
+}
+
+/// The name under the cursor, whether it is a use or the declaration itself.
+fn name_at(compilation: &Compilation, offset: usize) -> Option<Reference> {
+    let (program, cursor) = (&compilation.program, cursor(compilation, offset)?);
+    let declared = declarations(program)
+        .map(|decl| decl.span)
+        .chain(program.references.iter().map(|name| name.definition));
+    let names =
+        program.references.iter().copied().chain(declared.map(|span| Reference { span, definition: span }));
+    names.filter(|name| name.span.end > 0).find(|name| name.span.contains(cursor))
+}
+
+fn items(program: &Program) -> impl Iterator<Item = (&Decl, u8)> {
+    (program.levels.iter().map(|level| (&level.decl, kind::NAMESPACE)))
+        .chain(program.properties.iter().map(|decl| (decl, kind::PROPERTY)))
+        .chain(program.options.iter().map(|option| (&option.decl, kind::VARIABLE)))
+        .chain(program.passes.iter().map(|pass| (&pass.decl, kind::FUNCTION)))
+        .chain(program.adaptors.iter().map(|adaptor| (&adaptor.decl, kind::FUNCTION)))
+        .chain(program.hooks.iter().map(|hook| (&hook.decl, kind::EVENT)))
+        .chain(program.pipelines.iter().map(|pipeline| (&pipeline.decl, kind::CLASS)))
+}
+
+fn declarations(program: &Program) -> impl Iterator<Item = &Decl> {
+    let params = (program.levels.iter().flat_map(|level| &level.params))
+        .chain(program.passes.iter().flat_map(|pass| &pass.params))
+        .chain(program.adaptors.iter().flat_map(|adaptor| &adaptor.params));
+    items(program).map(|(decl, _)| decl).chain(params.map(|param| &param.decl))
+}

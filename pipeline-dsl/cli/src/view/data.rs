@@ -1,0 +1,173 @@
+//! The JSON that the page works from. `schedule.js` describes its shape.
+
+use pipeline_dsl::internal::{CauseId, CauseKind, Origin, PipelineId};
+use pipeline_outline::{Effect, Expr, OptLevel, OptionDecl, Settings, StepId, StepKind, Type, Value};
+use serde_json::{Value as Json, json};
+
+use crate::history::{Instance, Subject};
+use crate::{Failure, condition};
+
+pub fn outline(subject: Subject<'_>, settings: &Settings) -> Result<Json, Failure> {
+    let (outline, Subject { compilation, expansion, .. }) = (&subject.expansion.outline, subject);
+    let (values, _) = outline.evaluate(settings)?;
+    let is_set = |option: &OptionDecl| settings.iter().any(|(name, _)| name == option.name);
+    let settings = outline.options.iter().zip(values).filter(|(option, _)| is_set(option));
+    let page = Page { subject, parents: subject.parents(), owners: subject.lineage() };
+
+    // The outline's steps keep their numbers. After them come those that only the page shows.
+    let mut steps: Vec<_> = (0..outline.steps.len()).map(|id| page.step(id)).collect();
+    let mut places: Vec<_> = (0..steps.len()).map(|id| (id, page.parents[id], id)).collect();
+    let mut removed = expansion.removed.iter();
+    for instance in subject.instances() {
+        let id = instance.step.unwrap_or(steps.len());
+        if let Some(removed) = instance.step.is_none().then(|| removed.next()).flatten() {
+            places.push((removed.position, None /*PARENT*/, id));
+            steps.push(page.removed(&instance));
+        }
+        page.add_history(&mut steps[id], &instance);
+    }
+    /*HOOKS*/
+    places.sort_by_key(|&(position, _, id)| (position, id < outline.steps.len()));
+    let mut bodies = vec![vec![]; steps.len() + 1];
+    places.into_iter().for_each(|(_, parent, id)| bodies[parent.unwrap_or(steps.len())].push(id));
+    steps.iter_mut().zip(&bodies).for_each(|(step, body)| step["body"] = json!(body));
+
+    let never = Expr::Const(Value::Bool(false));
+    Ok(json!({
+        "name": outline.name,
+        "file": compilation.sources[compilation.program.roots[0]].name,
+        "docs": outline.docs,
+        "root": outline.root,
+        "levels": outline.levels.iter().map(|level| &level.name).collect::<Vec<_>>(),
+        "properties": outline.properties,
+        "requires": outline.requires,
+        "options": outline.options.iter().map(option).collect::<Json>(),
+        "settings": settings.map(|(option, value)| json!([option.name, value.to_string()])).collect::<Json>(),
+        "exprs": outline.exprs.iter().chain([&never]).map(expr).collect::<Json>(),
+        "splices": (0..expansion.causes.len()).map(|cause| page.splice(cause)).collect::<Json>(),
+        "owners": page.owners.iter().map(|&owner| subject.name_of(owner)).collect::<Json>(),
+        "steps": steps,
+        "body": bodies.last(),
+    }))
+}
+
+struct Page<'a> {
+    subject: Subject<'a>,
+    parents: Vec<Option<StepId>>,
+    owners: Vec<PipelineId>,
+}
+
+impl Page<'_> {
+    /// The innermost use of a hook or a pipeline, from this link of a chain outwards.
+    fn splice_at(&self, cause: Option<CauseId>) -> Option<CauseId> {
+        let causes = &self.subject.expansion.causes;
+        std::iter::successors(cause, |&id| causes[id].parent)
+            .find(|&id| matches!(causes[id].kind, CauseKind::Hook(_) | CauseKind::Pipeline(_)))
+    }
+
+    fn splice(&self, id: CauseId) -> Json {
+        let (cause, program) = (&self.subject.expansion.causes[id], &self.subject.compilation.program);
+        let decl = match cause.kind {
+            CauseKind::Hook(hook) => &program.hooks[hook].decl,
+            CauseKind::Pipeline(pipeline) => &program.pipelines[pipeline].decl,
+            _ => return Json::Null,
+        };
+        json!({ "name": decl.name, "docs": decl.docs, "parent": self.splice_at(cause.parent) })
+    }
+
+    fn step(&self, id: StepId) -> Json {
+        let (expansion, outline) = (self.subject.expansion, &self.subject.expansion.outline);
+        let step = &outline.steps[id];
+        let (params, args) = outline.step_args(id);
+        let args = params.iter().zip(args).map(|(param, arg)| json!({ "name": param.name, "value": arg.value, "written": arg.written.is_some() }));
+        let is_parallel = matches!(step.kind, StepKind::Walk { parallel: true, .. });
+        let effects = |effects: &[Effect]| {
+            effects
+                .iter()
+                .map(|effect| json!({ "property": effect.property, "when": effect.when }))
+                .collect::<Json>()
+        };
+        let mut json = match &step.kind {
+            StepKind::Pass(pass) => json!({
+                "kind": "pass",
+                "condition": condition::conjunction(outline, &condition::terms(outline, &self.parents, id)),
+                "requires": effects(&pass.requires),
+                "provides": effects(&pass.provides),
+                "destroys": effects(&pass.destroys),
+            }),
+            StepKind::Walk { .. } | StepKind::Adaptor { .. } => {
+                json!({ "kind": "block", "text": is_parallel.then(|| format!("parallel {}", outline.step_name(id))) })
+            }
+            StepKind::Repeat(rounds) => json!({ "kind": "block", "text": format!("repeat {rounds}") }),
+            StepKind::Barrier(_) => json!({ "kind": "barrier" }),
+            StepKind::Enter { above, .. } => json!({ "kind": "enter", "above": above }),
+            StepKind::Reject(message) => {
+                json!({ "kind": "reject", "text": format!("{message} ({})", step.location) })
+            }
+        };
+        json["name"] = json!(outline.step_name(id));
+        json["inner"] = json!(outline.body_level(id));
+        json["when"] = json!(step.when);
+        json["args"] = args.collect();
+        json["splice"] = json!(self.splice_at(expansion.origins[id].cause));
+        json
+    }
+
+    /// An instance that no setting runs.
+    fn removed(&self, Instance { pass, origin, .. }: &Instance<'_>) -> Json {
+        json!({
+            "kind": "pass",
+            "name": pass.decl.name,
+            "inner": pass.levels.first(),
+            "when": self.subject.expansion.outline.exprs.len(),
+            "condition": "never",
+            "args": [],
+            "splice": self.splice_at(origin.cause),
+        })
+    }
+
+    fn add_history(&self, json: &mut Json, instance: &Instance<'_>) {
+        let (sources, Origin { owner, .. }) = (&self.subject.compilation.sources, instance.origin);
+        let is_sealed = instance.step.is_some_and(|step| self.subject.expansion.outline.steps[step].sealed);
+        let tags = [instance.pass.required.then_some("required"), is_sealed.then_some("sealed")];
+        let history = self.subject.history(instance.origin).into_iter();
+        json["history"] = history
+            .map(|event| json!({ "text": event.text, "place": sources.location(event.span) }))
+            .collect();
+        json["owner"] = json!(self.owners.iter().position(|id| id == owner).unwrap_or(0));
+        json["tags"] = tags.into_iter().flatten().collect();
+        json["label"] = json!(instance.label);
+        json["docs"] = json!(instance.pass.decl.docs);
+    }
+}
+
+fn option(option: &OptionDecl) -> Json {
+    let (ty, choices): (_, Vec<&str>) = match &option.ty {
+        Type::Bool => ("bool", vec![]),
+        Type::Int => ("int", vec![]),
+        Type::String => ("string", vec![]),
+        Type::Choice(names) => ("choice", names.iter().map(String::as_str).collect()),
+        Type::Opt => ("choice", OptLevel::ALL.iter().map(|level| level.name()).collect()),
+    };
+    json!({ "name": option.name, "docs": option.docs, "type": ty, "choices": choices, "default": option.default, "fixedAt": option.fixed_at })
+}
+
+fn expr(expr: &Expr) -> Json {
+    match expr {
+        Expr::Const(value) => json!(["const", value.to_string()]),
+        Expr::Option(option) => json!(["option", option]),
+        Expr::Size(a) => json!(["size", a]),
+        Expr::Not(a) => json!(["not", a]),
+        Expr::And(a, b) => json!(["and", a, b]),
+        Expr::Or(a, b) => json!(["or", a, b]),
+        Expr::If(condition, a, b) => json!(["if", condition, a, b]),
+        Expr::Compare(a, comparison, b) => {
+            let ty = match b {
+                Value::Int(_) => "int",
+                Value::Opt(_) => "opt",
+                _ => "text",
+            };
+            json!(["compare", ty, a, condition::operator(*comparison, false), b.to_string()])
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! `pipec view`: one self-contained page. It carries the whole outline, and works out what runs in the browser.
+
+mod data;
+
+use pipeline_outline::Settings;
+
+use crate::Failure;
+use crate::history::Subject;
+
+const SCRIPT: &str = concat!(include_str!("schedule.js"), include_str!("draw.js"), include_str!("page.js"));
+
+/// The page, with its controls at `settings`.
+pub fn page(subject: Subject<'_>, settings: &Settings) -> Result<String, Failure> {
+    // Inside a script element only `<` can start markup, and JSON has one only inside its strings.
+    let data = data::outline(subject, settings)?.to_string().replace('<', "\\u003c");
+    // The author's text goes in last, so that nothing in it is taken for a placeholder.
+    Ok(include_str!("page.html")
+        .replace("@STYLE@", include_str!("page.css"))
+        .replace("@SCRIPT@", SCRIPT)
+        .replace("@DATA@", &data))
+}
