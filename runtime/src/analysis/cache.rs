@@ -1,0 +1,195 @@
+//! One unit's results, those put aside for its children, and the rule for which survive a change.
+
+use super::erased::Erased;
+use crate::{Analysis, Id, Ir, Key};
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+/// What invalidation needs to know of an analysis.
+pub(super) struct Facts {
+    pub(super) id: Id,
+    sets: &'static [Id],
+    ignores_inner_changes: bool,
+}
+
+impl Facts {
+    pub(super) fn of<I: Ir, A: Analysis<I>>() -> &'static Self {
+        const { &Self { id: Id::of::<A>(), sets: A::SETS, ignores_inner_changes: A::IGNORES_INNER_CHANGES } }
+    }
+}
+
+/// An analysis that a result was built from, and how deep its unit lies.
+#[derive(Clone, Copy)]
+pub(crate) struct Source {
+    pub(super) facts: &'static Facts,
+    pub(super) depth: u32,
+}
+
+/// A change to a unit that lies this deep.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Change {
+    pub(crate) kept: &'static [Id],
+    pub(crate) depth: u32,
+}
+
+impl Source {
+    #[inline]
+    pub(super) fn survives(self, change: Change) -> bool {
+        let Facts { id, sets, ignores_inner_changes } = self.facts;
+        (*ignores_inner_changes && change.depth > self.depth)
+            || change.kept.iter().any(|kept| kept == id || sets.contains(kept))
+    }
+}
+
+/// Where a result came from. It lives only while every source would.
+#[derive(Clone)]
+pub(super) struct Origin {
+    pub(super) own: Source,
+    /// Everything that it asked for, directly or not.
+    pub(super) others: Box<[Source]>,
+}
+
+impl Origin {
+    #[inline]
+    pub(super) fn survives(&self, change: Change) -> bool {
+        self.own.survives(change) && self.others.iter().all(|source| source.survives(change))
+    }
+}
+
+pub(super) struct Entry<I> {
+    pub(super) result: Erased<I>,
+    pub(super) origin: Origin,
+    /// When analyses are checked: the passes that claimed to preserve it since it was last compared.
+    pub(super) vouchers: Option<Box<str>>,
+}
+
+/// The caches of one level's children.
+struct Shelf<I> {
+    level: &'static str,
+    units: HashMap<Key, Cache<I>>,
+}
+
+pub(crate) struct Cache<I> {
+    pub(super) entries: Vec<Entry<I>>,
+    shelves: Vec<Shelf<I>>,
+}
+
+impl<I> Default for Cache<I> {
+    #[inline]
+    fn default() -> Self {
+        Self { entries: Vec::new(), shelves: Vec::new() }
+    }
+}
+
+/// Where each analysis was last found. Units of one walk tend to ask in one order, so one table serves them all.
+pub(crate) struct Hints([Cell<u8>; 256]);
+
+impl Hints {
+    pub(crate) fn new() -> Self {
+        Self([const { Cell::new(0) }; 256])
+    }
+
+    /// The hash of a `TypeId` is a constant, so this is a constant offset.
+    #[inline(always)]
+    fn slot(&self, id: Id) -> &Cell<u8> {
+        struct LowByte(u8);
+        impl Hasher for LowByte {
+            fn finish(&self) -> u64 {
+                self.0.into()
+            }
+            fn write(&mut self, bytes: &[u8]) {
+                self.0 = bytes.iter().fold(self.0, |hash, byte| hash ^ byte);
+            }
+        }
+        let mut hasher = LowByte(0);
+        id.hash(&mut hasher);
+        &self.0[usize::from(hasher.0)]
+    }
+}
+
+impl<I: Ir> Cache<I> {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.shelves.is_empty()
+    }
+
+    /// The result, if it is where the hint says.
+    #[inline(always)]
+    pub(super) fn guess<A: Analysis<I>>(&self, hints: &Hints) -> Option<Rc<A::Output>> {
+        self.entries.get(usize::from(hints.slot(Id::of::<A>()).get()))?.result.get::<A>()
+    }
+
+    pub(super) fn position(&self, id: Id, hints: &Hints) -> Option<usize> {
+        let position = self.entries.iter().position(|entry| entry.result.id() == id)?;
+        hints.slot(id).set(position as u8);
+        Some(position)
+    }
+
+    pub(super) fn take_child(&mut self, level: &str, key: Key) -> Self {
+        let Some(shelf) = self.shelves.iter().position(|shelf| shelf.level == level) else {
+            return Self::default();
+        };
+        let child = self.shelves[shelf].units.remove(&key).unwrap_or_default();
+        if self.shelves[shelf].units.is_empty() {
+            self.shelves.swap_remove(shelf);
+        }
+        child
+    }
+
+    pub(super) fn put_child(&mut self, level: &'static str, key: Key, child: Self) {
+        if child.is_empty() {
+            return;
+        }
+        match self.shelves.iter_mut().find(|shelf| shelf.level == level) {
+            Some(shelf) => drop(shelf.units.insert(key, child)),
+            None => self.shelves.push(Shelf { level, units: HashMap::from([(key, child)]) }),
+        }
+    }
+
+    /// Keeps, of this unit and all inside it, the results that `keep` accepts.
+    pub(super) fn retain(&mut self, keep: &mut dyn FnMut(&mut Entry<I>) -> bool) {
+        self.entries.retain_mut(&mut *keep);
+        self.retain_children(None, keep);
+    }
+
+    /// The same for the children alone, apart from those of one level.
+    pub(super) fn retain_children(
+        &mut self,
+        except: Option<&str>,
+        keep: &mut dyn FnMut(&mut Entry<I>) -> bool,
+    ) {
+        self.shelves.retain_mut(|shelf| {
+            if Some(shelf.level) != except {
+                shelf.units.retain(|_, child| {
+                    child.retain(keep);
+                    !child.is_empty()
+                });
+            }
+            !shelf.units.is_empty()
+        });
+    }
+
+    /// The same for the children with these keys.
+    pub(super) fn retain_members(&mut self, keys: &[Key], keep: &mut dyn FnMut(&mut Entry<I>) -> bool) {
+        for shelf in &mut self.shelves {
+            for key in keys {
+                if let Some(child) = shelf.units.get_mut(key) {
+                    child.retain(keep);
+                }
+            }
+        }
+    }
+
+    pub(super) fn has_children(&self) -> bool {
+        !self.shelves.is_empty()
+    }
+
+    /// Drops the children's results that were built from one of these.
+    pub(super) fn drop_dependents(&mut self, dropped: &[Id]) {
+        self.retain_children(None, &mut |entry| {
+            !entry.origin.others.iter().any(|source| dropped.contains(&source.facts.id))
+        });
+    }
+}

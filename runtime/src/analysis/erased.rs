@@ -1,0 +1,93 @@
+//! Results of any type in one list. This is the runtime's only `unsafe` code.
+//!
+//! `dyn Any` cannot hold a result that borrows from the IR's lifetime. What makes the casts here sound instead:
+//! a result is tagged with the id of its analysis `A`, which is `'static`; it sits in a type that is invariant in
+//! the IR `I`; and `A` and `I` together fix `A::Output`, lifetimes included.
+#![allow(unsafe_code)]
+
+use crate::{Analysis, Id, Ir};
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+type Invariant<I> = PhantomData<fn(I) -> I>;
+
+/// An `Rc<A::Output>` for some `A: Analysis<I>`.
+pub(super) struct Erased<I> {
+    id: Id,
+    /// From `Rc::into_raw`; this value owns one strong count.
+    result: *const (),
+    release: unsafe fn(*const ()),
+    ir: Invariant<I>,
+}
+
+impl<I: Ir> Erased<I> {
+    pub(super) fn new<A: Analysis<I>>(result: Rc<A::Output>) -> Self {
+        /// The pointer must own a strong count of an `Rc<T>`.
+        unsafe fn release<T>(result: *const ()) {
+            // SAFETY: the caller's promise.
+            drop(unsafe { Rc::from_raw(result.cast::<T>()) });
+        }
+        Self {
+            id: Id::of::<A>(),
+            result: Rc::into_raw(result).cast(),
+            release: release::<A::Output>,
+            ir: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn id(&self) -> Id {
+        self.id
+    }
+
+    #[inline(always)]
+    pub(super) fn get<A: Analysis<I>>(&self) -> Option<Rc<A::Output>> {
+        (self.id == Id::of::<A>()).then(|| {
+            let result = self.result.cast::<A::Output>();
+            // SAFETY: the ids are equal, so this is the type that `new` stored (see the top of the file). Our own
+            // count keeps it alive, and the new `Rc` owns the count added here.
+            unsafe {
+                Rc::increment_strong_count(result);
+                Rc::from_raw(result)
+            }
+        })
+    }
+
+    pub(super) fn share(&self) -> Shared<'_, I> {
+        Shared { id: self.id, result: self.result, owner: PhantomData, ir: PhantomData }
+    }
+}
+
+// Having a `Drop` impl also makes the borrow checker keep `I`'s lifetimes alive for the result's destructor.
+impl<I> Drop for Erased<I> {
+    fn drop(&mut self) {
+        // SAFETY: `release` was made for this pointer's type, and gives up the count that `self` owns.
+        unsafe { (self.release)(self.result) }
+    }
+}
+
+/// A result lent to other threads.
+pub(super) struct Shared<'a, I> {
+    id: Id,
+    result: *const (),
+    owner: PhantomData<&'a ()>,
+    ir: Invariant<I>,
+}
+
+// SAFETY: `get` is the only way to the result. It asks for `Sync`, and leaves the `Rc`'s count alone.
+unsafe impl<I> Sync for Shared<'_, I> {}
+
+impl<'a, I: Ir> Shared<'a, I> {
+    pub(super) fn get<A: Analysis<I, Output: Sync>>(&self) -> Option<&'a A::Output> {
+        // SAFETY: the type is right as in `Erased::get`, and the `Erased` that owns a count is borrowed for `'a`.
+        (self.id == Id::of::<A>()).then(|| unsafe { &*self.result.cast::<A::Output>() })
+    }
+}
+
+impl<I> Clone for Shared<'_, I> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<I> Copy for Shared<'_, I> {}

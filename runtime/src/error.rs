@@ -1,0 +1,109 @@
+//! Why a run stopped.
+
+use crate::Schedule;
+use crate::manager::Tag;
+use std::fmt;
+
+/// A failure that stopped a run, with the pass and the unit. `E` is the IR's [`Error`](crate::Ir::Error), and
+/// `?` converts from it.
+#[derive(Debug)]
+pub struct RunError<E>(Box<Failure<E>>);
+
+#[derive(Debug)]
+struct Failure<E> {
+    cause: Cause<E>,
+    pass: Option<String>,
+    unit: Option<String>,
+    /// The failed step, until a caller that has the schedule turns it into `pass`.
+    step: Option<usize>,
+}
+
+/// What went wrong.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Cause<E> {
+    /// The pass returned this error.
+    Pass(E),
+    /// The runtime or an [`Instrument`](crate::Instrument) found a fault, such as IR that no longer verifies.
+    Check(String),
+}
+
+impl<E> RunError<E> {
+    /// A fault that is not of the IR's error type.
+    pub fn check(message: impl Into<String>) -> Self {
+        Self::new(Cause::Check(message.into()))
+    }
+
+    /// What went wrong.
+    pub fn cause(&self) -> &Cause<E> {
+        &self.0.cause
+    }
+
+    /// What went wrong, by value.
+    pub fn into_cause(self) -> Cause<E> {
+        self.0.cause
+    }
+
+    /// The pass that failed, unless a walk did.
+    pub fn pass(&self) -> Option<&str> {
+        self.0.pass.as_deref()
+    }
+
+    /// The unit that it ran on, unless it failed while being built, started or finished.
+    pub fn unit(&self) -> Option<&str> {
+        self.0.unit.as_deref()
+    }
+
+    #[cold]
+    fn new(cause: Cause<E>) -> Self {
+        Self(Box::new(Failure { cause, pass: None, unit: None, step: None }))
+    }
+
+    /// Says where it happened, unless a manager further in already has.
+    #[cold]
+    pub(crate) fn at(mut self, pass: Option<&str>, unit: Option<String>) -> Self {
+        if self.0.pass.is_none() && self.0.unit.is_none() {
+            self.0.pass = pass.map(str::to_owned);
+            self.0.unit = unit;
+        }
+        self
+    }
+
+    /// The same for a start or finish call, which has neither a unit nor the schedule.
+    pub(crate) fn before_or_after_run(mut self, tag: Option<Tag<'_>>) -> Self {
+        match tag {
+            Some(Tag::Step(step)) => self.0.step = self.0.step.or(Some(step)),
+            Some(named) => return self.at(Some(named.name(None)), None),
+            None => {}
+        }
+        self
+    }
+
+    pub(crate) fn name_step(mut self, schedule: &Schedule) -> Self {
+        let pass = self.0.step.take().map(|step| schedule.instance(step).name());
+        self.at(pass, None)
+    }
+}
+
+impl<E> From<E> for RunError<E> {
+    fn from(error: E) -> Self {
+        Self::new(Cause::Pass(error))
+    }
+}
+
+impl<E: fmt::Display> fmt::Display for RunError<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.pass(), self.unit()) {
+            (Some(pass), Some(unit)) => write!(f, "pass `{pass}` failed on {unit}: ")?,
+            (Some(pass), None) => write!(f, "pass `{pass}` failed: ")?,
+            (None, Some(unit)) => write!(f, "in {unit}: ")?,
+            (None, None) => {}
+        }
+        match self.cause() {
+            Cause::Pass(error) => error.fmt(f),
+            Cause::Check(message) => f.write_str(message),
+        }
+    }
+}
+
+impl<E: fmt::Display + fmt::Debug> std::error::Error for RunError<E> {}

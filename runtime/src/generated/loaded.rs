@@ -1,0 +1,116 @@
+//! Building the managers of a pipeline that was loaded at run time, from a generated catalog.
+
+use super::binding::{Bound, Calls};
+use super::{Build, Builder, Built, FromValues, NodeId, Table};
+use crate::manager::{Flow, Steps, Visitor};
+use crate::{Context, Env, Error, Level, ParallelWalk, Pass, PassManager, PassResult, RunError, Unit};
+use pipeline_outline::StepKind;
+use std::marker::PhantomData;
+
+/// A step of level `L`, or `None` if the catalog does not have it. `'x` is the IR's lifetime, or `'static`.
+pub type Boxed<'x, L> = Built<L, Option<Box<dyn Pass<L> + 'x>>>;
+
+/// Everything compiled in that can be a step of level `L`.
+pub trait Catalog<'x, L: Level> {
+    /// A pass or an adaptor's block, by its name.
+    fn named(builder: &Builder<'_, L::Ir>, node: NodeId, name: &str) -> Boxed<'x, L>;
+
+    /// A walk, by the name of its level.
+    fn walk(builder: &Builder<'_, L::Ir>, node: NodeId, level: &str, parallel: bool) -> Boxed<'x, L>;
+}
+
+/// The steps of one block, taken from the catalog `K`.
+pub struct Loaded<'x, L: Level, K>(PassManager<'x, L>, PhantomData<fn() -> K>);
+
+impl<'x, L: Level + 'x, K: Catalog<'x, L> + 'x> Build<L> for Loaded<'x, L, K> {
+    fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Built<L, Self> {
+        let outline = builder.plan.schedule.outline();
+        let mut manager = PassManager::new();
+        for &node in &builder.plan.nodes[node].body {
+            let step = builder.step(node);
+            let (name, kind) = (outline.step_name(step), &outline.steps[step].kind);
+            let built = match *kind {
+                StepKind::Repeat(_) => builder.repeat::<L, Self>(Some(node)).map(Builder::<L::Ir>::boxed)?,
+                StepKind::Walk { parallel, .. } => K::walk(builder, node, name, parallel)?,
+                StepKind::Enter { .. } => K::walk(builder, node, name, false)?,
+                _ => match K::named(builder, node, name)? {
+                    None => L::find_pass(name).map(|make| builder.make(step, make)).transpose()?,
+                    found => found,
+                },
+            };
+            let built = built
+                .ok_or_else(|| RunError::check(format!("`{name}` is not compiled into this program")))?;
+            manager.add_scheduled(matches!(kind, StepKind::Pass(_)).then_some(step), built);
+        }
+        Ok(Self(manager, PhantomData))
+    }
+}
+
+impl<L: Level, K> Steps<L> for Loaded<'_, L, K> {
+    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> Flow<L> {
+        visitor.block(Some(&mut self.0))
+    }
+}
+
+/// A pass that owns what [`Bound`] borrows.
+struct Owned<L: Level, P>(P, Calls<L, P>);
+
+impl<L: Level, P> Pass<L> for Owned<L, P> {
+    fn run(&mut self, unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
+        (self.1.run)(&mut self.0, unit, cx)
+    }
+
+    fn start(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
+        Bound(&mut self.0, &self.1).start(env)
+    }
+
+    fn finish(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
+        Bound(&mut self.0, &self.1).finish(env)
+    }
+}
+
+impl<I: crate::Ir> Builder<'_, I> {
+    /// A block, in a box.
+    pub fn boxed<'x, L: Level, B: Pass<L> + 'x>(block: Option<B>) -> Option<Box<dyn Pass<L> + 'x>> {
+        Some(Box::new(block?))
+    }
+
+    /// A pass, in a box.
+    pub fn boxed_pass<'x, L: Level<Ir = I> + 'x, P: 'x>(
+        &self,
+        node: NodeId,
+        table: &Table<L, P>,
+    ) -> Boxed<'x, L> {
+        Ok(Some(Box::new(Owned(self.make(self.step(node), table.make)?, table.calls))))
+    }
+}
+
+/// `Split::<P, C, Args>` has working items if `C` has a parallel walk from `P`, and else those of [`NoSplit`].
+pub struct Split<P, C, Args>(PhantomData<(P, C, Args)>);
+
+impl<P: Level, C: ParallelWalk<P, Args>, Args: FromValues> Split<P, C, Args> {
+    /// There is such a walk.
+    pub const EXISTS: bool = true;
+
+    /// The walk.
+    pub fn walk<'x, S: Build<C> + 'x>(builder: &Builder<'_, P::Ir>, node: NodeId) -> Boxed<'x, P>
+    where
+        C: 'x,
+        Args: 'x,
+    {
+        builder.parallel::<C, S, Args>(Some(node)).map(Builder::<P::Ir>::boxed)
+    }
+}
+
+/// The other half of [`Split`].
+pub trait NoSplit<P: Level> {
+    /// There is no such walk.
+    const EXISTS: bool = false;
+
+    /// Nothing.
+    fn walk<'x, S>(_: &Builder<'_, P::Ir>, _: NodeId) -> Boxed<'x, P> {
+        Ok(None)
+    }
+}
+
+impl<P: Level, C, Args> NoSplit<P> for Split<P, C, Args> {}

@@ -1,0 +1,73 @@
+//! Pass managers for any IR.
+//!
+//! Describe the IR once: an [`Ir`], a [`Level`] for each kind of unit, and a [`Walk`] from each parent to its
+//! children. Passes are plain functions or types that implement [`Pass`]. Their order comes from a `.pipeline`
+//! file, or is put together by hand:
+//!
+//! ```
+//! use pipeline_runtime::{Ir, Nested, PassManager, Runner, Walk, WalkResult, Walker, from_fn, level};
+//!
+//! struct Module(Vec<Function>);
+//! struct Function(Vec<i32>);
+//!
+//! struct Toy;
+//! impl Ir for Toy {
+//!     type Env = ();
+//!     type Error = String;
+//! }
+//! level!(Module in Toy);
+//! level!(Function in Toy);
+//!
+//! impl Walk<Module> for Function {
+//!     fn walk(module: &mut Module, walker: &mut Walker<Module, Self>) -> WalkResult<Module> {
+//!         walker.visit_all(module.0.iter_mut().enumerate())
+//!     }
+//! }
+//!
+//! let mut functions = PassManager::<Function>::new();
+//! functions.add("strip-nops", from_fn::<Function, _, _>(|function, _| function.0.retain(|&op| op != 0)));
+//!
+//! let mut module = Module(vec![Function(vec![1, 0, 2])]);
+//! Runner::new().run::<Module>(&mut Nested::new(functions), &mut module, &())?;
+//! assert_eq!(module.0[0].0, [1, 2]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod analysis;
+mod context;
+mod error;
+mod function;
+mod generated;
+mod instrument;
+mod level;
+mod manager;
+mod pass;
+mod pipeline;
+mod plan;
+mod runner;
+mod walk;
+
+pub use analysis::{Analysis, Id, Outer, Preserved, Taken};
+pub use context::Context;
+pub use error::{Cause, RunError};
+pub use function::{Outcome, from_fn};
+pub use instrument::{AnalysisRun, Instrument, PassRun};
+pub use level::{Env, Error, Ir, Key, Level, Unit, View};
+pub use manager::{Adapted, Adaptor, Nested, Parallel, PassManager, Repeat};
+pub use pass::{Configure, Constructor, Pass, PassResult, Site};
+pub use pipeline::{Definition, Pipeline, Registry};
+pub use pipeline_outline::{Cut, Format, Instance, OptLevel, Schedule, ScheduleError, Settings, Value};
+pub use runner::{Counter, Runner};
+pub use walk::{
+    CallGraph, CallGraphUpdater, LoopForest, LoopUpdater, ParallelWalk, ParallelWalker, Walk, WalkResult,
+    Walker,
+};
+
+/// What only generated code uses. It changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::function::PassFn;
+    pub use crate::generated::*;
+    pub use crate::manager::{Flow, Manager, Steps, Tag, Visitor};
+    pub use pipeline_outline as outline;
+}

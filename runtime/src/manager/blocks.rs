@@ -1,0 +1,141 @@
+//! Blocks: passes that run a body of other passes.
+
+use crate::pass::run_once;
+use crate::plan::NodeId;
+use crate::{
+    Context, Env, Error, Level, ParallelWalk, ParallelWalker, Pass, PassResult, Preserved, RunError, Unit,
+    Walk, Walker,
+};
+use std::marker::PhantomData;
+
+/// The start and finish calls of a block, which go to its body.
+macro_rules! start_and_finish_body {
+    ($outer:ty) => {
+        fn start(&mut self, env: &Env<$outer>) -> Result<(), RunError<Error<$outer>>> {
+            self.body.start(env)
+        }
+
+        fn finish(&mut self, env: &Env<$outer>) -> Result<(), RunError<Error<$outer>>> {
+            self.body.finish(env)
+        }
+    };
+}
+
+/// `LEVEL { … }`: runs a pass of level `C` on each child, as a pass of any level that `C` has a [`Walk`] from.
+pub struct Nested<C, B, Args = ()> {
+    body: B,
+    args: Args,
+    node: Option<NodeId>,
+    level: PhantomData<fn() -> C>,
+}
+
+impl<C: Level, B: Pass<C>> Nested<C, B> {
+    /// A walk with no arguments.
+    pub fn new(body: B) -> Self {
+        Self::with_args((), body)
+    }
+}
+
+impl<C: Level, B: Pass<C>, Args> Nested<C, B, Args> {
+    /// A walk that takes arguments.
+    pub fn with_args(args: Args, body: B) -> Self {
+        Self::at(None, args, body)
+    }
+
+    pub(crate) fn at(node: Option<NodeId>, args: Args, body: B) -> Self {
+        Self { body, args, node, level: PhantomData }
+    }
+}
+
+impl<P: Level, C: Walk<P, Args>, B: Pass<C>, Args> Pass<P> for Nested<C, B, Args> {
+    fn run(&mut self, unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
+        Walker::drive(cx, &mut self.body, &self.args, self.node, |walker| C::walk(unit, walker))
+    }
+
+    start_and_finish_body!(P);
+}
+
+/// `parallel LEVEL { … }`: builds a fresh pass of level `C` for each child, and runs them on several threads.
+pub struct Parallel<C, F> {
+    build: F,
+    level: PhantomData<fn() -> C>,
+}
+
+impl<C: Level, F: Fn() -> B + Sync, B: Pass<C>> Parallel<C, F> {
+    /// `build` is called on the thread that runs the child, so the pass need not be `Send`.
+    pub fn new(build: F) -> Self {
+        Self { build, level: PhantomData }
+    }
+}
+
+impl<P: Level, C: ParallelWalk<P>, F: Fn() -> B + Sync, B: Pass<C>> Pass<P> for Parallel<C, F> {
+    fn run(&mut self, unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
+        let build = &self.build;
+        ParallelWalker::<P, C>::drive(unit, cx, &(), None, &|unit, cx| run_once(&mut build(), unit, cx))
+    }
+}
+
+/// `repeat N { … }`: runs a pass until it changes nothing, `N` times at most.
+pub struct Repeat<B> {
+    rounds: u32,
+    body: B,
+}
+
+impl<B> Repeat<B> {
+    /// At most `rounds` runs of `body`.
+    pub fn new(rounds: u32, body: B) -> Self {
+        Self { rounds, body }
+    }
+}
+
+impl<L: Level, B: Pass<L>> Pass<L> for Repeat<B> {
+    fn run(&mut self, mut unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
+        let mut changed = false;
+        for _ in 0..self.rounds {
+            let preserved = self.body.run(L::reborrow(&mut unit), cx)?;
+            cx.invalidate(preserved);
+            changed |= preserved.changed();
+            if !preserved.changed() || cx.is_abandoned() {
+                break;
+            }
+        }
+        Ok(Preserved::EVERYTHING.if_changed(changed))
+    }
+
+    start_and_finish_body!(L);
+}
+
+/// Your own way to run a block of `C` steps from a block of `P`: what an `adaptor` item binds. It is built like a
+/// pass, through [`Configure`](crate::Configure) or `Default`.
+///
+/// On one level, call `body.run(unit, cx)`. Across levels, call [`Context::walk`] or [`Context::walk_with`].
+/// Either has dropped the analyses that the body made wrong, so its result can be returned as it is.
+pub trait Adaptor<P: Level, C: Level<Ir = P::Ir> = P> {
+    /// Runs `body` on the unit or its children, as often as it likes.
+    fn run(&mut self, unit: Unit<'_, P>, cx: &mut Context<'_, P>, body: &mut dyn Pass<C>) -> PassResult<P>;
+}
+
+/// [`Adaptor::run`] of an `A`.
+pub type AdaptorFn<P, C, A> = fn(&mut A, Unit<'_, P>, &mut Context<'_, P>, &mut dyn Pass<C>) -> PassResult<P>;
+
+/// An [`Adaptor`] with its body, as a pass of level `P`.
+pub struct Adapted<P: Level, C: Level, A, B> {
+    pub(crate) adaptor: A,
+    pub(crate) run: AdaptorFn<P, C, A>,
+    pub(crate) body: B,
+}
+
+impl<P: Level, C: Level<Ir = P::Ir>, A: Adaptor<P, C>, B: Pass<C>> Adapted<P, C, A, B> {
+    /// `body`, as `adaptor` runs it.
+    pub fn new(adaptor: A, body: B) -> Self {
+        Self { adaptor, run: A::run, body }
+    }
+}
+
+impl<P: Level, C: Level<Ir = P::Ir>, A, B: Pass<C>> Pass<P> for Adapted<P, C, A, B> {
+    fn run(&mut self, unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
+        (self.run)(&mut self.adaptor, unit, cx, &mut self.body)
+    }
+
+    start_and_finish_body!(P);
+}

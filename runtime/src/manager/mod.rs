@@ -1,0 +1,10 @@
+//! Managers, which run passes in order, and the blocks that nest them.
+
+mod blocks;
+mod dynamic;
+mod steps;
+
+pub use blocks::AdaptorFn;
+pub use blocks::{Adapted, Adaptor, Nested, Parallel, Repeat};
+pub use dynamic::PassManager;
+pub use steps::{Flow, Manager, Steps, Tag, Visitor};

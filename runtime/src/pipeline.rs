@@ -1,0 +1,106 @@
+//! A pipeline from its definition to its runs.
+
+use crate::generated::{RootFn, Source};
+use crate::plan::Plan;
+use crate::{Cut, Env, Error, Level, RunError, Runner, Schedule, ScheduleError, Settings, Unit};
+use pipeline_outline::Outline;
+use std::sync::Arc;
+
+/// A pipeline or target whose root is of level `L`, before its options are set. Each generated type has a
+/// `definition()`, so that a driver can choose among targets.
+pub struct Definition<L: Level> {
+    pub(crate) outline: Arc<Outline>,
+    pub(crate) root: RootFn<L>,
+}
+
+impl<L: Level> Clone for Definition<L> {
+    fn clone(&self) -> Self {
+        Self { outline: Arc::clone(&self.outline), root: self.root }
+    }
+}
+
+impl<L: Level> Definition<L> {
+    /// Its name in the `.pipeline` file.
+    pub fn name(&self) -> &str {
+        &self.outline.name
+    }
+
+    /// What would run under these settings. [`Schedule::print`] gives it as text, such as LLVM's `-passes=`.
+    pub fn schedule(&self, settings: impl Into<Settings>) -> Result<Schedule, ScheduleError> {
+        self.outline.select(&settings.into())
+    }
+
+    /// Sets the options. Fails on an unknown option or value, and on settings that reach a `reject`.
+    pub fn build<'env>(
+        &self,
+        settings: impl Into<Settings>,
+        env: &'env Env<L>,
+    ) -> Result<Pipeline<'env, L>, ScheduleError> {
+        Ok(Pipeline { plan: Plan::new(self.schedule(settings)?), root: self.root, env })
+    }
+
+    #[doc(hidden)]
+    pub fn outline(&self) -> &Arc<Outline> {
+        &self.outline
+    }
+}
+
+/// A pipeline with its options set, to be run on any number of units.
+///
+/// Each run builds its own passes and analyses, so it gives what a new pipeline would.
+pub struct Pipeline<'env, L: Level> {
+    plan: Plan,
+    root: RootFn<L>,
+    env: &'env Env<L>,
+}
+
+impl<L: Level> Pipeline<'_, L> {
+    /// Runs on a unit, and tells whether it changed.
+    pub fn run(&self, unit: Unit<'_, L>) -> Result<bool, RunError<Error<L>>> {
+        self.run_with(unit, &mut Runner::new())
+    }
+
+    /// The same with a runner's instruments and threads.
+    pub fn run_with(&self, unit: Unit<'_, L>, runner: &mut Runner<'_>) -> Result<bool, RunError<Error<L>>> {
+        runner.drive::<L>(Some(&self.plan), unit, self.env, &mut |unit, cx| {
+            (self.root)(crate::plan::ROOT, unit, cx)
+        })
+    }
+
+    /// What runs.
+    pub fn schedule(&self) -> &Schedule {
+        &self.plan.schedule
+    }
+
+    /// Disables passes, and then keeps only those between two points. All anchors are resolved first, so that
+    /// none renumbers another. On an error the pipeline stays as it was.
+    ///
+    /// Disabling has the checks of `disablePass`: a required pass, a sealed one and one whose property a later pass
+    /// needs are refused.
+    pub fn restrict(
+        &mut self,
+        disable: &[&str],
+        start: Option<&Cut>,
+        stop: Option<&Cut>,
+    ) -> Result<(), ScheduleError> {
+        let mut schedule = self.plan.schedule.clone();
+        schedule.edit(disable, start, stop)?;
+        self.plan = Plan::new(schedule);
+        Ok(())
+    }
+}
+
+/// Every level, pass and adaptor compiled into a program, by name, with the `.pipeline` files that declare them.
+/// Pipelines whose root is of level `L` are loaded against it at run time.
+#[cfg_attr(not(feature = "load"), allow(dead_code))]
+pub struct Registry<L: Level> {
+    /// An outline with no steps and every declaration. Its root is `L`.
+    pub(crate) declarations: Arc<Outline>,
+    pub(crate) sources: &'static [Source],
+    /// Whether [`Level::find_pass`] of the level with the first name finds the second.
+    pub(crate) finds: fn(&str, &str) -> bool,
+    /// Whether the level with the second name has a `ParallelWalk` from the first.
+    pub(crate) splits: fn(&str, &str) -> bool,
+    /// Runs any outline that uses only what this registry has.
+    pub(crate) root: RootFn<L>,
+}

@@ -1,0 +1,79 @@
+//! A schedule, indexed for building and running its passes.
+
+use pipeline_outline::{Node, Schedule, StepId, StepKind};
+use std::sync::OnceLock;
+
+/// An index into [`Plan::nodes`].
+pub type NodeId = usize;
+
+/// The node that holds the root's steps.
+pub(crate) const ROOT: NodeId = 0;
+
+pub(crate) struct Plan {
+    pub(crate) schedule: Schedule,
+    pub(crate) nodes: Vec<PlanNode>,
+    /// For each step that runs, its last node.
+    pub(crate) node_of: Vec<Option<NodeId>>,
+    essential: OnceLock<Vec<bool>>,
+}
+
+pub(crate) struct PlanNode {
+    pub(crate) step: StepId,
+    pub(crate) body: Vec<NodeId>,
+    /// For a walk: whether its units can be visited again, so that their analyses are worth keeping.
+    pub(crate) revisited: bool,
+}
+
+impl Plan {
+    pub(crate) fn new(schedule: Schedule) -> Self {
+        let outline = schedule.outline();
+        let mut indexer = Indexer {
+            schedule: &schedule,
+            nodes: vec![PlanNode { step: StepId::MAX, body: Vec::new(), revisited: false }],
+            node_of: vec![None; outline.steps.len()],
+            last_walk: vec![None; outline.levels.len()],
+        };
+        indexer.nodes[ROOT].body = indexer.add(schedule.nodes(), false);
+        let Indexer { nodes, node_of, .. } = indexer;
+        Self { schedule, nodes, node_of, essential: OnceLock::new() }
+    }
+
+    /// Whether a step runs even when optional passes are skipped.
+    pub(crate) fn is_essential(&self, step: StepId) -> bool {
+        self.essential.get_or_init(|| self.schedule.essential())[step]
+    }
+
+    pub(crate) fn first_pass(&self, node: NodeId) -> StepId {
+        let first = std::iter::successors(Some(node), |&node| self.nodes[node].body.first().copied()).last();
+        self.nodes[first.unwrap_or(node)].step
+    }
+}
+
+struct Indexer<'a> {
+    schedule: &'a Schedule,
+    nodes: Vec<PlanNode>,
+    node_of: Vec<Option<NodeId>>,
+    /// For each level, the latest walk over it.
+    last_walk: Vec<Option<NodeId>>,
+}
+
+impl Indexer<'_> {
+    fn add(&mut self, nodes: &[Node], repeated: bool) -> Vec<NodeId> {
+        let outline = self.schedule.outline();
+        let mut add = |node: &Node| {
+            let (id, step) = (self.nodes.len(), &outline.steps[node.step]);
+            self.nodes.push(PlanNode { step: node.step, body: Vec::new(), revisited: repeated });
+            self.node_of[node.step] = Some(id);
+            let level = outline.body_level(node.step);
+            let walks =
+                matches!(step.kind, StepKind::Walk { .. } | StepKind::Enter { .. }) || level != step.level;
+            if walks && let Some(earlier) = self.last_walk[level].replace(id) {
+                self.nodes[earlier].revisited = true;
+            }
+            let repeats = matches!(step.kind, StepKind::Repeat(_) | StepKind::Adaptor { .. });
+            self.nodes[id].body = self.add(&node.body, repeated || repeats);
+            id
+        };
+        nodes.iter().map(&mut add).collect()
+    }
+}
