@@ -1,6 +1,6 @@
 //! The limits that turn huge input into a quick error. `docs/language.md` lists them.
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Reporter};
 use crate::source::Span;
 
 /// The size of one file.
@@ -17,8 +17,10 @@ pub const FILES: usize = 10_000;
 pub const PROGRAM_WORK: usize = 12_000_000;
 /// What a step counts for in [`PROGRAM_WORK`].
 pub const STEP_WORK: usize = 12;
-/// The distinct expressions of one program.
-pub const EXPRS: usize = 2_000_000;
+/// What an expression, an edit's match, an `if` or a splice counts for in [`PROGRAM_WORK`].
+pub const LINK_WORK: usize = 4;
+/// The steps of one pipeline or target, with its `if`s, splices and `sealed` blocks.
+pub const NODES: usize = 4 * STEPS;
 /// The operations on decision diagrams for one pipeline or target.
 pub const DECISIONS: usize = 2_000_000;
 /// The errors that are reported, and likewise the warnings.
@@ -38,10 +40,30 @@ pub(crate) fn too_many_steps(span: Span) -> Diagnostic {
         .help("each use of a hook counts all of its steps again; `repeat N { … }` does not")
 }
 
-/// The error for going past [`PROGRAM_WORK`] or [`EXPRS`].
-pub(crate) fn too_large(span: Span) -> Diagnostic {
-    Diagnostic::new(Code::Limit, "all pipelines and targets together are larger than 1,000,000 steps")
-        .at(span, "this is past the limit")
-        .note("arguments, conditions, options and the instances that edits match count too")
-        .help("move some targets to files that are compiled apart")
+/// What is left of [`PROGRAM_WORK`]. Whatever can grow faster than the text draws on it.
+pub(crate) struct Budget(Option<usize>);
+
+impl Budget {
+    pub fn new() -> Self {
+        Self(Some(PROGRAM_WORK))
+    }
+
+    /// Whether the work may be done. The first refusal is reported.
+    pub fn spend(&mut self, work: usize, span: Span, reporter: &mut Reporter) -> bool {
+        let Some(left) = self.0 else { return false };
+        self.0 = left.checked_sub(work);
+        if self.is_spent() {
+            reporter.report(
+                Diagnostic::new(Code::Limit, "all pipelines and targets together are larger than 1,000,000 steps")
+                    .at(span, "this is past the limit")
+                    .note("arguments, conditions, options and the instances that edits match count too")
+                    .help("move some targets to files that are compiled apart"),
+            );
+        }
+        !self.is_spent()
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.0.is_none()
+    }
 }

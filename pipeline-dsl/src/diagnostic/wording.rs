@@ -65,3 +65,12 @@ pub(crate) fn word_list<'a>(words: impl IntoIterator<Item = &'a str>, conjunctio
         only => only.unwrap_or_default(),
     }
 }
+
+/// "a -> b -> a".
+pub(crate) fn arrow_chain<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut shown: Vec<&str> = names.into_iter().take(LONG_LIST + 1).collect();
+    if let Some(last) = shown.get_mut(LONG_LIST) {
+        *last = "…";
+    }
+    shown.join(" -> ")
+}

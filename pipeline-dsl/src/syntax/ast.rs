@@ -174,6 +174,13 @@ pub struct If<T> {
     pub otherwise: Option<T>,
 }
 
+impl<T> If<T> {
+    /// What each branch selects, the `else` included.
+    pub fn bodies(&self) -> impl Iterator<Item = &T> {
+        self.arms.iter().map(|(_, body)| body).chain(&self.otherwise)
+    }
+}
+
 /// A step.
 #[derive(Clone, Debug)]
 pub struct Step {

@@ -1,0 +1,175 @@
+//! Checks that each `barrier` and `enter` has its walk, and finds the block that each `enter` goes above.
+
+use pipeline_outline::{LevelId, StepId, StepKind};
+
+use super::Checker;
+use super::bdd::{ALL, NONE, Set};
+use crate::diagnostic::{Code, Diagnostic, word_list};
+use crate::hash::IdMap;
+
+/// A block that is open around a step.
+#[derive(Clone, Copy)]
+struct Frame {
+    level: LevelId,
+    kind: FrameKind,
+}
+
+#[derive(Clone, Copy)]
+enum FrameKind {
+    Root,
+    Walk(StepId),
+    /// A walk that `enter` put above this `Walk`, seen from the body of a `barrier` or `enter`.
+    Entered(StepId),
+    /// A `repeat` or an adaptor.
+    Unsplittable(StepId),
+    /// The body of a step that had an error.
+    Unknown,
+}
+
+struct Nesting<'c, 'a> {
+    checker: &'c mut Checker<'a>,
+    /// For each `Walk`: the levels that `enter` may have put above it, and for which settings.
+    entered: IdMap<StepId, Vec<(LevelId, Set)>>,
+    /// What each `enter` step turns out to be.
+    resolved: Vec<(StepId, Option<StepId>)>,
+}
+
+/// For each `enter`, the walk that it goes above, or `None` if it is a barrier to a written block.
+pub(super) fn check(checker: &mut Checker<'_>) -> Vec<(StepId, Option<StepId>)> {
+    let outline = checker.outline;
+    let mut nesting = Nesting { checker, entered: IdMap::default(), resolved: Vec::new() };
+    nesting.steps(&outline.body, &[Frame { level: outline.root, kind: FrameKind::Root }]);
+    nesting.resolved
+}
+
+impl Nesting<'_, '_> {
+    fn steps(&mut self, steps: &[StepId], frames: &[Frame]) {
+        let outline = self.checker.outline;
+        for &id in steps {
+            let level = outline.body_level(id);
+            let within = |kind| [frames, &[Frame { level, kind }]].concat();
+            let inner = match outline.steps[id].kind {
+                StepKind::Pass(_) | StepKind::Reject(_) => continue,
+                StepKind::Walk { .. } => within(FrameKind::Walk(id)),
+                StepKind::Repeat(_) | StepKind::Adaptor { .. } => within(FrameKind::Unsplittable(id)),
+                StepKind::Barrier(_) => self.split(id, false, frames),
+                StepKind::Enter { .. } => self.split(id, true, frames),
+            };
+            self.steps(&outline.steps[id].body, &inner);
+        }
+    }
+
+    /// Returns the frames of the step's body.
+    fn split(&mut self, id: StepId, is_enter: bool, frames: &[Frame]) -> Vec<Frame> {
+        let level = self.checker.outline.body_level(id);
+        let unknown = vec![Frame { level, kind: FrameKind::Unknown }];
+        let (kept, above) = match frames.iter().rposition(|frame| frame.level == level) {
+            Some(open) => (open + 1, None),
+            None => match self.walk_below(level, is_enter, frames) {
+                Some((at, walk)) => (at, Some(walk)),
+                None => {
+                    if !matches!(frames[0].kind, FrameKind::Unknown) {
+                        self.report_no_walk(id, is_enter, frames);
+                    }
+                    return unknown;
+                }
+            },
+        };
+        let reach = self.checker.reach[id];
+        for frame in frames[kept..].iter().rev() {
+            match frame.kind {
+                FrameKind::Unsplittable(block) => {
+                    self.report_split(id, block);
+                    return unknown;
+                }
+                FrameKind::Walk(walk) | FrameKind::Entered(walk) => {
+                    let sets = &mut self.checker.space.sets;
+                    for (other, open) in self.entered.get_mut(&walk).into_iter().flatten() {
+                        if above != Some(walk) || *other != level {
+                            *open = sets.minus(*open, reach);
+                        }
+                    }
+                }
+                FrameKind::Root | FrameKind::Unknown => {}
+            }
+        }
+        if is_enter {
+            self.resolved.push((id, above));
+        }
+        let Some(walk) = above else { return frames[..kept].to_vec() };
+        let entered = self.entered.entry(walk).or_default();
+        let at = entered.iter().position(|&(other, _)| other == level).unwrap_or_else(|| {
+            entered.push((level, NONE));
+            entered.len() - 1
+        });
+        let open = entered[at].1;
+        // Even after an error, so that the next barrier does not repeat it.
+        entered[at].1 = self.checker.space.sets.or(open, reach);
+        if !is_enter {
+            self.check_open(id, open);
+        }
+        [&frames[..kept], &[Frame { level, kind: FrameKind::Entered(walk) }]].concat()
+    }
+
+    /// The nearest walk that a `level` walk can stand above, and its place among the frames.
+    fn walk_below(&self, level: LevelId, is_enter: bool, frames: &[Frame]) -> Option<(usize, StepId)> {
+        let outline = self.checker.outline;
+        frames.iter().enumerate().rev().find_map(|(at, frame)| {
+            let FrameKind::Walk(walk) = frame.kind else { return None };
+            let fits = outline.levels[level].parents.contains(&outline.steps[walk].level)
+                && outline.levels[frame.level].parents.contains(&level);
+            let was_entered = || self.entered.get(&walk).is_some_and(|all| all.iter().any(|&(other, _)| other == level));
+            // An abstract pipeline leaves the `enter` to its targets.
+            (fits && (is_enter || !self.checker.is_complete || was_entered())).then_some((at, walk))
+        })
+    }
+
+    fn check_open(&mut self, id: StepId, open: Set) {
+        let checker = &mut *self.checker;
+        let closed = checker.space.sets.minus(checker.reach[id], open);
+        let closed = checker.space.sets.and(closed, checker.accepted);
+        if closed != NONE && checker.is_complete && open != ALL {
+            let name = &checker.outline.levels[checker.outline.body_level(id)].name;
+            let error = Diagnostic::new(Code::NoOpenWalk, format!("no `{name}` walk is open here for some settings"))
+                .at(checker.span(id), "")
+                .note(checker.failing(closed))
+                .help(format!("an entered walk lasts until a barrier further out; `enter {name}` opens one if none is open"));
+            checker.found.push(error);
+        }
+    }
+
+    fn report_no_walk(&mut self, id: StepId, is_enter: bool, frames: &[Frame]) {
+        let outline = self.checker.outline;
+        let level = outline.body_level(id);
+        let name = &outline.levels[level].name;
+        let mut open: Vec<&str> = frames.iter().map(|frame| outline.levels[frame.level].name.as_str()).collect();
+        open.dedup();
+        let message = if is_enter { format!("a `{name}` walk fits above no enclosing block") } else { format!("no `{name}` walk is open here") };
+        let help = if outline.levels[level].parents.contains(&outline.steps[id].level) {
+            format!("`{name}` is an inner level here; write a block: `{name} {{ … }}`")
+        } else if is_enter {
+            format!("`{name}` must be declared `in` a block's parent, and that block's level `in {name}`")
+        } else if self.walk_below(level, true, frames).is_some() {
+            format!("`enter {name}` opens one")
+        } else {
+            "a barrier leads to one of the open levels".into()
+        };
+        let error = Diagnostic::new(Code::NoOpenWalk, message).at(self.checker.span(id), "");
+        let note = format!("in `{}`, the open levels here are {}", outline.name, word_list(open, "and"));
+        self.checker.found.push(error.note(note).help(help));
+    }
+
+    fn report_split(&mut self, id: StepId, block: StepId) {
+        let outline = self.checker.outline;
+        let keyword = if matches!(outline.steps[id].kind, StepKind::Enter { .. }) { "enter" } else { "barrier" };
+        let what = match outline.steps[block].kind {
+            StepKind::Adaptor { adaptor, .. } => format!("the adaptor `{}`", outline.adaptors[adaptor].name),
+            _ => "a `repeat`".into(),
+        };
+        let error = Diagnostic::new(Code::SplitsRepeat, format!("this `{keyword}` would split {what}"))
+            .at(self.checker.span(id), "")
+            .label(self.checker.span(block), "this runs its steps as a whole")
+            .help(format!("move the `{keyword}` out of it"));
+        self.checker.found.push(error);
+    }
+}

@@ -1,0 +1,83 @@
+//! What some setting reaches: `required` hooks that are empty, and passes and edits that none does.
+
+use pipeline_outline::StepKind;
+
+use super::Checker;
+use super::bdd::{NONE, Set};
+use crate::diagnostic::{Code, Diagnostic, Reporter};
+use crate::expand::flow::{Event, Mark};
+use crate::hash::IdMap;
+use crate::program::{HookId, RemovalKind};
+use crate::source::Span;
+
+/// Each `required` hook that is empty, with a use of it and the settings that reach that.
+pub(super) fn empty_hooks(checker: &mut Checker<'_>) -> Vec<(HookId, Span, Set)> {
+    let mut empty: Vec<(HookId, Span, Set)> = Vec::new();
+    for event in &checker.flow.events {
+        if let Event::Mark { mark: Mark::EmptyHook { hook, span }, .. } = *event
+            && empty.len() <= crate::limits::DIAGNOSTICS
+            && empty.iter().all(|&(other, ..)| other != hook)
+        {
+            let reach = checker.reach_of(event);
+            let reach = checker.space.sets.and(reach, checker.accepted);
+            empty.extend((reach != NONE).then_some((hook, span, reach)));
+        }
+    }
+    empty
+}
+
+pub(super) fn empty_hook_error(checker: &Checker<'_>, target: Span, (hook, used): (HookId, Span), reach: Set) -> Diagnostic {
+    let name = &checker.input.program.hooks[hook].decl.name;
+    Diagnostic::new(Code::EmptyRequiredHook, format!("`{}` leaves the required hook `{name}` empty", checker.outline.name))
+        .at(target, "")
+        .label(used, "the hook is used here")
+        .note(format!("it is reached {}", checker.space.describe(reach)))
+        .help(format!("give it steps: `override {name} {{ … }}`"))
+}
+
+/// A pass or an edit in the text, and whether a setting of one outline reaches it.
+pub(super) struct Sighting {
+    pub span: Span,
+    pub is_edit: bool,
+    pub reached: bool,
+}
+
+pub(super) fn sightings(checker: &mut Checker<'_>) -> Vec<Sighting> {
+    let mut sightings = Vec::new();
+    for event in &checker.flow.events {
+        let (span, is_edit) = match *event {
+            Event::Open(step) if matches!(checker.outline.steps[step].kind, StepKind::Pass(_)) => (checker.span(step), false),
+            Event::Mark { mark: Mark::TakenOut { span, by, .. }, .. } if by.kind != RemovalKind::Overridden => (span, false),
+            Event::Mark { mark: Mark::Edit(span), .. } => (span, true),
+            _ => continue,
+        };
+        let reach = checker.reach_of(event);
+        sightings.push(Sighting { span, is_edit, reached: checker.space.sets.overlap(reach, checker.accepted) });
+    }
+    sightings
+}
+
+/// The sightings of all outlines. A hook's pass is fine if one use of the hook, anywhere, reaches it.
+#[derive(Default)]
+pub(super) struct Coverage(IdMap<Span, Sighting>);
+
+impl Coverage {
+    pub fn add(&mut self, sighting: Sighting) {
+        let reached = sighting.reached;
+        self.0.entry(sighting.span).or_insert(sighting).reached |= reached;
+    }
+
+    pub fn report(self, reporter: &mut Reporter) {
+        let mut unreached: Vec<Sighting> = self.0.into_values().filter(|sighting| !sighting.reached).collect();
+        unreached.sort_by_key(|sighting| sighting.span);
+        for Sighting { span, is_edit, .. } in unreached {
+            let message = if is_edit { "no setting gives this edit an effect" } else { "no setting reaches this pass" };
+            reporter.report(
+                Diagnostic::new(Code::Unreachable, message)
+                    .at(span, "")
+                    .note("the conditions around it contradict each other or a `set`, or hold only for rejected settings")
+                    .help("correct the conditions, or remove it"),
+            );
+        }
+    }
+}

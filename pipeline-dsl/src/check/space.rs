@@ -1,0 +1,189 @@
+//! The space of all settings of one outline, and the set of them for which each condition holds.
+//!
+//! An option that is not fixed can be set to anything, so its default plays no part. Its values fall into a few
+//! classes that no comparison tells apart, and the class is a binary number in the diagrams' variables.
+
+use std::collections::HashMap;
+
+use pipeline_outline::{Comparison, Expr, ExprId, OptLevel, OptionId, Outline, Type, Value};
+
+use super::bdd::{ALL, Diagrams, NONE, Set};
+use crate::exprs::operands;
+use crate::syntax::{is_plain_name, quote_string};
+
+/// In which order options get their variables. A diagram's size can depend on that enormously.
+#[derive(Clone, Copy)]
+pub(super) enum Order {
+    /// As the pipeline reads them, so that each step adds to the top of what came before.
+    AsRead,
+    /// Options of the largest conditions first, so that those which are tested together stay together.
+    LargestFirst,
+}
+
+#[derive(Default)]
+struct Domain {
+    /// One value of each class; for an `int`, in order. Surplus numbers stand for the last.
+    values: Vec<Value>,
+    numbers: HashMap<Value, usize>,
+    /// The variable of the lowest bit.
+    first: u32,
+    bits: u32,
+}
+
+pub(super) struct Space<'a> {
+    outline: &'a Outline,
+    pub sets: Diagrams,
+    domains: Vec<Domain>,
+    /// By `ExprId`, for the conditions that were asked for.
+    conditions: Vec<Set>,
+}
+
+impl<'a> Space<'a> {
+    pub fn new(outline: &'a Outline, conditions: &[ExprId], order: Order, fuel: usize) -> Self {
+        let domains = outline.options.iter().map(|_| Domain::default()).collect();
+        let mut space = Self { outline, sets: Diagrams::new(fuel), domains, conditions: vec![NONE; outline.exprs.len()] };
+        let (needed, options) = space.survey(conditions, order);
+        let mut first = 1;
+        for option in options {
+            let domain = &mut space.domains[option];
+            domain.values = classes(&outline.options[option].ty, std::mem::take(&mut domain.values));
+            domain.numbers = domain.values.iter().cloned().zip(0..).collect();
+            (domain.first, domain.bits) = (first, domain.values.len().next_power_of_two().ilog2());
+            first += domain.bits;
+        }
+        for id in (0..needed.len()).filter(|&id| needed[id]) {
+            space.conditions[id] = space.evaluate(id);
+        }
+        space
+    }
+
+    /// Which expressions are needed, and the options that they read. Each domain gets the constants that its
+    /// option is compared with.
+    fn survey(&mut self, conditions: &[ExprId], order: Order) -> (Vec<bool>, Vec<OptionId>) {
+        let exprs = &self.outline.exprs;
+        let mut todo = conditions.to_vec();
+        if let Order::LargestFirst = order {
+            let mut sizes: Vec<usize> = Vec::with_capacity(exprs.len());
+            exprs.iter().for_each(|expr| sizes.push(operands(expr).fold(1, |sum, id| sizes[id].saturating_add(sum))));
+            todo.sort_by_key(|&id| std::cmp::Reverse(sizes[id]));
+        }
+        todo.reverse();
+        let (mut needed, mut options) = (vec![false; exprs.len()], Vec::new());
+        while let Some(id) = todo.pop() {
+            if std::mem::replace(&mut needed[id], true) {
+                continue;
+            }
+            match exprs[id] {
+                Expr::Option(option) if self.outline.options[option].fixed_at.is_none() => options.push(option),
+                Expr::Compare(a, _, ref value) if let Expr::Option(option) = exprs[a] => {
+                    self.domains[option].values.push(value.clone());
+                }
+                _ => {}
+            }
+            todo.extend(operands(&exprs[id]).rev());
+        }
+        (needed, options)
+    }
+
+    pub fn condition(&self, when: Option<ExprId>) -> Set {
+        when.map_or(ALL, |when| self.conditions[when])
+    }
+
+    fn evaluate(&mut self, id: ExprId) -> Set {
+        let of = |id: ExprId| self.conditions[id];
+        match self.outline.exprs[id] {
+            Expr::Const(Value::Bool(true)) => ALL,
+            Expr::Option(option) if self.outline.options[option].ty == Type::Bool => {
+                self.compare(id, Comparison::Equal, &Value::Bool(true))
+            }
+            Expr::Const(_) | Expr::Option(_) | Expr::Size(_) => NONE,
+            Expr::Not(a) => self.sets.not(of(a)),
+            Expr::And(a, b) => self.sets.and(of(a), of(b)),
+            Expr::Or(a, b) => self.sets.or(of(a), of(b)),
+            Expr::If(a, b, c) => self.sets.choose(of(a), of(b), of(c)),
+            Expr::Compare(a, comparison, ref value) => self.compare(a, comparison, value),
+        }
+    }
+
+    /// `left` is an option or `size`: the resolver has folded any other comparison.
+    fn compare(&mut self, left: ExprId, comparison: Comparison, right: &Value) -> Set {
+        let outline = self.outline;
+        let (option, is_size) = match outline.exprs[left] {
+            Expr::Option(option) => (option, false),
+            _ => (0, true),
+        };
+        let holds = |value: &Value| match value {
+            Value::Opt(level) if is_size => comparison.holds(&Value::Int(level.size()), right),
+            _ => comparison.holds(value, right),
+        };
+        let (decl, domain) = (&outline.options[option], &self.domains[option]);
+        if let (Some(_), Expr::Const(value)) = (&decl.fixed_at, &outline.exprs[decl.default]) {
+            return if holds(value) { ALL } else { NONE };
+        }
+        let count = domain.values.len();
+        let ranges: Vec<(usize, usize)> = match domain.numbers.get(right).filter(|_| decl.ty != Type::Opt) {
+            // The classes below the constant's all compare alike, and so do those above it.
+            Some(&at) => vec![(0, at), (at, at + 1), (at + 1, count)],
+            None if decl.ty == Type::Opt => (0..count).map(|at| (at, at + 1)).collect(),
+            None => vec![(0, count)],
+        };
+        let ranges: Vec<_> = ranges.into_iter().filter(|&(from, to)| from < to && holds(&domain.values[from])).collect();
+        ranges.into_iter().fold(NONE, |all, (from, to)| {
+            let (below_end, below_start) = (self.below(option, to), self.below(option, from));
+            let range = self.sets.minus(below_end, below_start);
+            self.sets.or(all, range)
+        })
+    }
+
+    /// The settings in which an option's class has a number below `limit`.
+    fn below(&mut self, option: OptionId, limit: usize) -> Set {
+        let domain = &self.domains[option];
+        if limit >= domain.values.len() {
+            return ALL;
+        }
+        (0..domain.bits).fold(NONE, |lower, bit| match limit >> bit & 1 {
+            1 => self.sets.node(domain.first + bit, ALL, lower),
+            _ => self.sets.node(domain.first + bit, lower, NONE),
+        })
+    }
+
+    /// "with `--set a=1 --set b=x`" for one setting in a set, whatever the options that it does not name.
+    pub fn describe(&self, set: Set) -> String {
+        let bits: HashMap<u32, bool> = self.sets.example(set).into_iter().collect();
+        let mut flags = Vec::new();
+        for (option, domain) in self.outline.options.iter().zip(&self.domains) {
+            let given = (0..domain.bits).filter_map(|bit| Some(usize::from(*bits.get(&(domain.first + bit))?) << bit));
+            if let Some(number) = given.reduce(|a, b| a | b) {
+                let value = domain.values[number.min(domain.values.len() - 1)].to_string();
+                let assignment = format!("{}={value}", option.name);
+                let is_plain = is_plain_name(&assignment.replacen('=', "_", 1));
+                flags.push(format!("--set {}", if is_plain { assignment } else { quote_string(&assignment) }));
+            }
+        }
+        if flags.is_empty() { "for every setting".into() } else { format!("with `{}`", flags.join(" ")) }
+    }
+}
+
+/// A value of each class, given the constants that the option is compared with.
+fn classes(ty: &Type, constants: Vec<Value>) -> Vec<Value> {
+    match ty {
+        Type::Bool => vec![Value::Bool(false), Value::Bool(true)],
+        Type::Opt => OptLevel::ALL.iter().copied().map(Value::Opt).collect(),
+        Type::Choice(names) => names.iter().cloned().map(Value::Text).collect(),
+        Type::Int => {
+            let ints = constants.iter().filter_map(|value| if let Value::Int(int) = value { Some(*int) } else { None });
+            let mut ints: Vec<i64> = ints.flat_map(|int| [int.saturating_sub(1), int, int.saturating_add(1)]).collect();
+            ints.sort_unstable();
+            ints.dedup();
+            ints.into_iter().map(Value::Int).collect()
+        }
+        Type::String => {
+            let mut texts: Vec<String> = constants.iter().map(Value::to_string).collect();
+            texts.sort_unstable();
+            texts.dedup();
+            let mut others = std::iter::once("other".to_owned()).chain((2..).map(|n| format!("other{n}")));
+            let other = others.find(|other| texts.binary_search(other).is_err());
+            texts.into_iter().chain(other).map(Value::Text).collect()
+        }
+    }
+}

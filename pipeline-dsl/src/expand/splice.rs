@@ -1,0 +1,214 @@
+//! Written steps to nodes, with hooks and pipelines spliced in and overrides resolved.
+
+use super::tree::{Node, NodeId, Place};
+use super::{Expander, Stop};
+use crate::diagnostic::arrow_chain;
+use crate::limits;
+use crate::program::{Cause, CauseId, CauseKind, HookId, Origin, PipelineId, Removal, RemovalKind, Removed};
+use crate::resolve::body::{Kind, Step};
+use crate::resolve::cycles::recursion;
+use crate::source::Span;
+
+/// A hook that is being spliced.
+pub(super) struct OpenHook {
+    hook: HookId,
+    /// Whose body: 0 for the hook's own, and then its overrides from the base down.
+    layer: usize,
+    /// Who used the hook. Its own steps belong to them, even when a `super` brings them in.
+    user: PipelineId,
+}
+
+impl<'a> Expander<'a> {
+    pub(super) fn steps(&mut self, steps: &'a [Step], place: Place) -> Result<Vec<NodeId>, Stop> {
+        steps.iter().map(|step| self.step(step, place)).collect()
+    }
+
+    fn step(&mut self, step: &'a Step, place: Place) -> Result<NodeId, Stop> {
+        let id = self.add_node(step, place)?;
+        let program = self.program;
+        let mut inner = place;
+        match step.kind {
+            Kind::Pass(_) | Kind::Reject(_) => return Ok(id),
+            Kind::Hook(_) | Kind::Pipeline(_) | Kind::Super => {
+                inner.splices = self.deeper(place.splices, "splices", step.span)?;
+                self.tree.nodes[id].body = self.splice(id, inner)?;
+                return Ok(id);
+            }
+            Kind::Walk { level, .. } | Kind::Barrier(level) | Kind::Enter { level, .. } => inner.level = Some(level),
+            Kind::Adaptor { adaptor, .. } => inner.level = program.adaptors[adaptor].level,
+            Kind::Repeat(_) => {}
+            Kind::Branch { is_else, .. } => inner.cause = self.cause(CauseKind::Branch { is_else }, step.span, place.cause),
+            Kind::Sealed => {
+                inner.sealed = Some(step.span);
+                inner.cause = self.cause(CauseKind::Sealed, step.span, place.cause);
+            }
+            Kind::Faulty(ref doubt) => {
+                self.spend(doubt.passes.len() + doubt.labels.len(), step.span)?;
+                self.doubts.add(doubt);
+                inner.level = None;
+            }
+        }
+        if !step.body.is_empty() {
+            inner.blocks = self.deeper(place.blocks, "blocks", step.span)?;
+            self.tree.nodes[id].body = self.steps(&step.body, inner)?;
+        }
+        Ok(id)
+    }
+
+    fn add_node(&mut self, step: &'a Step, place: Place) -> Result<NodeId, Stop> {
+        let work = match &step.kind {
+            Kind::Pass(call) => {
+                let label = call.label.as_ref().map_or(0, |label| label.name.len() / 32);
+                Some(call.args.len() + call.conditions.len() + label + usize::from(place.replacements) * limits::LINK_WORK)
+            }
+            Kind::Walk { args, .. } | Kind::Adaptor { args, .. } | Kind::Enter { args, .. } => Some(args.len()),
+            Kind::Reject(message) => Some(message.len() / 32),
+            Kind::Repeat(_) | Kind::Barrier(_) => Some(0),
+            _ => None,
+        };
+        self.step_count += usize::from(work.is_some());
+        if self.step_count > limits::STEPS || self.tree.nodes.len() >= limits::NODES {
+            return Err(self.stop(limits::too_many_steps(self.program.pipelines[place.owner].decl.span)));
+        }
+        self.spend(work.map_or(limits::LINK_WORK, |work| work + limits::STEP_WORK), step.span)?;
+
+        let id = self.tree.nodes.len();
+        self.tree.nodes.push(Node { step, place, body: Vec::new(), lacks_steps: false, edits: None });
+        self.substance += usize::from(matches!(step.kind, Kind::Pass(_) | Kind::Reject(_) | Kind::Faulty(_)));
+        // A walk does nothing by itself, so taking it out would only lose what edits hang in it.
+        if matches!(step.kind, Kind::Pass(_) | Kind::Reject(_) | Kind::Barrier(_) | Kind::Enter { .. }) {
+            for replaced in self.tree.replaced_by(id).collect::<Vec<_>>() {
+                self.tree.nodes[replaced].edits_mut().stand_ins.push(id);
+            }
+        }
+        self.index(id);
+        Ok(id)
+    }
+
+    pub(super) fn deeper(&mut self, depth: u8, what: &str, span: Span) -> Result<u8, Stop> {
+        if usize::from(depth) < limits::NESTING { Ok(depth + 1) } else { Err(self.stop(limits::too_deep(what, span))) }
+    }
+
+    pub(super) fn cause(&mut self, kind: CauseKind, span: Span, parent: Option<CauseId>) -> Option<CauseId> {
+        self.tree.add_cause(Cause { kind, span, parent })
+    }
+
+    fn splice(&mut self, id: NodeId, mut place: Place) -> Result<Vec<NodeId>, Stop> {
+        let step = self.tree.nodes[id].step;
+        match step.kind {
+            Kind::Hook(hook) => self.hook(id, hook, place),
+            Kind::Pipeline(pipeline) => {
+                let declared = &self.program.pipelines[pipeline];
+                self.spend(declared.clauses.len(), step.span)?;
+                self.open_splice(&declared.decl.name, None, step.span, &mut place)?;
+                place.cause = self.cause(CauseKind::Pipeline(pipeline), step.span, place.cause);
+                place.level = declared.level;
+                self.steps(&self.bodies.pipelines[pipeline].steps, place)
+            }
+            _ => {
+                let &OpenHook { hook, layer, user } = self.open_hooks.last().expect("`super` stands only in an override");
+                place.cause = self.cause(CauseKind::Super, step.span, place.cause);
+                self.layer(hook, layer - 1, Place { owner: user, ..place })
+            }
+        }
+    }
+
+    fn open_splice(&mut self, name: &str, hook: Option<HookId>, span: Span, place: &mut Place) -> Result<(), Stop> {
+        self.spend(name.len() / 32, span)?;
+        self.tree.splices.push(pipeline_outline::Splice { name: name.into(), parent: place.splice });
+        self.tree.spliced_hooks.push(hook);
+        place.splice = Some(self.tree.splices.len() - 1);
+        Ok(())
+    }
+
+    fn hook(&mut self, id: NodeId, hook: HookId, mut place: Place) -> Result<Vec<NodeId>, Stop> {
+        let (hooks, span) = (&self.program.hooks, self.tree.nodes[id].step.span);
+        if let Some(start) = self.open_hooks.iter().position(|open| open.hook == hook) {
+            let mut cycle: Vec<HookId> = self.open_hooks[start..].iter().map(|open| open.hook).collect();
+            cycle.dedup();
+            let names = cycle.iter().chain([&hook]).map(|&hook| hooks[hook].decl.name.as_str());
+            self.reporter.report(recursion(&hooks[hook].decl.name, span, arrow_chain(names)));
+            self.doubts.anything = true;
+            return Ok(Vec::new());
+        }
+        self.open_splice(&hooks[hook].decl.name, Some(hook), span, &mut place)?;
+        place.cause = self.cause(CauseKind::Hook(hook), span, place.cause);
+        place.level = hooks[hook].level;
+        if self.used_hooks.insert(hook) {
+            self.record_shadowed(id, hook, place)?;
+        }
+        let substance = self.substance;
+        let body = self.layer(hook, self.overrides_of(hook).len(), place)?;
+        if hooks[hook].required && self.substance == substance {
+            self.tree.nodes[id].lacks_steps = true;
+            // It is this hook that needs steps, not a required one around it.
+            self.substance += 1;
+        }
+        Ok(body)
+    }
+
+    fn layer(&mut self, hook: HookId, layer: usize, place: Place) -> Result<Vec<NodeId>, Stop> {
+        self.open_hooks.push(OpenHook { hook, layer, user: place.owner });
+        let (steps, place) = self.layer_steps(hook, layer, place);
+        let body = self.steps(steps, place);
+        self.open_hooks.pop();
+        body
+    }
+
+    fn layer_steps(&mut self, hook: HookId, layer: usize, place: Place) -> (&'a [Step], Place) {
+        let Some(index) = layer.checked_sub(1) else { return (&self.bodies.hooks[hook], place) };
+        let (target, edit) = self.overrides_of(hook)[index];
+        let cause = self.cause(CauseKind::Override { hook, target }, edit.span, place.cause);
+        (&edit.steps, Place { owner: target, cause, ..place })
+    }
+
+    /// Notes the passes of the bodies that no `super` reaches, so that their absence can be explained.
+    fn record_shadowed(&mut self, id: NodeId, hook: HookId, place: Place) -> Result<(), Stop> {
+        let mut removal = None;
+        for layer in (0..=self.overrides_of(hook).len()).rev() {
+            if let Some(removal) = removal {
+                let (steps, place) = self.layer_steps(hook, layer, place);
+                self.shadow(id, steps, place, removal)?;
+            }
+            if let Some(&(target, edit)) = layer.checked_sub(1).map(|index| &self.overrides_of(hook)[index])
+                && !edit.has_super
+            {
+                removal = Some(Removal { kind: RemovalKind::Overridden, target, span: edit.span, conditional: false });
+            }
+        }
+        Ok(())
+    }
+
+    fn shadow(&mut self, id: NodeId, steps: &'a [Step], place: Place, removal: Removal) -> Result<(), Stop> {
+        let mut todo = vec![(steps.iter(), place)];
+        while let Some((steps, place)) = todo.last_mut() {
+            let mut place = *place;
+            let Some(step) = steps.next() else {
+                todo.pop();
+                continue;
+            };
+            self.spend(limits::LINK_WORK, step.span)?;
+            match step.kind {
+                Kind::Pass(ref call) => {
+                    let origin = Origin { span: step.span, owner: place.owner, cause: place.cause, removals: vec![removal] };
+                    let label = call.label.as_ref().map(|label| label.name.clone());
+                    self.tree.shadowed.push((id, Removed { pass: call.pass, label, origin, position: 0 }));
+                }
+                // Each is looked into once, or hooks that double would cost as much as if they were used.
+                Kind::Hook(hook) if self.shadowed_hooks.insert(hook) => {
+                    place.cause = self.cause(CauseKind::Hook(hook), step.span, place.cause);
+                    for layer in (0..=self.overrides_of(hook).len()).rev() {
+                        let (steps, place) = self.layer_steps(hook, layer, place);
+                        todo.push((steps.iter(), place));
+                    }
+                }
+                Kind::Pipeline(pipeline) if self.shadowed_pipelines.insert(pipeline) => {
+                    place.cause = self.cause(CauseKind::Pipeline(pipeline), step.span, place.cause);
+                    todo.push((self.bodies.pipelines[pipeline].steps.iter(), place));
+                }
+                _ => todo.push((step.body.iter(), place)),
+            }
+        }
+        Ok(())
+    }
+}

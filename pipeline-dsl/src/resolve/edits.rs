@@ -1,0 +1,142 @@
+//! The inside of a target.
+
+use pipeline_outline::{Expr, ExprId};
+
+use super::Resolver;
+use super::body::{Anchor, AnchorName, Definition, Doubt, Edit, Kind, Override, Pick, Setting, Step};
+use super::names::{Miss, Sort};
+use super::values::SIZE;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::exprs::TRUE;
+use crate::hash::IdMap;
+use crate::source::Span;
+use crate::syntax::ast::{self, EditKind, Name};
+
+#[derive(Default)]
+struct Target {
+    definition: Definition,
+    /// Where each hook is overridden.
+    overridden: IdMap<usize, Span>,
+    /// The `if`s around the current edit.
+    branches: Vec<(Span, bool)>,
+}
+
+impl Resolver<'_> {
+    pub(super) fn target(&mut self, edits: &ast::Edits) -> Definition {
+        let mut target = Target::default();
+        self.edits(edits, TRUE, &mut target);
+        target.definition
+    }
+
+    fn edits(&mut self, edits: &ast::Edits, when: ExprId, target: &mut Target) {
+        for edit in &edits.body {
+            match &edit.kind {
+                EditKind::Override { hook, body } => self.override_hook(hook, body, self.head(edit.span, Some(body.span)), target),
+                EditKind::Anchored { action, anchor, body } => {
+                    let span = self.head(edit.span, body.as_ref().map(|body| body.span));
+                    let steps = self.steps(body.as_ref(), false);
+                    let definition = &mut target.definition;
+                    match self.anchor(anchor) {
+                        Ok(anchor) if self.budget.spend(target.branches.len(), span, self.reporter) => {
+                            let branches = target.branches.clone();
+                            definition.edits.push(Edit { action: *action, anchor, steps, when, branches, span });
+                        }
+                        failed => {
+                            definition.doubt.add(&failed.err().unwrap_or_else(Doubt::anything));
+                            definition.doubt.add_steps(&steps);
+                        }
+                    }
+                }
+                EditKind::Set { option, value } => self.setting(option, value, true, self.head(edit.span, None), target),
+                EditKind::Default { option, value } => self.setting(option, value, false, self.head(edit.span, None), target),
+                EditKind::If(chain) => {
+                    for branch in self.branches(chain) {
+                        target.definition.doubt.anything |= branch.when.is_none();
+                        let when = self.exprs.and(when, branch.when.unwrap_or(TRUE));
+                        target.branches.push((branch.span, branch.is_else));
+                        self.edits(branch.body, when, target);
+                        target.branches.pop();
+                    }
+                }
+            }
+        }
+    }
+
+    fn forbid_in_if(&mut self, keyword: &str, span: Span, help: &str, target: &mut Target) {
+        if let Some(&(condition, _)) = target.branches.last() {
+            let error = Diagnostic::new(Code::Misplaced, format!("`{keyword}` cannot stand in an `if`"));
+            self.reporter.report(error.at(span, "").label(condition, "it is under this condition").help(help));
+            target.definition.doubt.anything = true;
+        }
+    }
+
+    fn override_hook(&mut self, name: &Name, body: &ast::Block, span: Span, target: &mut Target) {
+        self.forbid_in_if("override", span, "put the condition inside: `if … { … } else { super; }`", target);
+        let steps = self.steps(Some(body), true);
+        let Ok(hook) = self.lookup(name, &[Sort::Hook]).map(|symbol| symbol.id) else {
+            target.definition.doubt.anything = true;
+            return;
+        };
+        let first = *target.overridden.entry(hook).or_insert(span);
+        if first == span {
+            target.definition.overrides.push(Override { hook, span, has_super: has_super(&steps), steps });
+        } else if target.branches.is_empty() {
+            self.report_repeat(format!("this target overrides `{}` twice", name.text), span, first);
+            target.definition.doubt.add_steps(&steps);
+        }
+    }
+
+    fn setting(&mut self, name: &Name, value: &ast::Expr, fixed: bool, span: Span, target: &mut Target) {
+        let help = "a default can hold the condition: `default OPTION = if … { … } else { … };`";
+        self.forbid_in_if(if fixed { "set" } else { "default" }, span, help, target);
+        match self.setting_value(name, value, fixed) {
+            Some((option, value)) if target.branches.is_empty() => {
+                target.definition.settings.push(Setting { option, value, fixed, span });
+            }
+            _ => target.definition.doubt.anything |= fixed,
+        }
+    }
+
+    fn setting_value(&mut self, name: &Name, written: &ast::Expr, fixed: bool) -> Option<(usize, ExprId)> {
+        let option = self.lookup(name, &[Sort::Option]).ok()?.id;
+        if option == SIZE {
+            let error = Diagnostic::new(Code::FixedOption, "`size` is read-only").at(name.span, "");
+            self.reporter.report(error.help("it follows `opt`: 1 at `Os`, 2 at `Oz` and 0 otherwise"));
+            return None;
+        }
+        let value = self.option_value(option, written)?;
+        if fixed && !matches!(self.exprs[value], Expr::Const(_)) {
+            let error = Diagnostic::new(Code::WrongType, "`set` takes a constant").at(written.span, "this reads an option");
+            self.reporter.report(error.help(format!("write `default {} = …;` to make it follow other options", name.text)));
+            return None;
+        }
+        Some((option, value))
+    }
+
+    fn anchor(&mut self, anchor: &ast::Anchor) -> Result<Anchor, Doubt> {
+        let symbol = self.lookup(&anchor.name, &[Sort::Pass, Sort::Label]);
+        let hook = anchor.hook.as_ref().map(|hook| self.lookup(hook, &[Sort::Hook]).map(|symbol| symbol.id));
+        let symbol = symbol.map_err(|miss| miss.doubt())?;
+        let doubt = || Miss::Near(symbol).doubt();
+        let pick = match anchor.index {
+            None => Pick::Bare,
+            Some(ast::Index::All) => Pick::All,
+            Some(ast::Index::Nth(int)) if int.value > 0 => Pick::Nth(usize::try_from(int.value).unwrap_or(usize::MAX)),
+            Some(ast::Index::Nth(int)) => {
+                let error = Diagnostic::new(Code::BadLiteral, format!("there is no instance number {}", int.value));
+                self.reporter.report(error.at(int.span, "").help("the first instance is `[1]`"));
+                return Err(doubt());
+            }
+        };
+        let name = match symbol.sort {
+            Sort::Pass => AnchorName::Pass(symbol.id),
+            _ => AnchorName::Label(anchor.name.text.clone()),
+        };
+        let hook = hook.transpose().map_err(|_| doubt())?;
+        Ok(Anchor { name, name_span: anchor.name.span, pick, hook, span: anchor.span })
+    }
+}
+
+fn has_super(steps: &[Step]) -> bool {
+    steps.iter().any(|step| matches!(step.kind, Kind::Super) || has_super(&step.body))
+}

@@ -1,0 +1,189 @@
+//! Checks that each step stands at its level, and says how to get there when it does not.
+
+use std::collections::VecDeque;
+
+use pipeline_outline::LevelId;
+
+use super::body::{Definition, Kind, Step};
+use crate::diagnostic::{Code, Diagnostic, Reporter, word_list};
+use crate::hash::IdMap;
+use crate::program::{Decl, Program};
+use crate::source::Span;
+use crate::syntax::quote_name;
+
+/// Checks the bodies whose level is declared. The level of an edit's steps is known only at its anchor.
+pub(super) fn check_all(program: &Program, hooks: &[Vec<Step>], pipelines: &[Definition], reporter: &mut Reporter) {
+    let mut check = |steps: &[Step], level: Option<LevelId>, span: Span, what: &str, is_root: bool| {
+        let block = level.map(|level| Block { level, span, what });
+        Checker { program, reporter, enclosing: Vec::new(), is_root }.steps(steps, block);
+    };
+    for (hook, steps) in program.hooks.iter().zip(hooks) {
+        check(steps, hook.level, hook.decl.span, "this hook", false);
+    }
+    for (pipeline, definition) in program.pipelines.iter().zip(pipelines) {
+        check(&definition.steps, pipeline.level, pipeline.decl.span, "this pipeline", true);
+        for edit in &definition.overrides {
+            check(&edit.steps, program.hooks[edit.hook].level, edit.span, "this hook", false);
+        }
+    }
+}
+
+pub(crate) fn check_edit(program: &Program, steps: &[Step], level: LevelId, anchor: Span, reporter: &mut Reporter) {
+    let block = Block { level, span: anchor, what: "this anchor" };
+    Checker { program, reporter, enclosing: Vec::new(), is_root: false }.steps(steps, Some(block));
+}
+
+/// What gives steps their level.
+#[derive(Clone, Copy)]
+struct Block<'a> {
+    level: LevelId,
+    span: Span,
+    what: &'a str,
+}
+
+struct Checker<'a> {
+    program: &'a Program,
+    reporter: &'a mut Reporter,
+    /// The levels of the written blocks around the current step, outermost first.
+    enclosing: Vec<LevelId>,
+    /// Whether no further blocks are around those.
+    is_root: bool,
+}
+
+impl Checker<'_> {
+    fn steps(&mut self, steps: &[Step], block: Option<Block<'_>>) {
+        self.enclosing.extend(block.map(|block| block.level));
+        for step in steps {
+            if let Some(block) = block {
+                self.check(step, block);
+            }
+            let inner = |level: Option<LevelId>| level.map(|level| Block { level, span: step.span, what: "this block" });
+            let inner = match step.kind {
+                Kind::Walk { level, .. } | Kind::Barrier(level) | Kind::Enter { level, .. } => inner(Some(level)),
+                Kind::Adaptor { adaptor, .. } => inner(self.program.adaptors[adaptor].level),
+                Kind::Faulty(_) => None,
+                _ => block,
+            };
+            self.steps(&step.body, inner);
+        }
+        self.enclosing.truncate(self.enclosing.len() - usize::from(block.is_some()));
+    }
+
+    fn check(&mut self, step: &Step, block: Block<'_>) {
+        let program = self.program;
+        let (decl, noun, allowed): (&Decl, _, &[LevelId]) = match step.kind {
+            Kind::Pass(ref call) => (&program.passes[call.pass].decl, "pass", &program.passes[call.pass].levels),
+            Kind::Hook(id) => (&program.hooks[id].decl, "hook", program.hooks[id].level.as_slice()),
+            Kind::Pipeline(id) => (&program.pipelines[id].decl, "pipeline", program.pipelines[id].level.as_slice()),
+            Kind::Walk { level, .. } => (&program.levels[level].decl, "block", &program.levels[level].parents),
+            Kind::Adaptor { adaptor, .. } => {
+                let adaptor = &program.adaptors[adaptor];
+                let at = if adaptor.parent.is_some() { &adaptor.parent } else { &adaptor.level };
+                (&adaptor.decl, "adaptor", at.as_slice())
+            }
+            _ => return,
+        };
+        // No level at all is left by an error in the declaration, except for a level that has no parent.
+        let unknown = allowed.is_empty() && !matches!(step.kind, Kind::Walk { .. });
+        if unknown || allowed.contains(&block.level) || self.reporter.is_full() {
+            return;
+        }
+        let here = self.name(block.level);
+        let levels = word_list(allowed.iter().map(|&level| self.name(level)), "or");
+        let (message, label) = match step.kind {
+            Kind::Walk { .. } => (
+                format!("a `{}` block cannot stand in a `{here}` block", decl.name),
+                if allowed.is_empty() { "this level is in no other".into() } else { format!("this level is in {levels}") },
+            ),
+            _ => (
+                format!("`{}` is a {levels} {noun}, but it stands in a `{here}` block", decl.name),
+                format!("this runs at the {levels} level"),
+            ),
+        };
+        let help = self.way_out(step, decl, allowed, block.level);
+        self.reporter.report(
+            Diagnostic::new(Code::WrongLevel, message)
+                .at(step.span, label)
+                .label(block.span, format!("{} is at the `{here}` level", block.what))
+                .help(help),
+        );
+    }
+
+    fn name(&self, level: LevelId) -> &str {
+        &self.program.levels[level].decl.name
+    }
+
+    fn way_out(&self, step: &Step, decl: &Decl, allowed: &[LevelId], here: LevelId) -> String {
+        let name = quote_name(&decl.name);
+        let mut text = if matches!(step.kind, Kind::Walk { .. } | Kind::Adaptor { .. }) { format!("{name} {{ … }}") } else { format!("{name};") };
+        let mut allowed = allowed;
+        let own_level;
+        if let Kind::Walk { level, .. } = step.kind {
+            if level == here {
+                return format!("these steps are at the `{name}` level already; remove the block");
+            }
+            // What was meant for an outer walk is the steps of the block.
+            if self.outer_levels(here).contains(&level) {
+                own_level = [level];
+                (allowed, text) = (&own_level, "…".into());
+            }
+        }
+        let nest = |path: Vec<LevelId>| {
+            path.iter().rev().fold(text.clone(), |inner, &level| format!("{} {{ {inner} }}", quote_name(self.name(level))))
+        };
+        if let Some(path) = self.path_down(here, allowed) {
+            return format!("nest it: `{}`", nest(path));
+        }
+        let outer = self.outer_levels(here);
+        let ways = outer.iter().filter_map(|&level| Some((level, self.path_down(level, allowed)?)));
+        let Some((level, path)) = ways.min_by_key(|(_, path)| path.len()) else {
+            return format!("no nesting leads there from `{}`; check the `in` of the levels", self.name(here));
+        };
+        let is_open = self.enclosing.contains(&level) || self.program.levels[level].parents.is_empty();
+        // A level that a walk may or may not pass through, as `cgscc`, is opened by `enter`.
+        let parents = &self.program.levels[level].parents;
+        let is_optional = outer.iter().chain([&here]).any(|&inner| {
+            let its = &self.program.levels[inner].parents;
+            its.contains(&level) && parents.iter().any(|parent| *parent != level && its.contains(parent))
+        });
+        let keyword = if is_optional && !is_open { "enter" } else { "barrier" };
+        let text = format!("{keyword} {} {{ {} }}", quote_name(self.name(level)), nest(path));
+        if self.is_root && keyword == "barrier" && !self.enclosing.contains(&level) {
+            return format!("the `{}` level is outside this pipeline, whose root must be that level or above", self.name(level));
+        }
+        format!("move it out of this block, or end the walk here: `{text}`")
+    }
+
+    /// The levels that `level` can be inside, nearest first.
+    fn outer_levels(&self, level: LevelId) -> Vec<LevelId> {
+        let (mut found, mut seen) = (vec![level], vec![false; self.program.levels.len()]);
+        let mut next = 0;
+        seen[level] = true;
+        while let Some(&inner) = found.get(next).filter(|_| next < crate::limits::NESTING) {
+            let parents = self.program.levels[inner].parents.iter().copied();
+            found.extend(parents.filter(|&parent| !std::mem::replace(&mut seen[parent], true)));
+            next += 1;
+        }
+        found.truncate(crate::limits::NESTING);
+        found.split_off(1)
+    }
+
+    /// The fewest blocks that lead from `from` to one of `to`, outermost first.
+    fn path_down(&self, from: LevelId, to: &[LevelId]) -> Option<Vec<LevelId>> {
+        let mut child: IdMap<LevelId, Option<LevelId>> = to.iter().map(|&level| (level, None)).collect();
+        let mut todo: VecDeque<LevelId> = to.iter().copied().collect();
+        while let Some(level) = todo.pop_front() {
+            if level == from {
+                let path: Vec<LevelId> = std::iter::successors(child[&from], |level| child[level]).collect();
+                return Some(path).filter(|path| path.len() <= crate::limits::NESTING);
+            }
+            for &parent in &self.program.levels[level].parents {
+                child.entry(parent).or_insert_with(|| {
+                    todo.push_back(parent);
+                    Some(level)
+                });
+            }
+        }
+        None
+    }
+}
