@@ -1,7 +1,7 @@
 //! The stages of the front end, in order.
 
-use crate::diagnostic::{Diagnostic, Reporter};
 use crate::check::Checks;
+use crate::diagnostic::{Diagnostic, Reporter};
 use crate::expand::{self, Input, Shared};
 use crate::exprs::Exprs;
 use crate::limits::{self, Budget};
@@ -42,7 +42,11 @@ pub fn compile(request: &Request, loader: &mut dyn Loader) -> Compilation {
     let Loaded { sources, mut program, .. } = loaded;
 
     let (mut shared, mut checks) = (Shared::new(exprs, budget), Checks::default());
-    expand::check_defaults(Input { sources: &sources, program: &program, bodies: &bodies }, &mut shared, &mut reporter);
+    expand::check_defaults(
+        Input { sources: &sources, program: &program, bodies: &bodies },
+        &mut shared,
+        &mut reporter,
+    );
     for id in wanted(&program, request.only.as_deref()) {
         let input = Input { sources: &sources, program: &program, bodies: &bodies };
         if let Some((mut expansion, flow)) = expand::expand(id, input, &mut shared, &mut reporter) {
@@ -65,6 +69,8 @@ fn wanted(program: &Program, only: Option<&str>) -> Vec<PipelineId> {
     let pipelines = &program.pipelines;
     let mut ids: Vec<PipelineId> = (0..pipelines.len()).collect();
     ids.retain(|&id| only.is_none_or(|name| pipelines[id].decl.name == name));
-    ids.sort_by_cached_key(|&id| std::iter::successors(Some(id), |&id| pipelines[id].parent).take(limits::NESTING + 1).count());
+    ids.sort_by_cached_key(|&id| {
+        std::iter::successors(Some(id), |&id| pipelines[id].parent).take(limits::NESTING + 1).count()
+    });
     ids
 }

@@ -3,11 +3,16 @@
 // The generated parser names `::alloc`.
 extern crate alloc;
 
+mod check;
 mod compile;
 mod diagnostic;
+mod expand;
+mod exprs;
+mod hash;
 mod limits;
 mod load;
 mod program;
+mod resolve;
 mod source;
 mod syntax;
 

@@ -54,10 +54,13 @@ impl Budget {
         self.0 = left.checked_sub(work);
         if self.is_spent() {
             reporter.report(
-                Diagnostic::new(Code::Limit, "all pipelines and targets together are larger than 1,000,000 steps")
-                    .at(span, "this is past the limit")
-                    .note("arguments, conditions, options and the instances that edits match count too")
-                    .help("move some targets to files that are compiled apart"),
+                Diagnostic::new(
+                    Code::Limit,
+                    "all pipelines and targets together are larger than 1,000,000 steps",
+                )
+                .at(span, "this is past the limit")
+                .note("arguments, conditions, options and the instances that edits match count too")
+                .help("move some targets to files that are compiled apart"),
             );
         }
         !self.is_spent()

@@ -197,6 +197,8 @@ pub struct Expansion {
     pub origins: Vec<Origin>,
     /// The instances that are in no setting of the outline, because of an edit or an override.
     pub removed: Vec<Removed>,
+    /// The uses of hooks that have no steps, in the order of the text.
+    pub empty_hooks: Vec<EmptyHook>,
     /// The links of the chains that origins refer to.
     pub causes: Vec<Cause>,
 }
@@ -280,6 +282,19 @@ pub struct Removed {
     pub origin: Origin,
     /// How many steps of the outline stand before its place.
     pub position: StepId,
+    /// The step of the outline around its place.
+    pub parent: Option<StepId>,
+}
+
+/// A use of a hook that has no steps.
+#[derive(Clone, Debug)]
+pub struct EmptyHook {
+    /// Its [`CauseKind::Hook`] link.
+    pub cause: CauseId,
+    /// How many steps of the outline stand before its place.
+    pub position: StepId,
+    /// The step of the outline around its place.
+    pub parent: Option<StepId>,
 }
 
 /// An edit or an override that takes a step out.

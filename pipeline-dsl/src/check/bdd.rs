@@ -81,7 +81,11 @@ impl Diagrams {
                     self.fuel -= 1;
                     let top = self.variable(a).max(self.variable(b)).max(self.variable(c));
                     let (a, b, c) = (self.split(a, top), self.split(b, top), self.split(c, top));
-                    tasks.extend([Task::Join(triple, top), Task::Split((a.1, b.1, c.1)), Task::Split((a.0, b.0, c.0))]);
+                    tasks.extend([
+                        Task::Join(triple, top),
+                        Task::Split((a.1, b.1, c.1)),
+                        Task::Split((a.0, b.0, c.0)),
+                    ]);
                 }
                 Task::Join(triple, top) => {
                     let (high, low) = (results.pop().unwrap_or(NONE), results.pop().unwrap_or(NONE));

@@ -31,22 +31,37 @@ pub(crate) struct Checks {
 
 impl Checks {
     /// Also completes the expansion: whether it is abstract, and what each `enter` is.
-    pub fn check(&mut self, id: PipelineId, expansion: &mut Expansion, flow: &Flow, input: Input<'_>, reporter: &mut Reporter) {
+    pub fn check(
+        &mut self,
+        id: PipelineId,
+        expansion: &mut Expansion,
+        flow: &Flow,
+        input: Input<'_>,
+        reporter: &mut Reporter,
+    ) {
         let pipeline = &input.program.pipelines[id];
         let mut orders = [Order::AsRead, Order::LargestFirst].into_iter().filter(|_| !self.gave_up);
         let Some(outcome) = orders.find_map(|order| self.attempt(id, expansion, flow, input, order)) else {
             if !std::mem::replace(&mut self.gave_up, true) {
-                let message = format!("the conditions of `{}` are too complex to check for every setting", pipeline.decl.name);
+                let message = format!(
+                    "the conditions of `{}` are too complex to check for every setting",
+                    pipeline.decl.name
+                );
                 let error = Diagnostic::new(Code::TooComplex, message).at(pipeline.decl.span, "");
-                reporter.report(error.help("fix some options with `set`, or replace options that are tested together with one"));
+                reporter.report(error.help(
+                    "fix some options with `set`, or replace options that are tested together with one",
+                ));
             }
             return;
         };
         outcome.found.into_iter().for_each(|diagnostic| reporter.report(diagnostic));
         expansion.is_abstract = !pipeline.is_target && !outcome.empty_hooks.is_empty();
-        self.empty_hooks.extend(outcome.empty_hooks.iter().filter(|_| pipeline.is_target).map(|&hook| (id, hook)));
+        self.empty_hooks
+            .extend(outcome.empty_hooks.iter().filter(|_| pipeline.is_target).map(|&hook| (id, hook)));
         // A target's `set` is meant to turn its parent's passes off.
-        let counts = |sighting: &Sighting| sighting.reached || !pipeline.is_target || pipeline.decl.item.contains(sighting.span);
+        let counts = |sighting: &Sighting| {
+            sighting.reached || !pipeline.is_target || pipeline.decl.item.contains(sighting.span)
+        };
         outcome.sightings.into_iter().filter(counts).for_each(|sighting| self.coverage.add(sighting));
         for (step, walk) in outcome.enters {
             match (&mut expansion.outline.steps[step].kind, walk) {
@@ -63,14 +78,26 @@ impl Checks {
     }
 
     /// `None` if the diagrams grow too large.
-    fn attempt(&self, id: PipelineId, expansion: &Expansion, flow: &Flow, input: Input<'_>, order: Order) -> Option<Outcome> {
+    fn attempt(
+        &self,
+        id: PipelineId,
+        expansion: &Expansion,
+        flow: &Flow,
+        input: Input<'_>,
+        order: Order,
+    ) -> Option<Outcome> {
         let pipeline = &input.program.pipelines[id];
         let mut checker = Checker::new(expansion, flow, input, order);
         let empty = reach::empty_hooks(&mut checker);
         checker.is_complete = empty.is_empty() && !flow.doubts.anything;
         for &(hook, span, reach) in empty.iter().filter(|_| pipeline.is_target && !flow.doubts.anything) {
             if !pipeline.parent.is_some_and(|parent| self.empty_hooks.contains(&(parent, hook))) {
-                checker.found.push(reach::empty_hook_error(&checker, pipeline.decl.span, (hook, span), reach));
+                checker.found.push(reach::empty_hook_error(
+                    &checker,
+                    pipeline.decl.span,
+                    (hook, span),
+                    reach,
+                ));
             }
         }
         let enters = if flow.doubts.levels { Vec::new() } else { nesting::check(&mut checker) };
@@ -78,15 +105,25 @@ impl Checks {
             properties::check(&mut checker);
         }
         if checker.accepted == NONE && pipeline.is_target && checker.is_complete {
-            let warning = Diagnostic::new(Code::AlwaysRejected, format!("`{}` rejects every setting", pipeline.decl.name));
+            let warning = Diagnostic::new(
+                Code::AlwaysRejected,
+                format!("`{}` rejects every setting", pipeline.decl.name),
+            );
             let warning = warning.at(pipeline.decl.span, "this can never be built");
-            let reject = checker.rejects().find(|&step| checker.reach[step] != NONE).map(|step| checker.span(step));
-            let warning = reject.into_iter().fold(warning, |warning, span| warning.label(span, "rejected here"));
+            let reject =
+                checker.rejects().find(|&step| checker.reach[step] != NONE).map(|step| checker.span(step));
+            let warning =
+                reject.into_iter().fold(warning, |warning, span| warning.label(span, "rejected here"));
             checker.found.push(warning.help("change the `set`s, or the condition of the `reject`"));
         }
         let sightings = if checker.accepted == NONE { Vec::new() } else { reach::sightings(&mut checker) };
         let empty_hooks = empty.iter().map(|&(hook, ..)| hook).collect();
-        (checker.space.sets.fuel > 0).then_some(Outcome { found: checker.found, empty_hooks, enters, sightings })
+        (checker.space.sets.fuel > 0).then_some(Outcome {
+            found: checker.found,
+            empty_hooks,
+            enters,
+            sightings,
+        })
     }
 }
 
@@ -124,7 +161,17 @@ impl<'a> Checker<'a> {
             step.body.iter().for_each(|&inner| reach[inner] = reach[id]);
         }
         let origins = &expansion.origins;
-        let mut checker = Self { input, outline, origins, flow, space, reach, accepted: ALL, is_complete: true, found: Vec::new() };
+        let mut checker = Self {
+            input,
+            outline,
+            origins,
+            flow,
+            space,
+            reach,
+            accepted: ALL,
+            is_complete: true,
+            found: Vec::new(),
+        };
         for step in checker.rejects() {
             checker.accepted = checker.space.sets.minus(checker.accepted, checker.reach[step]);
         }
@@ -156,7 +203,11 @@ impl<'a> Checker<'a> {
 
     /// The note that gives one failing setting.
     fn failing(&self, settings: Set) -> String {
-        let how = if settings == self.accepted { "for every setting".into() } else { self.space.describe(settings) };
+        let how = if settings == self.accepted {
+            "for every setting".into()
+        } else {
+            self.space.describe(settings)
+        };
         format!("this fails in `{}` {how}", self.outline.name)
     }
 }
@@ -169,7 +220,13 @@ fn conditions(outline: &Outline, flow: &Flow) -> Vec<ExprId> {
             Event::Open(step) => {
                 all.extend(outline.steps[step].when);
                 if let StepKind::Pass(pass) = &outline.steps[step].kind {
-                    all.extend(pass.requires.iter().chain(&pass.provides).chain(&pass.destroys).filter_map(|effect| effect.when));
+                    all.extend(
+                        pass.requires
+                            .iter()
+                            .chain(&pass.provides)
+                            .chain(&pass.destroys)
+                            .filter_map(|effect| effect.when),
+                    );
                 }
             }
             Event::Mark { when, .. } => all.extend(when),

@@ -118,7 +118,8 @@ impl Nesting<'_, '_> {
             let FrameKind::Walk(walk) = frame.kind else { return None };
             let fits = outline.levels[level].parents.contains(&outline.steps[walk].level)
                 && outline.levels[frame.level].parents.contains(&level);
-            let was_entered = || self.entered.get(&walk).is_some_and(|all| all.iter().any(|&(other, _)| other == level));
+            let was_entered =
+                || self.entered.get(&walk).is_some_and(|all| all.iter().any(|&(other, _)| other == level));
             // An abstract pipeline leaves the `enter` to its targets.
             (fits && (is_enter || !self.checker.is_complete || was_entered())).then_some((at, walk))
         })
@@ -130,10 +131,15 @@ impl Nesting<'_, '_> {
         let closed = checker.space.sets.and(closed, checker.accepted);
         if closed != NONE && checker.is_complete && open != ALL {
             let name = &checker.outline.levels[checker.outline.body_level(id)].name;
-            let error = Diagnostic::new(Code::NoOpenWalk, format!("no `{name}` walk is open here for some settings"))
-                .at(checker.span(id), "")
-                .note(checker.failing(closed))
-                .help(format!("an entered walk lasts until a barrier further out; `enter {name}` opens one if none is open"));
+            let error = Diagnostic::new(
+                Code::NoOpenWalk,
+                format!("no `{name}` walk is open here for some settings"),
+            )
+            .at(checker.span(id), "")
+            .note(checker.failing(closed))
+            .help(format!(
+                "an entered walk lasts until a barrier further out; `enter {name}` opens one if none is open"
+            ));
             checker.found.push(error);
         }
     }
@@ -142,9 +148,14 @@ impl Nesting<'_, '_> {
         let outline = self.checker.outline;
         let level = outline.body_level(id);
         let name = &outline.levels[level].name;
-        let mut open: Vec<&str> = frames.iter().map(|frame| outline.levels[frame.level].name.as_str()).collect();
+        let mut open: Vec<&str> =
+            frames.iter().map(|frame| outline.levels[frame.level].name.as_str()).collect();
         open.dedup();
-        let message = if is_enter { format!("a `{name}` walk fits above no enclosing block") } else { format!("no `{name}` walk is open here") };
+        let message = if is_enter {
+            format!("a `{name}` walk fits above no enclosing block")
+        } else {
+            format!("no `{name}` walk is open here")
+        };
         let help = if outline.levels[level].parents.contains(&outline.steps[id].level) {
             format!("`{name}` is an inner level here; write a block: `{name} {{ … }}`")
         } else if is_enter {
@@ -161,7 +172,8 @@ impl Nesting<'_, '_> {
 
     fn report_split(&mut self, id: StepId, block: StepId) {
         let outline = self.checker.outline;
-        let keyword = if matches!(outline.steps[id].kind, StepKind::Enter { .. }) { "enter" } else { "barrier" };
+        let keyword =
+            if matches!(outline.steps[id].kind, StepKind::Enter { .. }) { "enter" } else { "barrier" };
         let what = match outline.steps[block].kind {
             StepKind::Adaptor { adaptor, .. } => format!("the adaptor `{}`", outline.adaptors[adaptor].name),
             _ => "a `repeat`".into(),

@@ -58,7 +58,8 @@ pub(super) fn check(checker: &mut Checker<'_>) {
     let doubted = clauses.filter(|clause| clause.kind != ClauseKind::Requires).map(|clause| clause.property);
     let doubted = doubted.chain(checker.input.bodies.doubted_properties.iter().copied()).collect();
     let history = vec![Vec::new(); missing.len()];
-    let mut state = Properties { checker, missing, history, loops: Vec::new(), doubted, reported: IdSet::default() };
+    let mut state =
+        Properties { checker, missing, history, loops: Vec::new(), doubted, reported: IdSet::default() };
 
     for (index, event) in flow.events.iter().enumerate() {
         match *event {
@@ -89,7 +90,8 @@ impl Properties<'_, '_> {
             for effect in effects {
                 let (property, when) = (effect.property, self.when(step, effect));
                 let sets = &mut self.checker.space.sets;
-                self.missing[property] = sets.choose(when, if provides { NONE } else { ALL }, self.missing[property]);
+                self.missing[property] =
+                    sets.choose(when, if provides { NONE } else { ALL }, self.missing[property]);
                 self.history[property].push(Change { step, provides, when });
                 self.decide(property, when);
             }
@@ -157,7 +159,11 @@ impl Properties<'_, '_> {
         let property = &outline.properties[need.property];
         let unmet = |name: &str, span: Span| {
             let message = format!("`{name}` requires `{property}`, which does not hold here");
-            (Diagnostic::new(Code::MissingProperty, message).at(span, format!("this requires `{property}`")), span)
+            (
+                Diagnostic::new(Code::MissingProperty, message)
+                    .at(span, format!("this requires `{property}`")),
+                span,
+            )
         };
         match flow.events[need.event] {
             Event::Mark { mark: Mark::Contract { pipeline, clause, at }, .. } => {
@@ -173,13 +179,21 @@ impl Properties<'_, '_> {
         }
     }
 
-    fn explain(&mut self, mut error: Diagnostic, need: Need, mut failing: Set, again: Option<StepId>) -> Diagnostic {
+    fn explain(
+        &mut self,
+        mut error: Diagnostic,
+        need: Need,
+        mut failing: Set,
+        again: Option<StepId>,
+    ) -> Diagnostic {
         let outline = self.checker.outline;
         let (property, history) = (&outline.properties[need.property], &self.history[need.property]);
         let sets = &mut self.checker.space.sets;
         // The last change that any failing setting sees must be the one that destroyed it.
-        let destroyer = history.iter().rposition(|change| !change.provides && sets.overlap(change.when, failing));
-        let mut help = format!("run a pass that provides `{property}` first, or `reject` the settings that lack it");
+        let destroyer =
+            history.iter().rposition(|change| !change.provides && sets.overlap(change.when, failing));
+        let mut help =
+            format!("run a pass that provides `{property}` first, or `reject` the settings that lack it");
         if let Some(change) = destroyer.map(|at| history[at]) {
             failing = sets.and(failing, change.when);
             let name = outline.step_name(change.step);
@@ -190,7 +204,8 @@ impl Properties<'_, '_> {
             error = error.label(self.checker.span(block), "it fails when these steps run a second time");
         }
         let since = destroyer.map(|at| history[at].step);
-        let idle = history[destroyer.map_or(0, |at| at + 1)..].iter().rfind(|change| change.provides).copied();
+        let idle =
+            history[destroyer.map_or(0, |at| at + 1)..].iter().rfind(|change| change.provides).copied();
         if let Some((with_label, when)) = self.blame_edit(&error, need, since, failing) {
             (error, failing) = (with_label, when);
             help = format!("keep the pass, or put in one that provides `{property}`");
@@ -198,20 +213,33 @@ impl Properties<'_, '_> {
             let label = format!("`{}` provides it, but not for this setting", outline.step_name(change.step));
             error = error.label(self.checker.span(change.step), label);
         } else if destroyer.is_none() {
-            error = error.note(format!("no earlier pass provides `{property}`, and the input does not have it"));
-            help = format!("run a pass that provides `{property}` first, or say that the pipeline `requires {property}`");
+            error =
+                error.note(format!("no earlier pass provides `{property}`, and the input does not have it"));
+            help = format!(
+                "run a pass that provides `{property}` first, or say that the pipeline `requires {property}`"
+            );
         }
         error.note(self.checker.failing(failing)).help(help)
     }
 
     /// Adds the provider that an edit took out after the step `since`, with the failing settings that reach it.
-    fn blame_edit(&mut self, error: &Diagnostic, need: Need, since: Option<StepId>, failing: Set) -> Option<(Diagnostic, Set)> {
+    fn blame_edit(
+        &mut self,
+        error: &Diagnostic,
+        need: Need,
+        since: Option<StepId>,
+        failing: Set,
+    ) -> Option<(Diagnostic, Set)> {
         let Checker { flow, input, .. } = *self.checker;
         let earlier = flow.events[..need.event].iter().rev();
         for event in earlier.take_while(|event| !matches!(event, Event::Open(step) if Some(*step) == since)) {
             let Event::Mark { mark: Mark::TakenOut { pass, span, by }, .. } = *event else { continue };
             let pass = &input.program.passes[pass];
-            if !pass.clauses.iter().any(|clause| clause.kind == ClauseKind::Provides && clause.property == need.property) {
+            if !pass
+                .clauses
+                .iter()
+                .any(|clause| clause.kind == ClauseKind::Provides && clause.property == need.property)
+            {
                 continue;
             }
             let reach = self.checker.reach_of(event);

@@ -26,13 +26,21 @@ pub(super) fn empty_hooks(checker: &mut Checker<'_>) -> Vec<(HookId, Span, Set)>
     empty
 }
 
-pub(super) fn empty_hook_error(checker: &Checker<'_>, target: Span, (hook, used): (HookId, Span), reach: Set) -> Diagnostic {
+pub(super) fn empty_hook_error(
+    checker: &Checker<'_>,
+    target: Span,
+    (hook, used): (HookId, Span),
+    reach: Set,
+) -> Diagnostic {
     let name = &checker.input.program.hooks[hook].decl.name;
-    Diagnostic::new(Code::EmptyRequiredHook, format!("`{}` leaves the required hook `{name}` empty", checker.outline.name))
-        .at(target, "")
-        .label(used, "the hook is used here")
-        .note(format!("it is reached {}", checker.space.describe(reach)))
-        .help(format!("give it steps: `override {name} {{ … }}`"))
+    Diagnostic::new(
+        Code::EmptyRequiredHook,
+        format!("`{}` leaves the required hook `{name}` empty", checker.outline.name),
+    )
+    .at(target, "")
+    .label(used, "the hook is used here")
+    .note(format!("it is reached {}", checker.space.describe(reach)))
+    .help(format!("give it steps: `override {name} {{ … }}`"))
 }
 
 /// A pass or an edit in the text, and whether a setting of one outline reaches it.
@@ -46,13 +54,23 @@ pub(super) fn sightings(checker: &mut Checker<'_>) -> Vec<Sighting> {
     let mut sightings = Vec::new();
     for event in &checker.flow.events {
         let (span, is_edit) = match *event {
-            Event::Open(step) if matches!(checker.outline.steps[step].kind, StepKind::Pass(_)) => (checker.span(step), false),
-            Event::Mark { mark: Mark::TakenOut { span, by, .. }, .. } if by.kind != RemovalKind::Overridden => (span, false),
+            Event::Open(step) if matches!(checker.outline.steps[step].kind, StepKind::Pass(_)) => {
+                (checker.span(step), false)
+            }
+            Event::Mark { mark: Mark::TakenOut { span, by, .. }, .. }
+                if by.kind != RemovalKind::Overridden =>
+            {
+                (span, false)
+            }
             Event::Mark { mark: Mark::Edit(span), .. } => (span, true),
             _ => continue,
         };
         let reach = checker.reach_of(event);
-        sightings.push(Sighting { span, is_edit, reached: checker.space.sets.overlap(reach, checker.accepted) });
+        sightings.push(Sighting {
+            span,
+            is_edit,
+            reached: checker.space.sets.overlap(reach, checker.accepted),
+        });
     }
     sightings
 }
@@ -68,10 +86,12 @@ impl Coverage {
     }
 
     pub fn report(self, reporter: &mut Reporter) {
-        let mut unreached: Vec<Sighting> = self.0.into_values().filter(|sighting| !sighting.reached).collect();
+        let mut unreached: Vec<Sighting> =
+            self.0.into_values().filter(|sighting| !sighting.reached).collect();
         unreached.sort_by_key(|sighting| sighting.span);
         for Sighting { span, is_edit, .. } in unreached {
-            let message = if is_edit { "no setting gives this edit an effect" } else { "no setting reaches this pass" };
+            let message =
+                if is_edit { "no setting gives this edit an effect" } else { "no setting reaches this pass" };
             reporter.report(
                 Diagnostic::new(Code::Unreachable, message)
                     .at(span, "")

@@ -41,7 +41,8 @@ pub(super) struct Space<'a> {
 impl<'a> Space<'a> {
     pub fn new(outline: &'a Outline, conditions: &[ExprId], order: Order, fuel: usize) -> Self {
         let domains = outline.options.iter().map(|_| Domain::default()).collect();
-        let mut space = Self { outline, sets: Diagrams::new(fuel), domains, conditions: vec![NONE; outline.exprs.len()] };
+        let mut space =
+            Self { outline, sets: Diagrams::new(fuel), domains, conditions: vec![NONE; outline.exprs.len()] };
         let (needed, options) = space.survey(conditions, order);
         let mut first = 1;
         for option in options {
@@ -64,7 +65,9 @@ impl<'a> Space<'a> {
         let mut todo = conditions.to_vec();
         if let Order::LargestFirst = order {
             let mut sizes: Vec<usize> = Vec::with_capacity(exprs.len());
-            exprs.iter().for_each(|expr| sizes.push(operands(expr).fold(1, |sum, id| sizes[id].saturating_add(sum))));
+            exprs
+                .iter()
+                .for_each(|expr| sizes.push(operands(expr).fold(1, |sum, id| sizes[id].saturating_add(sum))));
             todo.sort_by_key(|&id| std::cmp::Reverse(sizes[id]));
         }
         todo.reverse();
@@ -74,7 +77,9 @@ impl<'a> Space<'a> {
                 continue;
             }
             match exprs[id] {
-                Expr::Option(option) if self.outline.options[option].fixed_at.is_none() => options.push(option),
+                Expr::Option(option) if self.outline.options[option].fixed_at.is_none() => {
+                    options.push(option)
+                }
                 Expr::Compare(a, _, ref value) if let Expr::Option(option) = exprs[a] => {
                     self.domains[option].values.push(value.clone());
                 }
@@ -127,7 +132,8 @@ impl<'a> Space<'a> {
             None if decl.ty == Type::Opt => (0..count).map(|at| (at, at + 1)).collect(),
             None => vec![(0, count)],
         };
-        let ranges: Vec<_> = ranges.into_iter().filter(|&(from, to)| from < to && holds(&domain.values[from])).collect();
+        let ranges: Vec<_> =
+            ranges.into_iter().filter(|&(from, to)| from < to && holds(&domain.values[from])).collect();
         ranges.into_iter().fold(NONE, |all, (from, to)| {
             let (below_end, below_start) = (self.below(option, to), self.below(option, from));
             let range = self.sets.minus(below_end, below_start);
@@ -152,12 +158,14 @@ impl<'a> Space<'a> {
         let bits: HashMap<u32, bool> = self.sets.example(set).into_iter().collect();
         let mut flags = Vec::new();
         for (option, domain) in self.outline.options.iter().zip(&self.domains) {
-            let given = (0..domain.bits).filter_map(|bit| Some(usize::from(*bits.get(&(domain.first + bit))?) << bit));
+            let given = (0..domain.bits)
+                .filter_map(|bit| Some(usize::from(*bits.get(&(domain.first + bit))?) << bit));
             if let Some(number) = given.reduce(|a, b| a | b) {
                 let value = domain.values[number.min(domain.values.len() - 1)].to_string();
                 let assignment = format!("{}={value}", option.name);
                 let is_plain = is_plain_name(&assignment.replacen('=', "_", 1));
-                flags.push(format!("--set {}", if is_plain { assignment } else { quote_string(&assignment) }));
+                flags
+                    .push(format!("--set {}", if is_plain { assignment } else { quote_string(&assignment) }));
             }
         }
         if flags.is_empty() { "for every setting".into() } else { format!("with `{}`", flags.join(" ")) }
@@ -171,8 +179,11 @@ fn classes(ty: &Type, constants: Vec<Value>) -> Vec<Value> {
         Type::Opt => OptLevel::ALL.iter().copied().map(Value::Opt).collect(),
         Type::Choice(names) => names.iter().cloned().map(Value::Text).collect(),
         Type::Int => {
-            let ints = constants.iter().filter_map(|value| if let Value::Int(int) = value { Some(*int) } else { None });
-            let mut ints: Vec<i64> = ints.flat_map(|int| [int.saturating_sub(1), int, int.saturating_add(1)]).collect();
+            let ints = constants
+                .iter()
+                .filter_map(|value| if let Value::Int(int) = value { Some(*int) } else { None });
+            let mut ints: Vec<i64> =
+                ints.flat_map(|int| [int.saturating_sub(1), int, int.saturating_add(1)]).collect();
             ints.sort_unstable();
             ints.dedup();
             ints.into_iter().map(Value::Int).collect()

@@ -60,10 +60,12 @@ impl<'a> Expander<'a> {
         let tree = &self.tree;
         for name in names(tree.nodes[id].step) {
             // In `replacePass p { p(n = 1); }` the new `p` answers to the old one's anchor, and is no second one.
-            let namesake = tree.replaced_by(id).find(|&old| names(tree.nodes[old].step).any(|its| its == name));
+            let namesake =
+                tree.replaced_by(id).find(|&old| names(tree.nodes[old].step).any(|its| its == name));
             let hooks = tree.hooks_around(id).take_while(|_| self.anchors.any_in_hook).map(Some);
             for hook in hooks.chain([None]) {
-                let covered = namesake.is_some_and(|old| hook.is_none_or(|hook| tree.hooks_around(old).any(|its| its == hook)));
+                let covered = namesake
+                    .is_some_and(|old| hook.is_none_or(|hook| tree.hooks_around(old).any(|its| its == hook)));
                 if let Some(instances) = self.anchors.instances.get_mut(&(name, hook))
                     && !covered
                     && instances.last() != Some(&id)
@@ -72,10 +74,14 @@ impl<'a> Expander<'a> {
                 }
             }
             if let (Name::Label(label), None) = (name, namesake) {
-                let span = |id: NodeId| tree.nodes[id].call().and_then(|call| call.label.as_ref()).map(|label| label.span);
+                let span = |id: NodeId| {
+                    tree.nodes[id].call().and_then(|call| call.label.as_ref()).map(|label| label.span)
+                };
                 let first = *self.anchors.labels.entry(label).or_insert(id);
                 self.anchors.repeated_labels.extend((first != id).then_some(label));
-                if let Some((first, again)) = span(first).zip(span(id)).filter(|(first, again)| first != again) {
+                if let Some((first, again)) =
+                    span(first).zip(span(id)).filter(|(first, again)| first != again)
+                {
                     self.reporter.report(
                         Diagnostic::new(Code::Duplicate, format!("the label `{label}` is given twice"))
                             .at(first.max(again), "again here")
@@ -91,7 +97,9 @@ impl<'a> Expander<'a> {
     pub(super) fn number_instances(&mut self, edits: &'a [Edit]) {
         self.anchors.numbered.clear();
         let mut ranks = None;
-        for anchor in edits.iter().map(|edit| &edit.anchor).filter(|anchor| matches!(anchor.pick, Pick::Nth(_))) {
+        for anchor in
+            edits.iter().map(|edit| &edit.anchor).filter(|anchor| matches!(anchor.pick, Pick::Nth(_)))
+        {
             if !self.anchors.numbered.contains_key(&key(anchor)) {
                 let ranks = ranks.get_or_insert_with(|| self.ranks());
                 let mut instances = self.anchors.instances[&key(anchor)].clone();
@@ -126,7 +134,10 @@ impl<'a> Expander<'a> {
         if found.is_empty() || (needs_one && found.len() > 1) {
             // Wording the error takes a look at the whole tree, so it is done once for each edit.
             let is_empty = found.is_empty();
-            if !self.reporter.is_full() && !(is_empty && self.is_doubted(anchor)) && self.shared.failed.insert(edit.span) {
+            if !self.reporter.is_full()
+                && !(is_empty && self.is_doubted(anchor))
+                && self.shared.failed.insert(edit.span)
+            {
                 let error = if is_empty { self.no_match(edit, target) } else { self.ambiguous(edit) };
                 self.reporter.report(error);
             }
@@ -138,12 +149,22 @@ impl<'a> Expander<'a> {
             (Some(label), AnchorName::Label(_)) => {
                 self.shared.references.push(Reference { span: anchor.name_span, definition: label.span });
             }
-            (Some(label), AnchorName::Pass(_)) if matches!(anchor.pick, Pick::Nth(_)) && !self.anchors.repeated_labels.contains(label.name.as_str()) => {
+            (Some(label), AnchorName::Pass(_))
+                if matches!(anchor.pick, Pick::Nth(_))
+                    && !self.anchors.repeated_labels.contains(label.name.as_str()) =>
+            {
                 self.reporter.report(
-                    Diagnostic::new(Code::PreferLabel, format!("this instance has the label `{}`", label.name))
-                        .at(anchor.span, "this moves if an instance is added before it")
-                        .label(label.span, "labelled here")
-                        .help(format!("write `{} {}`", edit.action.keyword(), quote_name(&label.name))),
+                    Diagnostic::new(
+                        Code::PreferLabel,
+                        format!("this instance has the label `{}`", label.name),
+                    )
+                    .at(anchor.span, "this moves if an instance is added before it")
+                    .label(label.span, "labelled here")
+                    .help(format!(
+                        "write `{} {}`",
+                        edit.action.keyword(),
+                        quote_name(&label.name)
+                    )),
                 );
             }
             _ => {}
@@ -153,10 +174,10 @@ impl<'a> Expander<'a> {
 
     fn is_doubted(&self, anchor: &Anchor) -> bool {
         self.doubts.anything
-                || match &anchor.name {
-                    AnchorName::Pass(pass) => self.doubts.passes.contains(pass),
-                    AnchorName::Label(label) => self.doubts.labels.contains(label),
-                }
+            || match &anchor.name {
+                AnchorName::Pass(pass) => self.doubts.passes.contains(pass),
+                AnchorName::Label(label) => self.doubts.labels.contains(label),
+            }
     }
 
     fn anchor_name(&self, anchor: &'a Anchor) -> &'a str {
@@ -170,22 +191,30 @@ impl<'a> Expander<'a> {
         let (anchor, name) = (&edit.anchor, self.anchor_name(&edit.anchor));
         let (wanted, hook) = key(anchor);
         let text = self.sources.text(anchor.span);
-        let error = Diagnostic::new(Code::AnchorNotFound, format!("the anchor `{text}` matches nothing in `{}`", self.name()));
+        let error = Diagnostic::new(
+            Code::AnchorNotFound,
+            format!("the anchor `{text}` matches nothing in `{}`", self.name()),
+        );
         let error = error.at(anchor.span, "");
 
-        let is_wanted = |pass, label: Option<&str>| wanted == Name::Pass(pass) || label.map(Name::Label) == Some(wanted);
+        let is_wanted =
+            |pass, label: Option<&str>| wanted == Name::Pass(pass) || label.map(Name::Label) == Some(wanted);
         let mut shadowed = self.tree.shadowed.iter().map(|(_, removed)| removed);
         let matching = &self.anchors.instances[&key(anchor)];
         let inherited = matching.iter().filter(|&&id| id < self.inherited_nodes).count();
         let error = if let Pick::Nth(_) = anchor.pick
             && !matching.is_empty()
         {
-            error.note(format!("`{name}` has {inherited} instance{} before this target's edits", if inherited == 1 { "" } else { "s" }))
+            error.note(format!(
+                "`{name}` has {inherited} instance{} before this target's edits",
+                if inherited == 1 { "" } else { "s" }
+            ))
         } else {
             error
         };
         if matching.len() > inherited {
-            return error.help("`[N]` does not count what this target inserts; give that a label: `PASS as LABEL;`");
+            return error
+                .help("`[N]` does not count what this target inserts; give that a label: `PASS as LABEL;`");
         }
         if let Some(removed) = shadowed.rfind(|removed| is_wanted(removed.pass, removed.label.as_deref())) {
             let removal = removed.origin.removals[0];
@@ -202,15 +231,23 @@ impl<'a> Expander<'a> {
             && let Some(node) = self.tree.nodes.iter().find(|node| names(node.step).any(|its| its == wanted))
         {
             let hook = &self.program.hooks[hook].decl.name;
-            return error.label(node.step.span, format!("this is not in `{hook}`")).help(format!("remove `in {hook}`"));
+            return error
+                .label(node.step.span, format!("this is not in `{hook}`"))
+                .help(format!("remove `in {hook}`"));
         }
-        let edits = self.chain.iter().skip_while(|&&id| id != target).flat_map(|&id| &self.bodies.pipelines[id].edits);
+        let edits = self
+            .chain
+            .iter()
+            .skip_while(|&&id| id != target)
+            .flat_map(|&id| &self.bodies.pipelines[id].edits);
         let mut later = edits.skip_while(|other| other.span != edit.span).skip(1);
         match later.find(|other| mentions(&other.steps, wanted)) {
             Some(other) => error
                 .label(other.span, "this inserts it, but later")
                 .help("an edit sees only what earlier edits inserted; swap the two"),
-            None => error.help(format!("the pipeline does not have `{name}`; `pipec print` shows what it has")),
+            None => {
+                error.help(format!("the pipeline does not have `{name}`; `pipec print` shows what it has"))
+            }
         }
     }
 
@@ -219,9 +256,12 @@ impl<'a> Expander<'a> {
         let (mut instances, ranks) = (self.anchors.instances[&key(anchor)].clone(), self.ranks());
         instances.sort_by_key(|&id| ranks[id]);
         let text = self.sources.text(anchor.span);
-        let message = format!("the anchor `{text}` matches {} instances in `{}`", instances.len(), self.name());
-        let mut error = Diagnostic::new(Code::AnchorAmbiguous, message).at(anchor.span, "an insertion needs one");
-        let scope = anchor.hook.map(|hook| format!(" in {}", self.program.hooks[hook].decl.name)).unwrap_or_default();
+        let message =
+            format!("the anchor `{text}` matches {} instances in `{}`", instances.len(), self.name());
+        let mut error =
+            Diagnostic::new(Code::AnchorAmbiguous, message).at(anchor.span, "an insertion needs one");
+        let scope =
+            anchor.hook.map(|hook| format!(" in {}", self.program.hooks[hook].decl.name)).unwrap_or_default();
         let mut number = 0;
         for &id in instances.iter().take(LISTED) {
             let node = &self.tree.nodes[id];
@@ -243,7 +283,9 @@ impl<'a> Expander<'a> {
             facts.extend(node.edits().removals.first().map(|_| "taken out, but still an anchor".to_owned()));
             error = error.label(node.step.span, facts.join(", "));
         }
-        error.help(format!("choose one with a label, `{name} in HOOK` or `{name}[N]`, or all with `{name}[*]`"))
+        error.help(format!(
+            "choose one with a label, `{name} in HOOK` or `{name}[N]`, or all with `{name}[*]`"
+        ))
     }
 }
 

@@ -23,7 +23,9 @@ impl<'a> Expander<'a> {
         let Some(instances) = self.instances(edit, target) else {
             let mut doubt = Doubt::default();
             doubt.add_steps(&edit.steps);
-            if let (AnchorName::Pass(pass), Action::Disable | Action::Replace) = (&edit.anchor.name, edit.action) {
+            if let (AnchorName::Pass(pass), Action::Disable | Action::Replace) =
+                (&edit.anchor.name, edit.action)
+            {
                 doubt.passes.push(*pass);
             }
             self.doubts.add(&doubt);
@@ -32,7 +34,8 @@ impl<'a> Expander<'a> {
         let mut checked_levels = IdSet::default();
         for id in instances {
             self.spend(limits::LINK_WORK * (1 + edit.branches.len()), edit.span)?;
-            if let Some(level) = self.tree.nodes[id].place.level.filter(|&level| checked_levels.insert(level)) {
+            if let Some(level) = self.tree.nodes[id].place.level.filter(|&level| checked_levels.insert(level))
+            {
                 levels::check_edit(self.program, &edit.steps, level, edit.anchor.span, self.reporter);
             }
             match edit.action {
@@ -54,7 +57,12 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
-    fn edit_steps(&mut self, anchor: NodeId, edit: &'a Edit, target: PipelineId) -> Result<Vec<NodeId>, Stop> {
+    fn edit_steps(
+        &mut self,
+        anchor: NodeId,
+        edit: &'a Edit,
+        target: PipelineId,
+    ) -> Result<Vec<NodeId>, Stop> {
         if edit.steps.is_empty() {
             return Ok(Vec::new());
         }
@@ -109,13 +117,28 @@ impl<'a> Expander<'a> {
     fn may_remove(&mut self, id: NodeId, anchor: NodeId, edit: &Edit) -> bool {
         let node = &self.tree.nodes[id];
         let pass = node.call().map(|call| &self.program.passes[call.pass]);
-        let Some(pass) = pass.filter(|pass| pass.required && edit.action == Action::Disable) else { return true };
-        let error = Diagnostic::new(Code::DisableRequired, format!("`{}` is required, and cannot be disabled", pass.decl.name))
-            .at(edit.anchor.span, "")
-            .label(pass.decl.span, "declared `required` here");
-        let error = if id == anchor { error } else { error.label(node.step.span, "it answers to the anchor since this") };
-        let anchor = if id == anchor { self.sources.text(edit.anchor.span).into() } else { quote_name(&pass.decl.name) };
-        self.reporter.report(error.help(format!("if this target really does without it, write `replacePass {anchor} {{ }}`")));
+        let Some(pass) = pass.filter(|pass| pass.required && edit.action == Action::Disable) else {
+            return true;
+        };
+        let error = Diagnostic::new(
+            Code::DisableRequired,
+            format!("`{}` is required, and cannot be disabled", pass.decl.name),
+        )
+        .at(edit.anchor.span, "")
+        .label(pass.decl.span, "declared `required` here");
+        let error = if id == anchor {
+            error
+        } else {
+            error.label(node.step.span, "it answers to the anchor since this")
+        };
+        let anchor = if id == anchor {
+            self.sources.text(edit.anchor.span).into()
+        } else {
+            quote_name(&pass.decl.name)
+        };
+        self.reporter.report(
+            error.help(format!("if this target really does without it, write `replacePass {anchor} {{ }}`")),
+        );
         false
     }
 }

@@ -9,7 +9,7 @@ use super::{Expander, Stop};
 use crate::exprs::{FALSE, TRUE};
 use crate::hash::IdMap;
 use crate::limits;
-use crate::program::{ClauseKind, Expansion, Origin, Param, PipelineId, Removed};
+use crate::program::{ClauseKind, EmptyHook, Expansion, Origin, Param, PipelineId, Removed};
 use crate::resolve::body::{Call, Kind};
 use crate::source::Span;
 
@@ -35,7 +35,15 @@ impl<'a> Expander<'a> {
     pub(super) fn flatten(mut self, copier: Copier<'a>) -> Result<(Expansion, Flow), Stop> {
         let tree = std::mem::take(&mut self.tree);
         let (out, pass_ids, adaptor_ids) = (Expansion::default(), IdMap::default(), IdMap::default());
-        let mut flattener = Flattener { expander: &mut self, tree: &tree, copier, out, events: Vec::new(), pass_ids, adaptor_ids };
+        let mut flattener = Flattener {
+            expander: &mut self,
+            tree: &tree,
+            copier,
+            out,
+            events: Vec::new(),
+            pass_ids,
+            adaptor_ids,
+        };
         flattener.steps();
         flattener.declarations()?;
         let Flattener { mut out, events, .. } = flattener;
@@ -78,14 +86,20 @@ impl<'a> Flattener<'_, 'a> {
             Kind::Branch { when, .. } => return self.under(scope, when),
             Kind::Sealed | Kind::Super | Kind::Faulty(_) => return scope,
             Kind::Hook(hook) => {
-                if node.lacks_steps {
+                let (position, parent) = (self.out.origins.len(), scope.parent);
+                self.out.empty_hooks.extend(node.empty_hook.map(|cause| EmptyHook {
+                    cause,
+                    position,
+                    parent,
+                }));
+                if node.empty_hook.is_some() && self.expander.program.hooks[hook].required {
                     self.mark(Mark::EmptyHook { hook, span: node.step.span }, scope);
                 }
                 let shadowed = &self.tree.shadowed[self.tree.shadowed.partition_point(|(at, _)| *at < id)..];
                 for (_, removed) in shadowed.iter().take_while(|(at, _)| *at == id) {
                     let (span, by) = (removed.origin.span, removed.origin.removals[0]);
                     self.mark(Mark::TakenOut { pass: removed.pass, span, by }, scope);
-                    self.out.removed.push(Removed { position: self.out.origins.len(), ..removed.clone() });
+                    self.out.removed.push(Removed { position, parent, ..removed.clone() });
                 }
                 return scope;
             }
@@ -94,10 +108,13 @@ impl<'a> Flattener<'_, 'a> {
                 return scope;
             }
             Kind::Pass(ref call) => return self.pass(id, call, scope),
-            Kind::Walk { level, ref args, parallel } => StepKind::Walk { level, args: self.args(args), parallel },
-            Kind::Adaptor { adaptor, ref args } => {
-                StepKind::Adaptor { adaptor: number(&mut self.adaptor_ids, &mut self.out.adaptors, adaptor), args: self.args(args) }
+            Kind::Walk { level, ref args, parallel } => {
+                StepKind::Walk { level, args: self.args(args), parallel }
             }
+            Kind::Adaptor { adaptor, ref args } => StepKind::Adaptor {
+                adaptor: number(&mut self.adaptor_ids, &mut self.out.adaptors, adaptor),
+                args: self.args(args),
+            },
             Kind::Repeat(rounds) => StepKind::Repeat(rounds),
             Kind::Barrier(level) => StepKind::Barrier(level),
             // The nesting check finds the walk that it goes above.
@@ -115,7 +132,8 @@ impl<'a> Flattener<'_, 'a> {
     fn holds_edits(&self, id: NodeId) -> bool {
         self.tree.nodes[id].body.iter().any(|&inner| {
             let edits = self.tree.nodes[inner].edits();
-            [&edits.before, &edits.after, &edits.replacements].iter().any(|patches| !patches.is_empty()) || self.holds_edits(inner)
+            [&edits.before, &edits.after, &edits.replacements].iter().any(|patches| !patches.is_empty())
+                || self.holds_edits(inner)
         })
     }
 
@@ -132,7 +150,13 @@ impl<'a> Flattener<'_, 'a> {
         let label = |call: &Call| call.label.as_ref().map(|label| label.name.clone());
         if edits.off == TRUE {
             let position = self.out.origins.len();
-            self.out.removed.push(Removed { pass: call.pass, label: label(call), origin: self.origin(id), position });
+            self.out.removed.push(Removed {
+                pass: call.pass,
+                label: label(call),
+                origin: self.origin(id),
+                parent: scope.parent,
+                position,
+            });
             return scope;
         }
         let replaced = |group: NodeId| {
@@ -142,7 +166,9 @@ impl<'a> Flattener<'_, 'a> {
         let mut effects = |kind: ClauseKind| {
             let clauses = program.passes[call.pass].clauses.iter().zip(&call.conditions);
             let clauses = clauses.filter(|&(clause, &when)| clause.kind == kind && when != FALSE);
-            clauses.map(|(clause, &when)| Effect { property: clause.property, when: self.condition(when) }).collect()
+            clauses
+                .map(|(clause, &when)| Effect { property: clause.property, when: self.condition(when) })
+                .collect()
         };
         let instance = PassUse {
             requires: effects(ClauseKind::Requires),
@@ -180,7 +206,12 @@ impl<'a> Flattener<'_, 'a> {
 
     fn origin(&self, id: NodeId) -> Origin {
         let node = &self.tree.nodes[id];
-        Origin { span: node.step.span, owner: node.place.owner, cause: node.place.cause, removals: node.edits().removals.clone() }
+        Origin {
+            span: node.step.span,
+            owner: node.place.owner,
+            cause: node.place.cause,
+            removals: node.edits().removals.clone(),
+        }
     }
 
     fn mark(&mut self, mark: Mark, scope: Scope) {
@@ -189,7 +220,9 @@ impl<'a> Flattener<'_, 'a> {
     }
 
     fn contract(&mut self, pipeline: PipelineId, kind: ClauseKind, at: Option<Span>, scope: Scope) {
-        for &clause in self.expander.program.pipelines[pipeline].clauses.iter().filter(|clause| clause.kind == kind) {
+        for &clause in
+            self.expander.program.pipelines[pipeline].clauses.iter().filter(|clause| clause.kind == kind)
+        {
             self.mark(Mark::Contract { pipeline, clause, at }, scope);
         }
     }
@@ -209,19 +242,25 @@ impl<'a> Flattener<'_, 'a> {
     fn declarations(&mut self) -> Result<(), Stop> {
         let Expander { program, sources, ref chain, .. } = *self.expander;
         let (base, own) = (&program.pipelines[chain[0]], &program.pipelines[chain[chain.len() - 1]].decl);
-        let options = self.copier.declarations(&mut self.expander.shared.exprs, sources, self.expander.reporter);
+        let options =
+            self.copier.declarations(&mut self.expander.shared.exprs, sources, self.expander.reporter);
 
         // Each outline has its own copy of these, so a long text counts for each.
         let decls = self.copier.options.iter().map(|&id| &program.options[id].decl);
         let decls = decls.chain(self.out.passes.iter().map(|&id| &program.passes[id].decl));
         let decls = decls.chain(self.out.adaptors.iter().map(|&id| &program.adaptors[id].decl));
         let decls = decls.chain(program.levels.iter().map(|level| &level.decl));
-        let text: usize = decls.map(|decl| 64 + decl.item.range().len().min(4096) + decl.name.len() + decl.docs.len()).sum();
+        let text: usize = decls
+            .map(|decl| 64 + decl.item.range().len().min(4096) + decl.name.len() + decl.docs.len())
+            .sum();
         let text = text + program.properties.iter().map(|decl| 64 + decl.name.len()).sum::<usize>();
         self.expander.spend(text / 64 + limits::LINK_WORK * self.copier.exprs.len(), own.span)?;
 
         let params = |params: &[Param]| {
-            params.iter().map(|param| outline::Param { name: param.decl.name.clone(), ty: param.ty.clone() }).collect()
+            params
+                .iter()
+                .map(|param| outline::Param { name: param.decl.name.clone(), ty: param.ty.clone() })
+                .collect()
         };
         let levels = program.levels.iter().map(|level| outline::LevelDecl {
             name: level.decl.name.clone(),
@@ -234,13 +273,16 @@ impl<'a> Flattener<'_, 'a> {
             params: params(&pass.params),
             required: pass.required,
         });
-        let adaptors = self.out.adaptors.iter().map(|&id| &program.adaptors[id]).map(|adaptor| outline::AdaptorDecl {
-            name: adaptor.decl.name.clone(),
-            level: adaptor.level.unwrap_or_default(),
-            parent: adaptor.parent,
-            params: params(&adaptor.params),
-        });
-        let contract = |kind| base.clauses.iter().filter(|clause| clause.kind == kind).map(|clause| clause.property).collect();
+        let adaptors =
+            self.out.adaptors.iter().map(|&id| &program.adaptors[id]).map(|adaptor| outline::AdaptorDecl {
+                name: adaptor.decl.name.clone(),
+                level: adaptor.level.unwrap_or_default(),
+                parent: adaptor.parent,
+                params: params(&adaptor.params),
+            });
+        let contract = |kind| {
+            base.clauses.iter().filter(|clause| clause.kind == kind).map(|clause| clause.property).collect()
+        };
         self.out.outline = Outline {
             name: own.name.clone(),
             docs: own.docs.clone(),

@@ -19,7 +19,11 @@ pub(crate) enum Event {
     Open(StepId),
     Close(StepId),
     /// Something between steps. It is reached if `when` holds, and the step around it takes effect.
-    Mark { parent: Option<StepId>, when: Option<ExprId>, mark: Mark },
+    Mark {
+        parent: Option<StepId>,
+        when: Option<ExprId>,
+        mark: Mark,
+    },
 }
 
 pub(crate) enum Mark {

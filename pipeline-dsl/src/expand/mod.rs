@@ -53,10 +53,16 @@ pub(crate) fn check_defaults(input: Input<'_>, shared: &mut Shared, reporter: &m
 }
 
 /// `None` if an error leaves nothing to expand, or a limit is passed.
-pub(crate) fn expand(id: PipelineId, input: Input<'_>, shared: &mut Shared, reporter: &mut Reporter) -> Option<(Expansion, Flow)> {
+pub(crate) fn expand(
+    id: PipelineId,
+    input: Input<'_>,
+    shared: &mut Shared,
+    reporter: &mut Reporter,
+) -> Option<(Expansion, Flow)> {
     let Input { sources, program, bodies } = input;
     let level = program.pipelines[id].level.filter(|_| !shared.budget.is_spent())?;
-    let mut chain: Vec<PipelineId> = std::iter::successors(Some(id), |&id| program.pipelines[id].parent).collect();
+    let mut chain: Vec<PipelineId> =
+        std::iter::successors(Some(id), |&id| program.pipelines[id].parent).collect();
     chain.reverse();
     if chain.iter().any(|&id| shared.failed.contains(&program.pipelines[id].decl.span)) {
         return None;
@@ -65,11 +71,15 @@ pub(crate) fn expand(id: PipelineId, input: Input<'_>, shared: &mut Shared, repo
     let (mut overrides, mut doubts) = (IdMap::<HookId, Vec<_>>::default(), Doubts::default());
     let mut work = program.options.len();
     for (target, definition) in chain.iter().map(|&id| (id, &bodies.pipelines[id])) {
-        definition.overrides.iter().for_each(|edit| overrides.entry(edit.hook).or_default().push((target, edit)));
+        definition
+            .overrides
+            .iter()
+            .for_each(|edit| overrides.entry(edit.hook).or_default().push((target, edit)));
         doubts.add(&definition.doubt);
         work += definition.overrides.len() + definition.settings.len() + definition.doubt.passes.len();
     }
-    let mut copier = Copier::new(program, &bodies.defaults, options::settings(&chain, program, bodies, reporter));
+    let mut copier =
+        Copier::new(program, &bodies.defaults, options::settings(&chain, program, bodies, reporter));
     let decl = &program.pipelines[id].decl;
     for (option, item) in program.options.iter().enumerate() {
         if option == 0 || bodies.visibility.sees(decl.span.file, item.decl.span.file) {
@@ -161,7 +171,8 @@ impl<'a> Expander<'a> {
             } else {
                 "remove the override, or insert the steps at an anchor"
             };
-            let error = Diagnostic::new(Code::UnusedOverride, message).at(edit.span, "these steps would never run");
+            let error =
+                Diagnostic::new(Code::UnusedOverride, message).at(edit.span, "these steps would never run");
             self.reporter.report(error.label(hook.span, "declared here").help(help));
         }
     }

@@ -10,16 +10,23 @@ use crate::resolve::body::{Bodies, Setting};
 use crate::source::SourceMap;
 
 /// The `set`s and `default`s of a chain of targets, the base first.
-pub(super) fn settings(chain: &[PipelineId], program: &Program, bodies: &Bodies, reporter: &mut Reporter) -> IdMap<OptionId, Setting> {
+pub(super) fn settings(
+    chain: &[PipelineId],
+    program: &Program,
+    bodies: &Bodies,
+    reporter: &mut Reporter,
+) -> IdMap<OptionId, Setting> {
     let mut all: IdMap<OptionId, Setting> = IdMap::default();
     for &target in chain {
         for &setting in &bodies.pipelines[target].settings {
             let name = &program.options[setting.option].decl.name;
             let error = match all.get(&setting.option) {
                 Some(old) if old.fixed && setting.fixed && old.value == setting.value => continue,
-                Some(old) if old.fixed => Diagnostic::new(Code::FixedOption, format!("`{name}` is fixed, and cannot be changed"))
-                    .label(old.span, "fixed here")
-                    .help("write `default` there, if it may be changed"),
+                Some(old) if old.fixed => {
+                    Diagnostic::new(Code::FixedOption, format!("`{name}` is fixed, and cannot be changed"))
+                        .label(old.span, "fixed here")
+                        .help("write `default` there, if it may be changed")
+                }
                 Some(old) if program.pipelines[target].decl.item.contains(old.span) => {
                     Diagnostic::new(Code::Duplicate, format!("this target gives `{name}` a value twice"))
                         .label(old.span, "this would have no effect")
@@ -74,10 +81,15 @@ impl<'a> Copier<'a> {
         let mut path = vec![root];
         while let Some(&id) = path.last() {
             self.copies.insert(id, None);
-            let default = if let Expr::Option(option) = from[id] { Some(self.setting(option).value) } else { None };
-            let pending = operands(&from[id]).chain(default).find(|part| !matches!(self.copies.get(part), Some(Some(_))));
+            let default =
+                if let Expr::Option(option) = from[id] { Some(self.setting(option).value) } else { None };
+            let pending = operands(&from[id])
+                .chain(default)
+                .find(|part| !matches!(self.copies.get(part), Some(Some(_))));
             match pending {
-                Some(part) if self.copies.contains_key(&part) => self.cut_cycle(&mut path, part, from, reporter),
+                Some(part) if self.copies.contains_key(&part) => {
+                    self.cut_cycle(&mut path, part, from, reporter)
+                }
                 Some(part) => path.push(part),
                 None => {
                     let copy = match from[id] {
@@ -100,15 +112,19 @@ impl<'a> Copier<'a> {
             let start = path.iter().rposition(|&id| id == start).unwrap_or_default();
             let mut cycle: Vec<OptionId> = path[start..].iter().filter_map(as_option).collect();
             // The same default is blamed wherever the cycle is entered: a target's, or else the last.
-            let blamed = |&index: &usize| (self.settings.contains_key(&cycle[index]), self.setting(cycle[index]).span);
+            let blamed =
+                |&index: &usize| (self.settings.contains_key(&cycle[index]), self.setting(cycle[index]).span);
             let blamed = (0..cycle.len()).max_by_key(blamed).unwrap_or_default();
             cycle.rotate_left(blamed);
             let name = |&option: &OptionId| self.program.options[option].decl.name.as_str();
             reporter.report(
-                Diagnostic::new(Code::Recursion, format!("the default of `{}` reads itself", name(&cycle[0])))
-                    .at(self.setting(cycle[0]).span, "")
-                    .note(format!("the cycle is {}", arrow_chain(cycle.iter().chain(&cycle[..1]).map(name))))
-                    .help("give one of these options a default that reads none of the others"),
+                Diagnostic::new(
+                    Code::Recursion,
+                    format!("the default of `{}` reads itself", name(&cycle[0])),
+                )
+                .at(self.setting(cycle[0]).span, "")
+                .note(format!("the cycle is {}", arrow_chain(cycle.iter().chain(&cycle[..1]).map(name))))
+                .help("give one of these options a default that reads none of the others"),
             );
         }
         while let Some(id) = path.pop_if(|id| as_option(id).is_none()) {
@@ -120,7 +136,12 @@ impl<'a> Copier<'a> {
     }
 
     /// The declaration of each option that was added or read.
-    pub fn declarations(&mut self, from: &mut Exprs, sources: &SourceMap, reporter: &mut Reporter) -> Vec<OptionDecl> {
+    pub fn declarations(
+        &mut self,
+        from: &mut Exprs,
+        sources: &SourceMap,
+        reporter: &mut Reporter,
+    ) -> Vec<OptionDecl> {
         let mut declarations = Vec::new();
         while let Some(&option) = self.options.get(declarations.len()) {
             // Through the option itself, so that a cycle in its default is found and cut first.

@@ -34,10 +34,14 @@ impl<'a> Expander<'a> {
                 self.tree.nodes[id].body = self.splice(id, inner)?;
                 return Ok(id);
             }
-            Kind::Walk { level, .. } | Kind::Barrier(level) | Kind::Enter { level, .. } => inner.level = Some(level),
+            Kind::Walk { level, .. } | Kind::Barrier(level) | Kind::Enter { level, .. } => {
+                inner.level = Some(level)
+            }
             Kind::Adaptor { adaptor, .. } => inner.level = program.adaptors[adaptor].level,
             Kind::Repeat(_) => {}
-            Kind::Branch { is_else, .. } => inner.cause = self.cause(CauseKind::Branch { is_else }, step.span, place.cause),
+            Kind::Branch { is_else, .. } => {
+                inner.cause = self.cause(CauseKind::Branch { is_else }, step.span, place.cause)
+            }
             Kind::Sealed => {
                 inner.sealed = Some(step.span);
                 inner.cause = self.cause(CauseKind::Sealed, step.span, place.cause);
@@ -59,9 +63,16 @@ impl<'a> Expander<'a> {
         let work = match &step.kind {
             Kind::Pass(call) => {
                 let label = call.label.as_ref().map_or(0, |label| label.name.len() / 32);
-                Some(call.args.len() + call.conditions.len() + label + usize::from(place.replacements) * limits::LINK_WORK)
+                Some(
+                    call.args.len()
+                        + call.conditions.len()
+                        + label
+                        + usize::from(place.replacements) * limits::LINK_WORK,
+                )
             }
-            Kind::Walk { args, .. } | Kind::Adaptor { args, .. } | Kind::Enter { args, .. } => Some(args.len()),
+            Kind::Walk { args, .. } | Kind::Adaptor { args, .. } | Kind::Enter { args, .. } => {
+                Some(args.len())
+            }
             Kind::Reject(message) => Some(message.len() / 32),
             Kind::Repeat(_) | Kind::Barrier(_) => Some(0),
             _ => None,
@@ -73,7 +84,7 @@ impl<'a> Expander<'a> {
         self.spend(work.map_or(limits::LINK_WORK, |work| work + limits::STEP_WORK), step.span)?;
 
         let id = self.tree.nodes.len();
-        self.tree.nodes.push(Node { step, place, body: Vec::new(), lacks_steps: false, edits: None });
+        self.tree.nodes.push(Node { step, place, body: Vec::new(), empty_hook: None, edits: None });
         self.substance += usize::from(matches!(step.kind, Kind::Pass(_) | Kind::Reject(_) | Kind::Faulty(_)));
         // A walk does nothing by itself, so taking it out would only lose what edits hang in it.
         if matches!(step.kind, Kind::Pass(_) | Kind::Reject(_) | Kind::Barrier(_) | Kind::Enter { .. }) {
@@ -86,7 +97,11 @@ impl<'a> Expander<'a> {
     }
 
     pub(super) fn deeper(&mut self, depth: u8, what: &str, span: Span) -> Result<u8, Stop> {
-        if usize::from(depth) < limits::NESTING { Ok(depth + 1) } else { Err(self.stop(limits::too_deep(what, span))) }
+        if usize::from(depth) < limits::NESTING {
+            Ok(depth + 1)
+        } else {
+            Err(self.stop(limits::too_deep(what, span)))
+        }
     }
 
     pub(super) fn cause(&mut self, kind: CauseKind, span: Span, parent: Option<CauseId>) -> Option<CauseId> {
@@ -106,14 +121,21 @@ impl<'a> Expander<'a> {
                 self.steps(&self.bodies.pipelines[pipeline].steps, place)
             }
             _ => {
-                let &OpenHook { hook, layer, user } = self.open_hooks.last().expect("`super` stands only in an override");
+                let &OpenHook { hook, layer, user } =
+                    self.open_hooks.last().expect("`super` stands only in an override");
                 place.cause = self.cause(CauseKind::Super, step.span, place.cause);
                 self.layer(hook, layer - 1, Place { owner: user, ..place })
             }
         }
     }
 
-    fn open_splice(&mut self, name: &str, hook: Option<HookId>, span: Span, place: &mut Place) -> Result<(), Stop> {
+    fn open_splice(
+        &mut self,
+        name: &str,
+        hook: Option<HookId>,
+        span: Span,
+        place: &mut Place,
+    ) -> Result<(), Stop> {
         self.spend(name.len() / 32, span)?;
         self.tree.splices.push(pipeline_outline::Splice { name: name.into(), parent: place.splice });
         self.tree.spliced_hooks.push(hook);
@@ -139,10 +161,10 @@ impl<'a> Expander<'a> {
         }
         let substance = self.substance;
         let body = self.layer(hook, self.overrides_of(hook).len(), place)?;
-        if hooks[hook].required && self.substance == substance {
-            self.tree.nodes[id].lacks_steps = true;
+        if self.substance == substance {
+            self.tree.nodes[id].empty_hook = place.cause;
             // It is this hook that needs steps, not a required one around it.
-            self.substance += 1;
+            self.substance += usize::from(hooks[hook].required);
         }
         Ok(body)
     }
@@ -173,7 +195,12 @@ impl<'a> Expander<'a> {
             if let Some(&(target, edit)) = layer.checked_sub(1).map(|index| &self.overrides_of(hook)[index])
                 && !edit.has_super
             {
-                removal = Some(Removal { kind: RemovalKind::Overridden, target, span: edit.span, conditional: false });
+                removal = Some(Removal {
+                    kind: RemovalKind::Overridden,
+                    target,
+                    span: edit.span,
+                    conditional: false,
+                });
             }
         }
         Ok(())
@@ -190,9 +217,16 @@ impl<'a> Expander<'a> {
             self.spend(limits::LINK_WORK, step.span)?;
             match step.kind {
                 Kind::Pass(ref call) => {
-                    let origin = Origin { span: step.span, owner: place.owner, cause: place.cause, removals: vec![removal] };
+                    let origin = Origin {
+                        span: step.span,
+                        owner: place.owner,
+                        cause: place.cause,
+                        removals: vec![removal],
+                    };
                     let label = call.label.as_ref().map(|label| label.name.clone());
-                    self.tree.shadowed.push((id, Removed { pass: call.pass, label, origin, position: 0 }));
+                    self.tree
+                        .shadowed
+                        .push((id, Removed { pass: call.pass, label, origin, position: 0, parent: None }));
                 }
                 // Each is looked into once, or hooks that double would cost as much as if they were used.
                 Kind::Hook(hook) if self.shadowed_hooks.insert(hook) => {

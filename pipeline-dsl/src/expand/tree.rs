@@ -28,8 +28,8 @@ pub(super) struct Node<'a> {
     pub step: &'a Step,
     pub place: Place,
     pub body: Vec<NodeId>,
-    /// For a `required` hook: whether it got no steps.
-    pub lacks_steps: bool,
+    /// For a hook that got no steps: its link among the causes.
+    pub empty_hook: Option<CauseId>,
     pub edits: Option<Box<Edits>>,
 }
 
@@ -122,7 +122,11 @@ impl Tree<'_> {
                 let start = todo.len().checked_sub(1)?;
                 match todo.pop()? {
                     Todo::Visit(visit) => return Some(visit),
-                    Todo::Before(id) => self.nodes[id].edits().before.iter().for_each(|p| guard(&mut todo, p, whole(&p.nodes))),
+                    Todo::Before(id) => self.nodes[id]
+                        .edits()
+                        .before
+                        .iter()
+                        .for_each(|p| guard(&mut todo, p, whole(&p.nodes))),
                     Todo::From(id) => self.schedule(id, &mut todo),
                 }
                 todo[start..].reverse();
@@ -155,7 +159,8 @@ impl Tree<'_> {
 
     /// The hooks that a node stands in, innermost first.
     pub fn hooks_around(&self, id: NodeId) -> impl Iterator<Item = HookId> {
-        let splices = std::iter::successors(self.nodes[id].place.splice, |&splice| self.splices[splice].parent);
+        let splices =
+            std::iter::successors(self.nodes[id].place.splice, |&splice| self.splices[splice].parent);
         splices.filter_map(|splice| self.spliced_hooks[splice])
     }
 

@@ -82,14 +82,27 @@ pub(crate) enum Kind {
     Pass(Call),
     Hook(HookId),
     Pipeline(PipelineId),
-    Walk { level: LevelId, args: Vec<Arg>, parallel: bool },
-    Adaptor { adaptor: usize, args: Vec<Arg> },
+    Walk {
+        level: LevelId,
+        args: Vec<Arg>,
+        parallel: bool,
+    },
+    Adaptor {
+        adaptor: usize,
+        args: Vec<Arg>,
+    },
     Repeat(u32),
     Barrier(LevelId),
-    Enter { level: LevelId, args: Vec<Arg> },
+    Enter {
+        level: LevelId,
+        args: Vec<Arg>,
+    },
     Reject(String),
     /// One branch of an `if`. `when` includes that the earlier ones were not taken.
-    Branch { when: ExprId, is_else: bool },
+    Branch {
+        when: ExprId,
+        is_else: bool,
+    },
     Sealed,
     Super,
     /// Something that had an error. The level of its body is not known.

@@ -49,10 +49,21 @@ pub(super) fn break_inheritance(program: &mut Program, reporter: &mut Reporter) 
 }
 
 /// A cycle that takes an override to close is found by expansion.
-pub(super) fn break_splices(program: &Program, hooks: &mut [Vec<Step>], pipelines: &mut [Definition], reporter: &mut Reporter) {
+pub(super) fn break_splices(
+    program: &Program,
+    hooks: &mut [Vec<Step>],
+    pipelines: &mut [Definition],
+    reporter: &mut Reporter,
+) {
     let first_pipeline = hooks.len();
-    let mut bodies: Vec<_> = hooks.iter_mut().chain(pipelines.iter_mut().map(|pipeline| &mut pipeline.steps)).collect();
-    let decls: Vec<_> = program.hooks.iter().map(|hook| &hook.decl).chain(program.pipelines.iter().map(|p| &p.decl)).collect();
+    let mut bodies: Vec<_> =
+        hooks.iter_mut().chain(pipelines.iter_mut().map(|pipeline| &mut pipeline.steps)).collect();
+    let decls: Vec<_> = program
+        .hooks
+        .iter()
+        .map(|hook| &hook.decl)
+        .chain(program.pipelines.iter().map(|p| &p.decl))
+        .collect();
     let mut uses = vec![Vec::new(); bodies.len()];
     for (body, uses) in bodies.iter_mut().zip(&mut uses) {
         each_step(body, &mut |step| match step.kind {

@@ -31,7 +31,9 @@ impl Resolver<'_> {
     fn edits(&mut self, edits: &ast::Edits, when: ExprId, target: &mut Target) {
         for edit in &edits.body {
             match &edit.kind {
-                EditKind::Override { hook, body } => self.override_hook(hook, body, self.head(edit.span, Some(body.span)), target),
+                EditKind::Override { hook, body } => {
+                    self.override_hook(hook, body, self.head(edit.span, Some(body.span)), target)
+                }
                 EditKind::Anchored { action, anchor, body } => {
                     let span = self.head(edit.span, body.as_ref().map(|body| body.span));
                     let steps = self.steps(body.as_ref(), false);
@@ -39,7 +41,14 @@ impl Resolver<'_> {
                     match self.anchor(anchor) {
                         Ok(anchor) if self.budget.spend(target.branches.len(), span, self.reporter) => {
                             let branches = target.branches.clone();
-                            definition.edits.push(Edit { action: *action, anchor, steps, when, branches, span });
+                            definition.edits.push(Edit {
+                                action: *action,
+                                anchor,
+                                steps,
+                                when,
+                                branches,
+                                span,
+                            });
                         }
                         failed => {
                             definition.doubt.add(&failed.err().unwrap_or_else(Doubt::anything));
@@ -47,8 +56,12 @@ impl Resolver<'_> {
                         }
                     }
                 }
-                EditKind::Set { option, value } => self.setting(option, value, true, self.head(edit.span, None), target),
-                EditKind::Default { option, value } => self.setting(option, value, false, self.head(edit.span, None), target),
+                EditKind::Set { option, value } => {
+                    self.setting(option, value, true, self.head(edit.span, None), target)
+                }
+                EditKind::Default { option, value } => {
+                    self.setting(option, value, false, self.head(edit.span, None), target)
+                }
                 EditKind::If(chain) => {
                     for branch in self.branches(chain) {
                         target.definition.doubt.anything |= branch.when.is_none();
@@ -65,7 +78,8 @@ impl Resolver<'_> {
     fn forbid_in_if(&mut self, keyword: &str, span: Span, help: &str, target: &mut Target) {
         if let Some(&(condition, _)) = target.branches.last() {
             let error = Diagnostic::new(Code::Misplaced, format!("`{keyword}` cannot stand in an `if`"));
-            self.reporter.report(error.at(span, "").label(condition, "it is under this condition").help(help));
+            self.reporter
+                .report(error.at(span, "").label(condition, "it is under this condition").help(help));
             target.definition.doubt.anything = true;
         }
     }
@@ -106,8 +120,11 @@ impl Resolver<'_> {
         }
         let value = self.option_value(option, written)?;
         if fixed && !matches!(self.exprs[value], Expr::Const(_)) {
-            let error = Diagnostic::new(Code::WrongType, "`set` takes a constant").at(written.span, "this reads an option");
-            self.reporter.report(error.help(format!("write `default {} = …;` to make it follow other options", name.text)));
+            let error = Diagnostic::new(Code::WrongType, "`set` takes a constant")
+                .at(written.span, "this reads an option");
+            self.reporter.report(
+                error.help(format!("write `default {} = …;` to make it follow other options", name.text)),
+            );
             return None;
         }
         Some((option, value))
@@ -121,9 +138,12 @@ impl Resolver<'_> {
         let pick = match anchor.index {
             None => Pick::Bare,
             Some(ast::Index::All) => Pick::All,
-            Some(ast::Index::Nth(int)) if int.value > 0 => Pick::Nth(usize::try_from(int.value).unwrap_or(usize::MAX)),
+            Some(ast::Index::Nth(int)) if int.value > 0 => {
+                Pick::Nth(usize::try_from(int.value).unwrap_or(usize::MAX))
+            }
             Some(ast::Index::Nth(int)) => {
-                let error = Diagnostic::new(Code::BadLiteral, format!("there is no instance number {}", int.value));
+                let error =
+                    Diagnostic::new(Code::BadLiteral, format!("there is no instance number {}", int.value));
                 self.reporter.report(error.at(int.span, "").help("the first instance is `[1]`"));
                 return Err(doubt());
             }

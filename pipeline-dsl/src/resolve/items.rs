@@ -40,7 +40,9 @@ impl<'a> Resolver<'a> {
         for &item in &items.all {
             match &item.kind {
                 ItemKind::Import(_) => {}
-                ItemKind::Level { signature, .. } => self.declare(&signature.name, Sort::Level, next(&mut levels)),
+                ItemKind::Level { signature, .. } => {
+                    self.declare(&signature.name, Sort::Level, next(&mut levels))
+                }
                 ItemKind::Property(names) => {
                     for name in names {
                         self.declare(name, Sort::Property, self.program.properties.len());
@@ -51,13 +53,23 @@ impl<'a> Resolver<'a> {
                 ItemKind::Option { name, ty, .. } => {
                     self.declare(name, Sort::Option, self.program.options.len());
                     let (ty, alternatives) = self.ty(ty);
-                    self.option_slots.push(Rc::new(Slot { name: &name.text, span: Some(name.span), ty: ty.clone(), alternatives, default: None }));
+                    self.option_slots.push(Rc::new(Slot {
+                        name: &name.text,
+                        span: Some(name.span),
+                        ty: ty.clone(),
+                        alternatives,
+                        default: None,
+                    }));
                     self.program.options.push(program::OptionItem { decl: decl(name, item), ty });
                 }
                 ItemKind::Pass { signatures, .. } => {
-                    signatures.iter().for_each(|pass| self.declare(&pass.name, Sort::Pass, next(&mut passes)));
+                    signatures
+                        .iter()
+                        .for_each(|pass| self.declare(&pass.name, Sort::Pass, next(&mut passes)));
                 }
-                ItemKind::Adaptor { signature, .. } => self.declare(&signature.name, Sort::Adaptor, next(&mut adaptors)),
+                ItemKind::Adaptor { signature, .. } => {
+                    self.declare(&signature.name, Sort::Adaptor, next(&mut adaptors))
+                }
                 ItemKind::Hook { name, body, .. } => {
                     self.declare(name, Sort::Hook, items.hooks.len());
                     self.declare_labels(body.as_ref());
@@ -101,7 +113,8 @@ impl<'a> Resolver<'a> {
             use ast::StepKind::*;
             match &step.kind {
                 Call { label: Some(label), .. } => {
-                    self.names.insert(&label.text, Symbol { sort: Sort::Label, id: 0, span: Some(label.span) });
+                    self.names
+                        .insert(&label.text, Symbol { sort: Sort::Label, id: 0, span: Some(label.span) });
                 }
                 Nest { body, .. } | Repeat { body, .. } | Sealed(body) => self.declare_labels(Some(body)),
                 Barrier { body, .. } | Enter { body, .. } => self.declare_labels(body.as_ref()),
@@ -116,7 +129,9 @@ impl<'a> Resolver<'a> {
             match &edit.kind {
                 ast::EditKind::Override { body, .. } => self.declare_labels(Some(body)),
                 ast::EditKind::Anchored { body, .. } => self.declare_labels(body.as_ref()),
-                ast::EditKind::If(chain) => chain.bodies().for_each(|edits| self.declare_labels_of_edits(edits)),
+                ast::EditKind::If(chain) => {
+                    chain.bodies().for_each(|edits| self.declare_labels_of_edits(edits))
+                }
                 ast::EditKind::Set { .. } | ast::EditKind::Default { .. } => {}
             }
         }
@@ -138,16 +153,23 @@ impl<'a> Resolver<'a> {
                     let (signature, params) = self.signature(written);
                     self.signatures.levels.push(Rc::new(signature));
                     let (parents, binding) = (self.levels(parents), self.binding(binding, &written.name));
-                    self.program.levels.push(program::Level { decl: decl(&written.name, item), parents, params, binding });
+                    self.program.levels.push(program::Level {
+                        decl: decl(&written.name, item),
+                        parents,
+                        params,
+                        binding,
+                    });
                 }
                 ItemKind::Pass { required, signatures, levels, clauses, binding } => {
                     let levels = self.levels(levels);
                     for written in signatures {
                         let (mut signature, params) = self.signature(written);
-                        let size = levels.len() + clauses.iter().map(|clause| clause.span.range().len()).sum::<usize>();
+                        let size = levels.len()
+                            + clauses.iter().map(|clause| clause.span.range().len()).sum::<usize>();
                         let size = size + binding.as_ref().map_or(0, |binding| binding.path.len());
                         let fits = self.budget.spend(size / 4, written.name.span, self.reporter);
-                        let (clauses, conditions) = self.clauses(if fits { clauses } else { &[] }, Some(&signature));
+                        let (clauses, conditions) =
+                            self.clauses(if fits { clauses } else { &[] }, Some(&signature));
                         signature.conditions = conditions;
                         self.signatures.passes.push(Rc::new(signature));
                         let pass = program::Pass {
@@ -164,7 +186,8 @@ impl<'a> Resolver<'a> {
                 ItemKind::Adaptor { signature: written, level, parent, binding } => {
                     let (signature, params) = self.signature(written);
                     self.signatures.adaptors.push(Rc::new(signature));
-                    let (level, parent) = (self.level(level), parent.as_ref().map(|parent| self.level(parent)));
+                    let (level, parent) =
+                        (self.level(level), parent.as_ref().map(|parent| self.level(parent)));
                     // Without its parent, nothing is known about where it may stand.
                     let (level, parent) = (level.filter(|_| parent != Some(None)), parent.flatten());
                     let (decl, binding) = (decl(&written.name, item), self.binding(binding, &written.name));
@@ -172,17 +195,37 @@ impl<'a> Resolver<'a> {
                 }
                 ItemKind::Hook { required, name, level, .. } => {
                     let level = self.level(level);
-                    self.program.hooks.push(program::Hook { decl: decl(name, item), level, required: *required });
+                    self.program.hooks.push(program::Hook {
+                        decl: decl(name, item),
+                        level,
+                        required: *required,
+                    });
                 }
                 ItemKind::Pipeline { name, level, clauses, .. } => {
-                    let (decl, level, clauses) = (decl(name, item), self.level(level), self.clauses(clauses, None).0);
-                    let pipeline = program::Pipeline { decl, is_target: false, parent: None, level, clauses, expansion: None };
+                    let (decl, level, clauses) =
+                        (decl(name, item), self.level(level), self.clauses(clauses, None).0);
+                    let pipeline = program::Pipeline {
+                        decl,
+                        is_target: false,
+                        parent: None,
+                        level,
+                        clauses,
+                        expansion: None,
+                    };
                     self.program.pipelines.push(pipeline);
                 }
                 ItemKind::Target { name, parent, .. } => {
-                    let parent = self.lookup(parent, &[Sort::Pipeline, Sort::Target]).ok().map(|symbol| symbol.id);
+                    let parent =
+                        self.lookup(parent, &[Sort::Pipeline, Sort::Target]).ok().map(|symbol| symbol.id);
                     let (decl, clauses) = (decl(name, item), Vec::new());
-                    let target = program::Pipeline { decl, is_target: true, parent, level: None, clauses, expansion: None };
+                    let target = program::Pipeline {
+                        decl,
+                        is_target: true,
+                        parent,
+                        level: None,
+                        clauses,
+                        expansion: None,
+                    };
                     self.program.pipelines.push(target);
                 }
             }
@@ -206,12 +249,20 @@ impl<'a> Resolver<'a> {
         for param in &written.params {
             self.check_spelling(&param.name);
             let (ty, alternatives) = self.ty(&param.ty);
-            let mut slot = Slot { name: &param.name.text, span: Some(param.name.span), ty: ty.clone(), alternatives, default: None };
-            slot.default = param.default.as_ref().map(|value| self.value(value, &slot, Scope::Options).unwrap_or(TRUE));
+            let mut slot = Slot {
+                name: &param.name.text,
+                span: Some(param.name.span),
+                ty: ty.clone(),
+                alternatives,
+                default: None,
+            };
+            slot.default =
+                param.default.as_ref().map(|value| self.value(value, &slot, Scope::Options).unwrap_or(TRUE));
             slots.push(Rc::new(slot));
             let default = param.default.as_ref().map(ast::Value::span);
             let item = param.name.span.to(default.unwrap_or(param.ty.0[param.ty.0.len() - 1].span));
-            let decl = Decl { name: param.name.text.clone(), span: param.name.span, item, docs: param.docs.clone() };
+            let decl =
+                Decl { name: param.name.text.clone(), span: param.name.span, item, docs: param.docs.clone() };
             params.push(program::Param { decl, ty, default });
         }
         let by_name = slots.iter().enumerate().map(|(index, slot)| (slot.name, index)).collect();
@@ -219,7 +270,11 @@ impl<'a> Resolver<'a> {
     }
 
     /// Each property of each clause, and the parts of its condition.
-    fn clauses(&mut self, written: &[ast::Clause], pass: Option<&Signature<'a>>) -> (Vec<program::Clause>, Vec<Rc<[ExprId]>>) {
+    fn clauses(
+        &mut self,
+        written: &[ast::Clause],
+        pass: Option<&Signature<'a>>,
+    ) -> (Vec<program::Clause>, Vec<Rc<[ExprId]>>) {
         let (mut clauses, mut conditions) = (Vec::new(), Vec::new());
         for clause in written {
             self.check_distinct(&clause.properties, "property");
@@ -231,7 +286,11 @@ impl<'a> Resolver<'a> {
             for name in &clause.properties {
                 match self.lookup(name, &[Sort::Property]) {
                     Ok(symbol) if condition.is_some() => {
-                        clauses.push(program::Clause { kind: clause.kind, property: symbol.id, span: name.span });
+                        clauses.push(program::Clause {
+                            kind: clause.kind,
+                            property: symbol.id,
+                            span: name.span,
+                        });
                         conditions.push(parts.clone());
                     }
                     Ok(symbol) | Err(Miss::Near(symbol)) => self.doubted_properties.push(symbol.id),
@@ -251,9 +310,12 @@ impl<'a> Resolver<'a> {
         let mut words = path.split([':', ' ']);
         if let Some(word) = words.find(|word| RUST_KEYWORDS.split(' ').any(|keyword| keyword == *word)) {
             self.reporter.report(
-                Diagnostic::new(Code::BadLiteral, format!("`{word}` is a Rust keyword, and cannot stand in a path"))
-                    .at(binding.span, "")
-                    .help(format!("if that is the item's name, write `r#{word}`")),
+                Diagnostic::new(
+                    Code::BadLiteral,
+                    format!("`{word}` is a Rust keyword, and cannot stand in a path"),
+                )
+                .at(binding.span, "")
+                .help(format!("if that is the item's name, write `r#{word}`")),
             );
         }
         binding.clone()

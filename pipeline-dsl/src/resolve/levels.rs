@@ -12,7 +12,12 @@ use crate::source::Span;
 use crate::syntax::quote_name;
 
 /// Checks the bodies whose level is declared. The level of an edit's steps is known only at its anchor.
-pub(super) fn check_all(program: &Program, hooks: &[Vec<Step>], pipelines: &[Definition], reporter: &mut Reporter) {
+pub(super) fn check_all(
+    program: &Program,
+    hooks: &[Vec<Step>],
+    pipelines: &[Definition],
+    reporter: &mut Reporter,
+) {
     let mut check = |steps: &[Step], level: Option<LevelId>, span: Span, what: &str, is_root: bool| {
         let block = level.map(|level| Block { level, span, what });
         Checker { program, reporter, enclosing: Vec::new(), is_root }.steps(steps, block);
@@ -28,7 +33,13 @@ pub(super) fn check_all(program: &Program, hooks: &[Vec<Step>], pipelines: &[Def
     }
 }
 
-pub(crate) fn check_edit(program: &Program, steps: &[Step], level: LevelId, anchor: Span, reporter: &mut Reporter) {
+pub(crate) fn check_edit(
+    program: &Program,
+    steps: &[Step],
+    level: LevelId,
+    anchor: Span,
+    reporter: &mut Reporter,
+) {
     let block = Block { level, span: anchor, what: "this anchor" };
     Checker { program, reporter, enclosing: Vec::new(), is_root: false }.steps(steps, Some(block));
 }
@@ -57,9 +68,13 @@ impl Checker<'_> {
             if let Some(block) = block {
                 self.check(step, block);
             }
-            let inner = |level: Option<LevelId>| level.map(|level| Block { level, span: step.span, what: "this block" });
+            let inner = |level: Option<LevelId>| {
+                level.map(|level| Block { level, span: step.span, what: "this block" })
+            };
             let inner = match step.kind {
-                Kind::Walk { level, .. } | Kind::Barrier(level) | Kind::Enter { level, .. } => inner(Some(level)),
+                Kind::Walk { level, .. } | Kind::Barrier(level) | Kind::Enter { level, .. } => {
+                    inner(Some(level))
+                }
                 Kind::Adaptor { adaptor, .. } => inner(self.program.adaptors[adaptor].level),
                 Kind::Faulty(_) => None,
                 _ => block,
@@ -72,10 +87,16 @@ impl Checker<'_> {
     fn check(&mut self, step: &Step, block: Block<'_>) {
         let program = self.program;
         let (decl, noun, allowed): (&Decl, _, &[LevelId]) = match step.kind {
-            Kind::Pass(ref call) => (&program.passes[call.pass].decl, "pass", &program.passes[call.pass].levels),
+            Kind::Pass(ref call) => {
+                (&program.passes[call.pass].decl, "pass", &program.passes[call.pass].levels)
+            }
             Kind::Hook(id) => (&program.hooks[id].decl, "hook", program.hooks[id].level.as_slice()),
-            Kind::Pipeline(id) => (&program.pipelines[id].decl, "pipeline", program.pipelines[id].level.as_slice()),
-            Kind::Walk { level, .. } => (&program.levels[level].decl, "block", &program.levels[level].parents),
+            Kind::Pipeline(id) => {
+                (&program.pipelines[id].decl, "pipeline", program.pipelines[id].level.as_slice())
+            }
+            Kind::Walk { level, .. } => {
+                (&program.levels[level].decl, "block", &program.levels[level].parents)
+            }
             Kind::Adaptor { adaptor, .. } => {
                 let adaptor = &program.adaptors[adaptor];
                 let at = if adaptor.parent.is_some() { &adaptor.parent } else { &adaptor.level };
@@ -93,7 +114,11 @@ impl Checker<'_> {
         let (message, label) = match step.kind {
             Kind::Walk { .. } => (
                 format!("a `{}` block cannot stand in a `{here}` block", decl.name),
-                if allowed.is_empty() { "this level is in no other".into() } else { format!("this level is in {levels}") },
+                if allowed.is_empty() {
+                    "this level is in no other".into()
+                } else {
+                    format!("this level is in {levels}")
+                },
             ),
             _ => (
                 format!("`{}` is a {levels} {noun}, but it stands in a `{here}` block", decl.name),
@@ -115,7 +140,11 @@ impl Checker<'_> {
 
     fn way_out(&self, step: &Step, decl: &Decl, allowed: &[LevelId], here: LevelId) -> String {
         let name = quote_name(&decl.name);
-        let mut text = if matches!(step.kind, Kind::Walk { .. } | Kind::Adaptor { .. }) { format!("{name} {{ … }}") } else { format!("{name};") };
+        let mut text = if matches!(step.kind, Kind::Walk { .. } | Kind::Adaptor { .. }) {
+            format!("{name} {{ … }}")
+        } else {
+            format!("{name};")
+        };
         let mut allowed = allowed;
         let own_level;
         if let Kind::Walk { level, .. } = step.kind {
@@ -129,7 +158,9 @@ impl Checker<'_> {
             }
         }
         let nest = |path: Vec<LevelId>| {
-            path.iter().rev().fold(text.clone(), |inner, &level| format!("{} {{ {inner} }}", quote_name(self.name(level))))
+            path.iter()
+                .rev()
+                .fold(text.clone(), |inner, &level| format!("{} {{ {inner} }}", quote_name(self.name(level))))
         };
         if let Some(path) = self.path_down(here, allowed) {
             return format!("nest it: `{}`", nest(path));
@@ -137,7 +168,10 @@ impl Checker<'_> {
         let outer = self.outer_levels(here);
         let ways = outer.iter().filter_map(|&level| Some((level, self.path_down(level, allowed)?)));
         let Some((level, path)) = ways.min_by_key(|(_, path)| path.len()) else {
-            return format!("no nesting leads there from `{}`; check the `in` of the levels", self.name(here));
+            return format!(
+                "no nesting leads there from `{}`; check the `in` of the levels",
+                self.name(here)
+            );
         };
         let is_open = self.enclosing.contains(&level) || self.program.levels[level].parents.is_empty();
         // A level that a walk may or may not pass through, as `cgscc`, is opened by `enter`.
@@ -149,7 +183,10 @@ impl Checker<'_> {
         let keyword = if is_optional && !is_open { "enter" } else { "barrier" };
         let text = format!("{keyword} {} {{ {} }}", quote_name(self.name(level)), nest(path));
         if self.is_root && keyword == "barrier" && !self.enclosing.contains(&level) {
-            return format!("the `{}` level is outside this pipeline, whose root must be that level or above", self.name(level));
+            return format!(
+                "the `{}` level is outside this pipeline, whose root must be that level or above",
+                self.name(level)
+            );
         }
         format!("move it out of this block, or end the walk here: `{text}`")
     }

@@ -30,7 +30,12 @@ use crate::source::{FileId, SourceMap, Span};
 use crate::syntax::ast;
 
 /// Fills in the declarations of the loaded program, and returns what they hold.
-pub(crate) fn resolve(loaded: &mut Loaded, exprs: &mut Exprs, budget: &mut Budget, reporter: &mut Reporter) -> Bodies {
+pub(crate) fn resolve(
+    loaded: &mut Loaded,
+    exprs: &mut Exprs,
+    budget: &mut Budget,
+    reporter: &mut Reporter,
+) -> Bodies {
     let files = std::mem::take(&mut loaded.program.files);
     let broken_items = files.iter().flat_map(|file| &file.broken).filter(|broken| broken.is_item);
     let mut resolver = Resolver {
@@ -128,6 +133,9 @@ impl<'a> Resolver<'a> {
         // A broken last statement lies past the end of an item that lacks its `}`, which has the same effect.
         let file = &self.files[item.file.0 as usize];
         let unclosed = !self.sources.text(item).ends_with(['}', ';']);
-        unclosed || file.broken.iter().any(|broken| !broken.is_item && item.start <= broken.span.start && broken.span.start <= item.end)
+        unclosed
+            || file.broken.iter().any(|broken| {
+                !broken.is_item && item.start <= broken.span.start && broken.span.start <= item.end
+            })
     }
 }

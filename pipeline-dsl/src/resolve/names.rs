@@ -57,10 +57,16 @@ impl Sort {
             Self::Level | Self::Adaptor => format!("{} takes a block: `{name} {{ … }}`", self.with_article()),
             Self::Property => "a property stands only after `requires`, `provides` or `destroys`".into(),
             Self::Option => format!("an option is tested with `if {name} {{ … }}`, or given as an argument"),
-            Self::Pass => format!("a pass runs as `{name};`, and a target changes it with `replacePass {name} {{ … }}`"),
-            Self::Hook => format!("a hook is used as `{name};`, and a target fills it with `override {name} {{ … }}`"),
+            Self::Pass => {
+                format!("a pass runs as `{name};`, and a target changes it with `replacePass {name} {{ … }}`")
+            }
+            Self::Hook => {
+                format!("a hook is used as `{name};`, and a target fills it with `override {name} {{ … }}`")
+            }
             Self::Pipeline => format!("a pipeline is used as `{name};`, or extended by a target"),
-            Self::Target => "a target can only be run or extended; put steps that are shared in a hook".into(),
+            Self::Target => {
+                "a target can only be run or extended; put steps that are shared in a hook".into()
+            }
             Self::Label => "a label stands only as an anchor".into(),
         }
     }
@@ -126,8 +132,10 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn check_spelling(&mut self, name: &Name) {
         if name.text.is_empty() || name.text.contains(char::is_control) {
-            let error = Diagnostic::new(Code::BadLiteral, "a name cannot be empty or hold a control character");
-            self.reporter.report(error.at(name.span, "").help("choose a name that can be typed on a command line"));
+            let error =
+                Diagnostic::new(Code::BadLiteral, "a name cannot be empty or hold a control character");
+            self.reporter
+                .report(error.at(name.span, "").help("choose a name that can be typed on a command line"));
         }
     }
 
@@ -154,13 +162,17 @@ impl<'a> Resolver<'a> {
         if let Some(definition) = symbol.span.filter(|_| symbol.sort != Sort::Label) {
             self.refer(name.span, definition);
             let files = (name.span.file, definition.file);
-            if !self.visibility.sees(files.0, files.1) && !self.incomplete && self.not_imported.insert(files) {
+            if !self.visibility.sees(files.0, files.1) && !self.incomplete && self.not_imported.insert(files)
+            {
                 let file = &self.sources[definition.file].name;
                 self.reporter.report(
-                    Diagnostic::new(Code::NotImported, format!("`{}` is in a file that this one does not import", name.text))
-                        .at(name.span, "")
-                        .label(definition, "declared here")
-                        .help(format!("import `{file}`, so that this file can be checked alone")),
+                    Diagnostic::new(
+                        Code::NotImported,
+                        format!("`{}` is in a file that this one does not import", name.text),
+                    )
+                    .at(name.span, "")
+                    .label(definition, "declared here")
+                    .help(format!("import `{file}`, so that this file can be checked alone")),
                 );
             }
         }
@@ -193,11 +205,17 @@ impl<'a> Resolver<'a> {
             _ => words.concat(),
         };
         let text = shorten(&name.text);
-        if let Some(other) = self.names.0.iter().rev().find_map(|names| names.get(name.text.as_str())).copied() {
+        if let Some(other) =
+            self.names.0.iter().rev().find_map(|names| names.get(name.text.as_str())).copied()
+        {
             let wanted = either(sorts.iter().map(|sort| sort.with_article()).collect());
-            let error = Diagnostic::new(Code::WrongKind, format!("`{text}` is {}, not {wanted}", other.sort.with_article()));
+            let error = Diagnostic::new(
+                Code::WrongKind,
+                format!("`{text}` is {}, not {wanted}", other.sort.with_article()),
+            );
             let error = error.at(name.span, "").help(other.sort.usage(&text));
-            self.reporter.report(other.span.into_iter().fold(error, |error, span| error.label(span, "declared here")));
+            self.reporter
+                .report(other.span.into_iter().fold(error, |error, span| error.label(span, "declared here")));
             return Miss::Obscure;
         }
         let wanted = either(sorts.iter().map(|sort| sort.noun().to_owned()).collect());

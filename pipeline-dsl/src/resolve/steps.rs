@@ -27,7 +27,9 @@ pub(super) struct Branch<'b, T> {
 impl Miss {
     pub(super) fn doubt(&self) -> Doubt {
         match self {
-            Self::Near(Symbol { sort: Sort::Pass, id, .. }) => Doubt { passes: vec![*id], ..Doubt::default() },
+            Self::Near(Symbol { sort: Sort::Pass, id, .. }) => {
+                Doubt { passes: vec![*id], ..Doubt::default() }
+            }
             Self::Near(_) | Self::Obscure => Doubt::anything(),
             Self::Unknown => Doubt::default(),
         }
@@ -92,13 +94,23 @@ impl<'a> Resolver<'a> {
         for (condition, body) in &chain.arms {
             let both = none_taken.zip(self.condition(condition, Scope::Options));
             span = condition.span;
-            branches.push(Branch { when: both.map(|(a, b)| self.exprs.and(a, b)), span, is_else: false, body });
+            branches.push(Branch {
+                when: both.map(|(a, b)| self.exprs.and(a, b)),
+                span,
+                is_else: false,
+                body,
+            });
             none_taken = both.map(|(earlier, this)| {
                 let not_this = self.exprs.not(this);
                 self.exprs.and(earlier, not_this)
             });
         }
-        branches.extend(chain.otherwise.iter().map(|body| Branch { when: none_taken, span, is_else: true, body }));
+        branches.extend(chain.otherwise.iter().map(|body| Branch {
+            when: none_taken,
+            span,
+            is_else: true,
+            body,
+        }));
         branches
     }
 
@@ -112,13 +124,22 @@ impl<'a> Resolver<'a> {
         };
         if symbol.sort == Sort::Pass {
             let signature = self.signatures.passes[symbol.id].clone();
-            let size = signature.conditions.iter().map(|parts| 1 + (parts.len() - 1) * limits::LINK_WORK).sum();
-            let Some(args) = self.args(name, args, &signature, size) else { return Kind::Faulty(Doubt::anything()) };
+            let size =
+                signature.conditions.iter().map(|parts| 1 + (parts.len() - 1) * limits::LINK_WORK).sum();
+            let Some(args) = self.args(name, args, &signature, size) else {
+                return Kind::Faulty(Doubt::anything());
+            };
             let conditions = signature.conditions.iter().map(|parts| self.fill_in(parts, &args)).collect();
-            return Kind::Pass(Call { pass: symbol.id, args, label: label.map(|label| self.label(label)), conditions });
+            return Kind::Pass(Call {
+                pass: symbol.id,
+                args,
+                label: label.map(|label| self.label(label)),
+                conditions,
+            });
         }
         let extra = args.first().map(|arg| (arg.value.span(), "arguments", "let its steps read an option"));
-        let extra = extra.or(label.map(|label| (label.span, "label", "label a pass in it, or write `PASS in HOOK`")));
+        let extra =
+            extra.or(label.map(|label| (label.span, "label", "label a pass in it, or write `PASS in HOOK`")));
         if let Some((span, what, help)) = extra {
             let message = format!("`{}` is a {}, and takes no {what}", name.text, symbol.sort.noun());
             self.reporter.report(Diagnostic::new(Code::WrongKind, message).at(span, "").help(help));
@@ -130,10 +151,13 @@ impl<'a> Resolver<'a> {
         self.check_spelling(label);
         if let Some(Symbol { span: Some(pass), .. }) = self.names.get(&label.text, Sort::Pass) {
             self.reporter.report(
-                Diagnostic::new(Code::Duplicate, format!("the label `{}` is also the name of a pass", label.text))
-                    .at(label.span, "an anchor could mean either")
-                    .label(pass, "the pass is declared here")
-                    .help("choose another label"),
+                Diagnostic::new(
+                    Code::Duplicate,
+                    format!("the label `{}` is also the name of a pass", label.text),
+                )
+                .at(label.span, "an anchor could mean either")
+                .label(pass, "the pass is declared here")
+                .help("choose another label"),
             );
         }
         Label { name: label.text.clone(), span: label.span }
@@ -141,8 +165,11 @@ impl<'a> Resolver<'a> {
 
     fn nest(&mut self, name: &Name, args: &[ast::Arg], parallel: bool) -> Kind {
         let sorts = if parallel { &[Sort::Level][..] } else { &[Sort::Level, Sort::Adaptor] };
-        let Ok(Symbol { sort, id, .. }) = self.lookup(name, sorts) else { return Kind::Faulty(Doubt::default()) };
-        let signatures = if sort == Sort::Level { &self.signatures.levels } else { &self.signatures.adaptors };
+        let Ok(Symbol { sort, id, .. }) = self.lookup(name, sorts) else {
+            return Kind::Faulty(Doubt::default());
+        };
+        let signatures =
+            if sort == Sort::Level { &self.signatures.levels } else { &self.signatures.adaptors };
         match self.args(name, args, &signatures[id].clone(), 0) {
             Some(args) if sort == Sort::Level => Kind::Walk { level: id, args, parallel },
             Some(args) => Kind::Adaptor { adaptor: id, args },
@@ -160,8 +187,10 @@ impl<'a> Resolver<'a> {
 
     fn rounds(&mut self, rounds: ast::Int) -> u32 {
         u32::try_from(rounds.value).ok().filter(|&rounds| rounds > 0).unwrap_or_else(|| {
-            let error = Diagnostic::new(Code::BadLiteral, format!("`repeat` cannot run {} rounds", rounds.value));
-            self.reporter.report(error.at(rounds.span, "").help(format!("write a number from 1 to {}", u32::MAX)));
+            let error =
+                Diagnostic::new(Code::BadLiteral, format!("`repeat` cannot run {} rounds", rounds.value));
+            self.reporter
+                .report(error.at(rounds.span, "").help(format!("write a number from 1 to {}", u32::MAX)));
             1
         })
     }
@@ -171,12 +200,20 @@ impl<'a> Resolver<'a> {
             return Kind::Super;
         }
         let error = Diagnostic::new(Code::Misplaced, "`super` outside an `override`").at(span, "");
-        self.reporter.report(error.help("`super` stands for the body that an override replaces; to run a pass, name it"));
+        self.reporter.report(
+            error.help("`super` stands for the body that an override replaces; to run a pass, name it"),
+        );
         Kind::Faulty(Doubt::anything())
     }
 
     /// One argument for each parameter. `None` if they, and `extra` more work, are past the program's limit.
-    fn args(&mut self, name: &Name, written: &[ast::Arg], of: &Rc<Signature<'a>>, extra: usize) -> Option<Vec<Arg>> {
+    fn args(
+        &mut self,
+        name: &Name,
+        written: &[ast::Arg],
+        of: &Rc<Signature<'a>>,
+        extra: usize,
+    ) -> Option<Vec<Arg>> {
         if !self.budget.spend(of.params.len() + extra, name.span, self.reporter) {
             return None;
         }
@@ -190,18 +227,26 @@ impl<'a> Resolver<'a> {
             };
             let value = self.value(&arg.value, &of.params[index], Scope::Options).unwrap_or(TRUE);
             if let Some((_, first)) = given[index].replace((Arg { value, written: Some(place) }, span)) {
-                self.report_repeat(format!("argument `{}` is given twice", of.params[index].name), span, first);
+                self.report_repeat(
+                    format!("argument `{}` is given twice", of.params[index].name),
+                    span,
+                    first,
+                );
             }
         }
         let params = || of.params.iter().zip(&given);
-        let missing: Vec<_> = params().filter(|(param, arg)| arg.is_none() && param.default.is_none()).collect();
+        let missing: Vec<_> =
+            params().filter(|(param, arg)| arg.is_none() && param.default.is_none()).collect();
         if let Some((first, _)) = missing.first().filter(|_| all_placed) {
             let names = word_list(missing.iter().map(|(param, _)| param.name), "and");
             self.reporter.report(
                 Diagnostic::new(Code::Arguments, format!("`{}` needs a value for {names}", name.text))
                     .at(name.span, "")
                     .label(first.span.unwrap_or(of.name.span), "declared here, with no default")
-                    .help(format!("write `{}({} = …)`, or give the parameter a default", name.text, first.name)),
+                    .help(format!(
+                        "write `{}({} = …)`, or give the parameter a default",
+                        name.text, first.name
+                    )),
             );
         }
         let or_default = |(param, arg): (&Rc<Slot<'a>>, &Option<(Arg, Span)>)| match arg {
@@ -221,7 +266,9 @@ impl<'a> Resolver<'a> {
                 let text = self.sources.text(arg.value.span());
                 let help = match of.params.first() {
                     _ if of.by_name.contains_key(text) => format!("write `{text} = VALUE`"),
-                    Some(first) => format!("write `{} = {text}`; only `raw` may go without its name", first.name),
+                    Some(first) => {
+                        format!("write `{} = {text}`; only `raw` may go without its name", first.name)
+                    }
                     None => format!("`{}` has no parameters", of.name.text),
                 };
                 let error = Diagnostic::new(Code::Arguments, "this argument has no name");

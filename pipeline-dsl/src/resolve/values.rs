@@ -62,14 +62,18 @@ impl Slot<'_> {
 
     fn accepts(&self, other: &Slot<'_>) -> bool {
         match (&self.ty, &other.ty) {
-            (Type::Choice(_), Type::Choice(names)) => names.iter().all(|name| self.alternatives.contains_key(name.as_str())),
+            (Type::Choice(_), Type::Choice(names)) => {
+                names.iter().all(|name| self.alternatives.contains_key(name.as_str()))
+            }
             (Type::String, Type::Choice(_)) => true,
             (wanted, given) => wanted == given,
         }
     }
 
     fn mismatch(&self, span: Span, found: &str) -> Diagnostic {
-        let error = Diagnostic::new(Code::WrongType, format!("expected {}, found {found}", self.description())).at(span, "");
+        let error =
+            Diagnostic::new(Code::WrongType, format!("expected {}, found {found}", self.description()))
+                .at(span, "");
         match self.span {
             Some(declared) => error.label(declared, format!("`{}` is declared here", self.name)),
             None => error,
@@ -94,9 +98,12 @@ impl<'a> Resolver<'a> {
                 "string" => Type::String,
                 "opt" => Type::Opt,
                 other => {
-                    let error = Diagnostic::new(Code::UnknownName, format!("unknown type `{}`", shorten(other)));
-                    let near = nearest(other, ["bool", "int", "string"]).map(|near| format!("did you mean `{near}`?"));
-                    let help = near.unwrap_or("the types are `bool`, `int`, `string`, `opt` and `a | b | c`".into());
+                    let error =
+                        Diagnostic::new(Code::UnknownName, format!("unknown type `{}`", shorten(other)));
+                    let near = nearest(other, ["bool", "int", "string"])
+                        .map(|near| format!("did you mean `{near}`?"));
+                    let help =
+                        near.unwrap_or("the types are `bool`, `int`, `string`, `opt` and `a | b | c`".into());
                     self.reporter.report(error.at(name.span, "").help(help));
                     Type::Choice(Vec::new())
                 }
@@ -124,16 +131,21 @@ impl<'a> Resolver<'a> {
             ExprKind::Value(value) => return self.value(value, wanted, scope),
             ExprKind::Parenthesized(inner) => return self.expr(inner, wanted, scope),
             ExprKind::If(chain) => {
-                let arms = chain.arms.iter().map(|(test, value)| (self.condition(test, scope), self.expr(value, wanted, scope)));
+                let arms = chain
+                    .arms
+                    .iter()
+                    .map(|(test, value)| (self.condition(test, scope), self.expr(value, wanted, scope)));
                 let arms: Vec<_> = arms.collect();
                 let last = self.expr(chain.otherwise.as_ref()?, wanted, scope)?;
-                let choose = |rest, (test, value): (Option<_>, Option<_>)| Some(self.exprs.add(Expr::If(test?, value?, rest)));
+                let choose = |rest, (test, value): (Option<_>, Option<_>)| {
+                    Some(self.exprs.add(Expr::If(test?, value?, rest)))
+                };
                 return arms.into_iter().rev().try_fold(last, choose);
             }
             ExprKind::Compare(left, comparison, right) => self.compare(left, *comparison, right, scope),
-            ExprKind::Not(count, inner) => {
-                self.condition(inner, scope).map(|inner| if count % 2 == 1 { self.exprs.not(inner) } else { inner })
-            }
+            ExprKind::Not(count, inner) => self
+                .condition(inner, scope)
+                .map(|inner| if count % 2 == 1 { self.exprs.not(inner) } else { inner }),
             ExprKind::And(operands) => self.chain(operands, TRUE, Expr::And, scope),
             ExprKind::Or(operands) => self.chain(operands, FALSE, Expr::Or, scope),
         };
@@ -145,13 +157,25 @@ impl<'a> Resolver<'a> {
         value
     }
 
-    fn chain(&mut self, operands: &[ast::Expr], neutral: ExprId, join: fn(ExprId, ExprId) -> Expr, scope: Scope<'_, 'a>) -> Option<ExprId> {
+    fn chain(
+        &mut self,
+        operands: &[ast::Expr],
+        neutral: ExprId,
+        join: fn(ExprId, ExprId) -> Expr,
+        scope: Scope<'_, 'a>,
+    ) -> Option<ExprId> {
         // All operands are looked at before the first error ends the chain.
         let operands: Vec<_> = operands.iter().map(|operand| self.condition(operand, scope)).collect();
         operands.into_iter().try_fold(neutral, |all, operand| Some(self.exprs.add(join(all, operand?))))
     }
 
-    fn compare(&mut self, left: &ast::Value, comparison: Comparison, right: &ast::Value, scope: Scope<'_, 'a>) -> Option<ExprId> {
+    fn compare(
+        &mut self,
+        left: &ast::Value,
+        comparison: Comparison,
+        right: &ast::Value,
+        scope: Scope<'_, 'a>,
+    ) -> Option<ExprId> {
         let span = left.span().to(right.span());
         let (variable, comparison, constant) = match (self.variable(left, scope), left, right) {
             (Some(variable), ..) => (variable, comparison, right),
@@ -170,15 +194,21 @@ impl<'a> Resolver<'a> {
         let Some(value) = self.literal(constant, &slot) else {
             if self.variable(constant, scope).is_some() {
                 let error = Diagnostic::new(Code::WrongType, "neither side of this comparison is a constant");
-                self.reporter.report(error.at(span, "").help("compare each with a constant, and join them with `&&` or `||`"));
+                self.reporter.report(
+                    error.at(span, "").help("compare each with a constant, and join them with `&&` or `||`"),
+                );
             } else {
                 self.report_bad_value(constant, &slot, false);
             }
             return None;
         };
-        if !matches!(comparison, Comparison::Equal | Comparison::NotEqual) && !matches!(slot.ty, Type::Int | Type::Opt) {
-            let error = Diagnostic::new(Code::WrongType, format!("the values of `{}` have no order", slot.name));
-            self.reporter.report(error.at(span, "").help("only `int` and `opt` are ordered; write `==` or `!=`"));
+        if !matches!(comparison, Comparison::Equal | Comparison::NotEqual)
+            && !matches!(slot.ty, Type::Int | Type::Opt)
+        {
+            let error =
+                Diagnostic::new(Code::WrongType, format!("the values of `{}` have no order", slot.name));
+            self.reporter
+                .report(error.at(span, "").help("only `int` and `opt` are ordered; write `==` or `!=`"));
             return None;
         }
         if let Value::Opt(level) = value
@@ -194,7 +224,12 @@ impl<'a> Resolver<'a> {
     }
 
     /// A literal, or else an option or a parameter.
-    pub(super) fn value(&mut self, value: &ast::Value, wanted: &Slot<'a>, scope: Scope<'_, 'a>) -> Option<ExprId> {
+    pub(super) fn value(
+        &mut self,
+        value: &ast::Value,
+        wanted: &Slot<'a>,
+        scope: Scope<'_, 'a>,
+    ) -> Option<ExprId> {
         if let Some(literal) = self.literal(value, wanted) {
             return Some(self.exprs.constant(literal));
         }
@@ -209,8 +244,13 @@ impl<'a> Resolver<'a> {
             return None;
         }
         if !wanted.accepts(&given) {
-            let error = wanted.mismatch(value.span(), &format!("`{}`, which is {}", given.name, given.description()));
-            let example = given.spellings().first().copied().unwrap_or(if given.ty == Type::Int { "0" } else { "\"\"" });
+            let error =
+                wanted.mismatch(value.span(), &format!("`{}`, which is {}", given.name, given.description()));
+            let example = given.spellings().first().copied().unwrap_or(if given.ty == Type::Int {
+                "0"
+            } else {
+                "\"\""
+            });
             self.reporter.report(error.help(match wanted.ty {
                 Type::Bool if wanted.name.is_empty() => format!("compare it: `{} != {example}`", given.name),
                 _ if given.ty == Type::Opt => format!("to take `opt`, give `{}` the type `opt`", wanted.name),
@@ -241,12 +281,18 @@ impl<'a> Resolver<'a> {
             && let Some(&index) = pass.by_name.get(name.text.as_str())
         {
             self.refer(name.span, pass.params[index].span?);
-            return Some((self.exprs.add(Expr::Option(param_placeholder(index))), pass.params[index].clone()));
+            return Some((
+                self.exprs.add(Expr::Option(param_placeholder(index))),
+                pass.params[index].clone(),
+            ));
         }
         let option = self.find(name, &[Sort::Option])?.id;
         if option == SIZE {
             let opt = self.exprs.add(Expr::Option(0));
-            return Some((self.exprs.add(Expr::Size(opt)), Rc::new(Slot { name: "size", ..Slot::anonymous(Type::Int) })));
+            return Some((
+                self.exprs.add(Expr::Size(opt)),
+                Rc::new(Slot { name: "size", ..Slot::anonymous(Type::Int) }),
+            ));
         }
         Some((self.exprs.add(Expr::Option(option)), self.option_slots[option].clone()))
     }
@@ -287,7 +333,9 @@ impl<'a> Resolver<'a> {
         };
         let help = help.or_else(|| match &wanted.ty {
             Type::String => Some(format!("write `\"{text}\"`")),
-            Type::Choice(_) if wanted.alternatives.contains_key(text.as_str()) => Some(format!("write `\"{text}\"`")),
+            Type::Choice(_) if wanted.alternatives.contains_key(text.as_str()) => {
+                Some(format!("write `\"{text}\"`"))
+            }
             Type::Bool => Some("write `true` or `false`".into()),
             Type::Int => Some("write a whole number, without quotes".into()),
             _ => None,
