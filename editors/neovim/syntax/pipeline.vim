@@ -11,7 +11,7 @@ syntax match pipelineNumber /\<-\?\d\+\>/
 syntax region pipelineString start=/"/ skip=/\\./ end=/"/ oneline
 syntax match pipelineComment "//.*" contains=@Spell
 syntax match pipelineDocs "///.*" contains=@Spell
-syntax region pipelineComment start="/\*" end="\*/" contains=@Spell
+syntax region pipelineBlockComment start="/\*" end="\*/" contains=pipelineBlockComment,@Spell
 
 highlight default link pipelineItem Structure
 highlight default link pipelineStep Keyword
@@ -21,6 +21,7 @@ highlight default link pipelineConstant Constant
 highlight default link pipelineNumber Number
 highlight default link pipelineString String
 highlight default link pipelineComment Comment
+highlight default link pipelineBlockComment Comment
 highlight default link pipelineDocs SpecialComment
 
 let b:current_syntax = "pipeline"
