@@ -3,7 +3,7 @@
 //! `LevelId` and `PropertyId` mean the same here and in every outline. Passes, adaptors and options are numbered
 //! anew in each outline, and its [`Expansion`] maps them back.
 
-use pipeline_outline::{LevelId, Outline, PropertyId, StepId, Type};
+use pipeline_outline::{ExprId, LevelId, Outline, PropertyId, StepId, Type};
 
 use crate::source::{FileId, Span};
 use crate::syntax::ast;
@@ -291,6 +291,8 @@ pub struct Removed {
 pub struct EmptyHook {
     /// Its [`CauseKind::Hook`] link.
     pub cause: CauseId,
+    /// It is reached if this holds and the step around it takes effect.
+    pub when: Option<ExprId>,
     /// How many steps of the outline stand before its place.
     pub position: StepId,
     /// The step of the outline around its place.

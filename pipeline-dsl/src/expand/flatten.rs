@@ -87,11 +87,10 @@ impl<'a> Flattener<'_, 'a> {
             Kind::Sealed | Kind::Super | Kind::Faulty(_) => return scope,
             Kind::Hook(hook) => {
                 let (position, parent) = (self.out.origins.len(), scope.parent);
-                self.out.empty_hooks.extend(node.empty_hook.map(|cause| EmptyHook {
-                    cause,
-                    position,
-                    parent,
-                }));
+                if let Some(cause) = node.empty_hook {
+                    let when = self.condition(scope.when);
+                    self.out.empty_hooks.push(EmptyHook { cause, position, parent, when });
+                }
                 if node.empty_hook.is_some() && self.expander.program.hooks[hook].required {
                     self.mark(Mark::EmptyHook { hook, span: node.step.span }, scope);
                 }

@@ -21,12 +21,18 @@ pub fn outline(subject: Subject<'_>, settings: &Settings) -> Result<Json, Failur
     for instance in subject.instances() {
         let id = instance.step.unwrap_or(steps.len());
         if let Some(removed) = instance.step.is_none().then(|| removed.next()).flatten() {
-            places.push((removed.position, None /*PARENT*/, id));
+            places.push((removed.position, removed.parent, id));
             steps.push(page.removed(&instance));
         }
         page.add_history(&mut steps[id], &instance);
     }
-    /*HOOKS*/
+    for hook in &expansion.empty_hooks {
+        places.push((hook.position, hook.parent, steps.len()));
+        let splice = page.splice(hook.cause);
+        let (name, docs, around) = (&splice["name"], &splice["docs"], &splice["parent"]);
+        steps
+            .push(json!({ "kind": "hook", "name": name, "docs": docs, "splice": around, "when": hook.when }));
+    }
     places.sort_by_key(|&(position, _, id)| (position, id < outline.steps.len()));
     let mut bodies = vec![vec![]; steps.len() + 1];
     places.into_iter().for_each(|(_, parent, id)| bodies[parent.unwrap_or(steps.len())].push(id));
