@@ -2,6 +2,7 @@
 
 use pipeline_dsl::internal::{
     Action, Cause, CauseKind, Compilation, Expansion, Origin, Pass, PipelineId, Removal, RemovalKind, Span,
+    ast,
 };
 use pipeline_outline::{StepId, StepKind};
 
@@ -116,8 +117,7 @@ impl<'a> Subject<'a> {
                     self.name_of(target)
                 )
             }
-            CauseKind::Branch { is_else: false } => format!("`if {}`", self.quote(cause.span)),
-            CauseKind::Branch { is_else: true } => format!("the `else` of `if {}`", self.quote(cause.span)),
+            CauseKind::Branch { is_else } => self.branch(cause.span, is_else),
             CauseKind::Sealed => "`sealed`".to_owned(),
         }
     }
@@ -128,8 +128,35 @@ impl<'a> Subject<'a> {
             RemovalKind::Replaced => "replaced",
             RemovalKind::Overridden => "left out",
         };
-        let when = if removal.conditional { " under a condition" } else { "" };
-        format!("{verb}{when} by `{}` in target `{}`", self.quote(removal.span), self.name_of(removal.target))
+        let (edit, target) = (self.quote(removal.span), self.name_of(removal.target));
+        let branches: String =
+            self.branches_around(removal.span).iter().map(|branch| format!(", under {branch}")).collect();
+        format!("{verb} by `{edit}` in target `{target}`{branches}")
+    }
+
+    /// The branches that an edit stands in, outermost first.
+    fn branches_around(&self, edit: Span) -> Vec<String> {
+        let items = &self.compilation.program.files[edit.file.0 as usize].items;
+        let mut inside = match items.iter().find(|item| item.span.contains(edit)).map(|item| &item.kind) {
+            Some(ast::ItemKind::Target { edits, .. }) => Some(edits),
+            _ => None,
+        };
+        let mut branches = vec![];
+        while let Some(around) =
+            inside.and_then(|edits| edits.body.iter().find(|around| around.span.contains(edit)))
+            && let ast::EditKind::If(chain) = &around.kind
+        {
+            let arm = chain.arms.iter().find(|(_, edits)| edits.span.contains(edit));
+            branches.extend(
+                arm.or(chain.arms.last()).map(|(condition, _)| self.branch(condition.span, arm.is_none())),
+            );
+            inside = arm.map(|(_, edits)| edits).or(chain.otherwise.as_ref());
+        }
+        branches
+    }
+
+    fn branch(&self, condition: Span, is_else: bool) -> String {
+        format!("{}`if {}`", if is_else { "the `else` of " } else { "" }, self.quote(condition))
     }
 
     /// The text at a span, on one line.

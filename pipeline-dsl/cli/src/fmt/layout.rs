@@ -76,19 +76,19 @@ fn lay_out(statement: &Statement<'_>, indent: usize, flat: bool) -> Vec<Line> {
     let pieces = &statement.pieces;
     let mut lines = vec![Line { indent, ..Line::default() }];
     let mut width = indent;
-    for (index, piece) in pieces.iter().enumerate() {
-        let previous = index.checked_sub(1).map(|index| &pieces[index]);
-        let gap = previous.map_or(Gap::None, |previous| gap(previous, piece));
-        let is_too_long =
-            || !flat && may_wrap(pieces, index) && width + unbreakable_width(pieces, index) > WIDTH;
-        if gap == Gap::Line || is_too_long() {
+    let gaps = gaps(pieces, flat);
+    for (index, (piece, &gap)) in pieces.iter().zip(&gaps).enumerate() {
+        let may_wrap = !flat && matches!(gap, Gap::Wrap | Gap::Tail);
+        if gap == Gap::Line
+            || (may_wrap && width + unbreakable_width(&pieces[index..], &gaps[index..]) > WIDTH)
+        {
             let goes_on = !matches!(text(piece), ")" | "else" | "{");
             width = indent + if goes_on { INDENT } else { 0 };
             lines.push(Line { indent: width, ..Line::default() });
         }
         let last = lines.len() - 1;
         let line = &mut lines[last];
-        let space = if gap == Gap::Space && !line.code.is_empty() { " " } else { "" };
+        let space = if gap != Gap::None && !line.code.is_empty() { " " } else { "" };
         let code = match piece {
             Piece::Block(block) if flat || is_empty(block) => flat_block(block),
             _ => text(piece).to_owned(),
@@ -130,10 +130,14 @@ fn text<'a>(piece: &Piece<'a>) -> &'a str {
     }
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Gap {
     None,
     Space,
+    /// A space, or a line break if the next word does not fit.
+    Wrap,
+    /// A space, or a line break if the rest of the declaration does not fit.
+    Tail,
     Line,
 }
 
@@ -152,7 +156,6 @@ fn gap(previous: &Piece<'_>, next: &Piece<'_>) -> Gap {
     match (previous, next) {
         (Piece::Rust(_), Piece::Rust(_)) if token.gap.is_empty() && !token.is_comment() => Gap::None,
         (_, Piece::Token(_)) if matches!(after, ";" | ",") => Gap::None,
-        (Piece::Block(_), _) if !token.is_comment() => Gap::Space,
         _ if token.starts_line() => Gap::Line,
         (_, Piece::Rust(_)) => Gap::Space,
         _ if token.is_comment() && (token.kind == Kind::LineComment || before != "(") => Gap::Space,
@@ -162,27 +165,35 @@ fn gap(previous: &Piece<'_>, next: &Piece<'_>) -> Gap {
     }
 }
 
-/// Whether a line that is too long may break before this piece.
-fn may_wrap(pieces: &[Piece<'_>], index: usize) -> bool {
-    let (Some(Piece::Token(previous)), Piece::Token(token)) =
-        (index.checked_sub(1).map(|index| &pieces[index]), &pieces[index])
-    else {
-        return false;
-    };
-    !token.is_comment()
-        && (previous.text == ","
-            || matches!(token.text, "requires" | "provides" | "destroys" | "&&" | "||" | "|"))
+/// The gap before each piece. A statement that is too long and has no block is filled anew, like a paragraph.
+fn gaps(pieces: &[Piece<'_>], flat: bool) -> Vec<Gap> {
+    let refills = !flat && !pieces.iter().any(|piece| matches!(piece, Piece::Block(_)));
+    let mut parentheses = 0;
+    let between = pieces.windows(2).map(|pair| {
+        let (before, after) = (text(&pair[0]), text(&pair[1]));
+        parentheses += i32::from(before == "(") - i32::from(before == ")");
+        let is_code = pair.iter().all(|piece| matches!(piece, Piece::Token(token) if !token.is_comment()));
+        let operators = ["requires", "provides", "destroys", "&&", "||", "|"];
+        match gap(&pair[0], &pair[1]) {
+            Gap::Line if !flat && matches!(pair[0], Piece::Block(_)) && after == "else" => Gap::Space,
+            gap if gap == Gap::None || !is_code || (gap == Gap::Line && !refills) => gap,
+            _ if before == ":" && parentheses == 0 && refills => Gap::Tail,
+            _ if before == "," || operators.contains(&after) => Gap::Wrap,
+            gap => gap,
+        }
+    });
+    std::iter::once(Gap::None).chain(between).collect()
 }
 
-/// The width from this piece to the next place where the line may break.
-fn unbreakable_width(pieces: &[Piece<'_>], from: usize) -> usize {
+/// The width of what must fit on the line, for it not to break before the first of these pieces.
+fn unbreakable_width(pieces: &[Piece<'_>], gaps: &[Gap]) -> usize {
     let mut width = 0;
-    for (index, piece) in pieces.iter().enumerate().skip(from) {
-        let gap = gap(&pieces[index - 1], piece);
-        if index > from && (gap == Gap::Line || may_wrap(pieces, index)) || text(piece).starts_with("//") {
+    for (index, (piece, &gap)) in pieces.iter().zip(gaps).enumerate() {
+        let may_break = gap == Gap::Line || (matches!(gap, Gap::Wrap | Gap::Tail) && gaps[0] != Gap::Tail);
+        if (index > 0 && may_break) || text(piece).starts_with("//") {
             break;
         }
-        width += usize::from(gap == Gap::Space) + text(piece).chars().count();
+        width += usize::from(gap != Gap::None) + text(piece).chars().count();
         if matches!(piece, Piece::Block(_)) {
             break;
         }

@@ -42,11 +42,17 @@ function blockTitle(scene, step) {
   return `${step.text ?? step.name}${args && ` (${args})`}`;
 }
 
-/** @param {Outline} outline @param {number} step @returns {number[]} the splices around it, outermost first */
-function spliceChain(outline, step) {
+/**
+ * The splices around an item, outermost first. Those of a walk are the ones that hold all of its steps, so that a
+ * hook which barriers cut into many walks is still one box.
+ * @param {Scene} scene @param {Item} item @returns {number[]}
+ */
+function spliceChain(scene, item) {
+  const { steps, splices } = scene.outline;
   const chain = [];
-  for (let id = outline.steps[step].splice; id !== null; id = outline.splices[id].parent) chain.unshift(id);
-  return chain;
+  for (let id = steps[item.step].splice; id !== null; id = splices[id].parent) chain.unshift(id);
+  const inside = item.body.filter((inner) => isShown(scene, inner)).map((inner) => spliceChain(scene, inner));
+  return inside.length ? inside.reduce((a, b) => a.filter((id) => b.includes(id))) : chain;
 }
 
 /** @param {Scene} scene @param {Item} item @returns {boolean} */
@@ -63,19 +69,27 @@ function drawSteps(scene, items, around) {
   /** @type {{id: number, steps: HTMLElement}[]} */
   const open = [];
   for (const item of items.filter((candidate) => isShown(scene, candidate))) {
-    const chain = scene.hooks ? spliceChain(outline, item.step) : [];
+    const chain = scene.hooks ? spliceChain(scene, item) : [];
     const own = chain.filter((id) => !around.includes(id));
     while (open.some(({ id }, depth) => own[depth] !== id)) open.pop();
     for (const id of own.slice(open.length)) {
       const { name, docs } = outline.splices[id];
       const steps = element("div.steps", {});
-      const title = element("span.title", { title: docs, "data-search": name }, name);
+      const title = element("span.title", {}, element("span", { title: docs, "data-search": name }, name));
       (open.at(-1)?.steps ?? root).append(element("div.hook", {}, title, steps));
       open.push({ id, steps });
     }
     (open.at(-1)?.steps ?? root).append(drawItem(scene, item, [...around, ...own]));
   }
   return root;
+}
+
+/** Makes one box of a hook that holds nothing but another. @param {HTMLElement} picture */
+function mergeHooks(picture) {
+  for (const inner of picture.querySelectorAll(".hook > .steps > .hook:only-child")) {
+    inner.parentElement?.previousElementSibling?.append(...inner.children[0].children);
+    inner.replaceWith(...inner.children[1].children);
+  }
 }
 
 /** @param {Scene} scene @param {Item} item @param {number[]} around @returns {HTMLElement} */
@@ -148,6 +162,11 @@ function drawOverview(scene) {
   return [...depths.map((bars, depth) => lane(depth ? "" : "walks", "walks", bars)), lane("passes", "passes", ticks), ...properties];
 }
 
+/** @param {string} docs @returns {string} a doc comment with each paragraph and list item on one line */
+function unwrapped(docs) {
+  return docs.replace(/(?<!\n)\n(?![\n*-])/g, " ");
+}
+
 /** @param {string} text with code in backticks @returns {(HTMLElement | string)[]} */
 function withCode(text) {
   return text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
@@ -170,7 +189,7 @@ function drawDetails({ outline, values, before }, id) {
       element("span.owner", { style: ownerStyle(outline, step.owner) }, outline.owners[step.owner]),
       ...tags.map((tag) => element("span.tag", {}, tag)),
     ),
-    element("p.docs", {}, step.docs),
+    element("p.docs", {}, unwrapped(step.docs)),
     ...section(before.has(id) ? "Runs" : "Does not run", [element("code", {}, step.condition)]),
     ...section("Arguments", step.args.map(({ name, value }) => element("code", {}, `${name} = ${values[value]}`))),
     ...section("How it got here", [element("ol", {}, ...history)]),

@@ -45,6 +45,7 @@ function render() {
   byId("error").textContent = rejected ? `These settings are rejected: ${nested.rejections[0]}` : "";
   const title = element("span.title", {}, outline.levels[outline.root]);
   const root = element("div.walk", { style: levelStyle(outline.root) }, title, drawSteps(scene, body, []));
+  mergeHooks(root);
   byId("picture").replaceChildren(...(rejected ? [] : [root]));
   byId("overview").replaceChildren(...(before.size ? drawOverview(scene) : []));
   byId("summary").textContent = `${before.size} of ${outline.steps.filter(({ kind }) => kind === "pass").length} passes run`;
@@ -126,7 +127,7 @@ function onKey(event) {
 
 document.title = `${outline.name} · pipeline`;
 byId("name").textContent = outline.name;
-byId("docs").textContent = outline.docs;
+byId("docs").textContent = unwrapped(outline.docs);
 byId("options").append(...outline.options.map(drawOption));
 byId("option-filter").hidden = outline.options.length < 12;
 new URLSearchParams(location.hash.slice(1)).forEach((value, name) => set(name, value));
