@@ -19,9 +19,9 @@ mod slice;
 mod value;
 mod wire;
 
-pub use error::{ScheduleError, nearest};
+pub use error::{ScheduleError, did_you_mean, nearest};
 pub use outline::*;
-pub use print::{Format, quote_name, quote_string};
+pub use print::{Format, quote_json, quote_name, quote_string};
 pub use schedule::{Instance, Node, Schedule};
 pub use settings::Settings;
 pub use slice::Cut;

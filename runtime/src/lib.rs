@@ -35,12 +35,18 @@
 
 mod analysis;
 mod context;
+#[cfg(feature = "driver")]
+pub mod driver;
 mod error;
 mod function;
 mod generated;
 mod instrument;
 mod level;
+#[cfg(feature = "load")]
+mod load;
 mod manager;
+#[cfg(feature = "output")]
+pub mod output;
 mod pass;
 mod pipeline;
 mod plan;
@@ -53,6 +59,8 @@ pub use error::{Cause, RunError};
 pub use function::{Outcome, from_fn};
 pub use instrument::{AnalysisRun, Instrument, PassRun};
 pub use level::{Env, Error, Ir, Key, Level, Unit, View};
+#[cfg(feature = "load")]
+pub use load::LoadError;
 pub use manager::{Adapted, Adaptor, Nested, Parallel, PassManager, Repeat};
 pub use pass::{Configure, Constructor, Pass, PassResult, Site};
 pub use pipeline::{Definition, Pipeline, Registry};

@@ -7,8 +7,8 @@ pub(super) fn print(schedule: &Schedule) -> String {
     let options = outline.options.iter().map(|option| option.name.as_str()).zip(&schedule.options);
     format!(
         "{{\n  \"name\": {},\n  \"level\": {},\n  \"options\": {},\n  \"steps\": {}\n}}",
-        string(&outline.name),
-        string(&outline.levels[outline.root].name),
+        quote_json(&outline.name),
+        quote_json(&outline.levels[outline.root].name),
         object(options),
         nodes(schedule, &schedule.body, 1),
     )
@@ -27,14 +27,18 @@ fn nodes(schedule: &Schedule, list: &[Node], depth: usize) -> String {
 fn node(schedule: &Schedule, node: &Node, depth: usize) -> String {
     let step = schedule.instance(node.step);
     let named = |kind: &str| {
-        format!("\"kind\": \"{kind}\", \"name\": {}, \"args\": {}", string(step.name()), object(step.args()))
+        format!(
+            "\"kind\": \"{kind}\", \"name\": {}, \"args\": {}",
+            quote_json(step.name()),
+            object(step.args())
+        )
     };
     let head = match schedule.outline.steps[node.step].kind {
         StepKind::Pass(_) => format!(
             "{}, \"level\": {}, \"label\": {}, \"required\": {}",
             named("pass"),
-            string(step.level()),
-            step.label().map_or("null".to_owned(), string),
+            quote_json(step.level()),
+            step.label().map_or("null".to_owned(), quote_json),
             step.is_required(),
         ),
         StepKind::Repeat(rounds) => format!("\"kind\": \"repeat\", \"rounds\": {rounds}"),
@@ -50,18 +54,19 @@ fn node(schedule: &Schedule, node: &Node, depth: usize) -> String {
     } else {
         format!(", \"steps\": {}", nodes(schedule, &node.body, depth))
     };
-    format!("{{{head}, \"location\": {}{body}}}", string(step.location()))
+    format!("{{{head}, \"location\": {}{body}}}", quote_json(step.location()))
 }
 
 fn object<'a>(entries: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
     let entry = |(name, value): (&str, &Value)| match value {
-        Value::Bool(_) | Value::Int(_) => format!("{}: {value}", string(name)),
-        Value::Text(_) | Value::Opt(_) => format!("{}: {}", string(name), string(&value.to_string())),
+        Value::Bool(_) | Value::Int(_) => format!("{}: {value}", quote_json(name)),
+        Value::Text(_) | Value::Opt(_) => format!("{}: {}", quote_json(name), quote_json(&value.to_string())),
     };
     format!("{{{}}}", entries.map(entry).collect::<Vec<_>>().join(", "))
 }
 
-fn string(text: &str) -> String {
+/// A JSON string.
+pub fn quote_json(text: &str) -> String {
     let mut out = String::from('"');
     for c in text.chars() {
         match c {

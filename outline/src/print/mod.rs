@@ -6,6 +6,7 @@ mod text;
 
 use crate::{Param, Schedule, ScheduleError, StepId, Value};
 
+pub use json::quote_json;
 pub use text::{quote_name, quote_string};
 
 /// How to print a [`Schedule`].

@@ -1,0 +1,142 @@
+//! The flags as a `clap` argument group.
+
+use super::Flags;
+use crate::{Cut, Format, Settings};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
+use std::path::{Path, PathBuf};
+
+fn switch(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).help(help).action(ArgAction::SetTrue)
+}
+
+fn once(name: &'static str, value: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).value_name(value).help(help)
+}
+
+fn many(name: &'static str, value: &'static str, help: &'static str) -> Arg {
+    once(name, value, help).action(ArgAction::Append)
+}
+
+fn choosing() -> [Arg; 10] {
+    let format = PossibleValuesParser::new(["text", "llvm", "json"]).try_map(|name| name.parse::<Format>());
+    [
+        many("set", "OPTION=VALUE", "Set a pipeline option").value_parser(setting),
+        switch("list-options", "Show the pipeline's options and exit"),
+        once("pipeline", "FILE:NAME", "Load a pipeline or target from a .pipeline file, and run that")
+            .value_parser(pipeline),
+        once("print-pipeline", "FORMAT", "Print what would run and exit")
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("text")
+            .value_parser(format)
+            .conflicts_with("list-options"),
+        many("disable-pass", "ANCHOR", "Do not run a pass. ANCHOR is a label, or PASS [[N] | [*]] [in HOOK]"),
+        once("start-before", "ANCHOR", "Start at this pass"),
+        once("start-after", "ANCHOR", "Start after this pass").conflicts_with("start-before"),
+        once("stop-before", "ANCHOR", "Stop before this pass, and write the IR"),
+        once("stop-after", "ANCHOR", "Stop after this pass, and write the IR").conflicts_with("stop-before"),
+        Arg::new("pipeline-threads")
+            .short('j')
+            .value_name("N")
+            .help("Threads for parallel blocks; 0 is one for each core")
+            .value_parser(value_parser!(usize)),
+    ]
+}
+
+fn watching() -> [Arg; 12] {
+    [
+        switch("trace", "Write a line for each pass run"),
+        many("print-before", "ANCHOR", "Print the unit before this pass"),
+        many("print-after", "ANCHOR", "Print the unit after this pass"),
+        switch("print-changed", "Print each change that a pass makes, as a diff"),
+        many("only-unit", "NAME", "Print only this unit and those inside it"),
+        switch("verify-each", "Run the IR's verifier after each pass"),
+        switch("check-passes", "Catch a pass that misreports what it changed or preserved"),
+        once("bisect-limit", "N", "Run only the first N optional pass runs; implies -j 1")
+            .value_parser(value_parser!(u64)),
+        switch("time-passes", "Show the time of each pass and analysis"),
+        switch("stats", "Show the counters that passes keep"),
+        once("time-trace", "FILE", "Write a Chrome trace, for Perfetto").value_parser(value_parser!(PathBuf)),
+        once("reproducer", "DIR", "If a pass fails or panics, leave files here that repeat it")
+            .value_parser(value_parser!(PathBuf))
+            .value_hint(ValueHint::DirPath),
+    ]
+}
+
+fn setting(text: &str) -> Result<Settings, crate::ScheduleError> {
+    Settings::new().assign(text).cloned()
+}
+
+/// Both a path and a quoted name may hold colons, so a split that names a file wins over the last one.
+fn pipeline(text: &str) -> Result<(PathBuf, String), &'static str> {
+    let mut splits = text.rmatch_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
+    let split = splits.clone().find(|(file, _)| Path::new(file).is_file()).or_else(|| splits.next());
+    match split {
+        Some((file, name)) if !file.is_empty() && !name.is_empty() => Ok((file.into(), name.into())),
+        _ => Err("write FILE:NAME, where NAME is a pipeline or a target of the file"),
+    }
+}
+
+impl clap::Args for Flags {
+    fn augment_args(command: Command) -> Command {
+        // The headings are on the arguments, so that the driver's later ones do not fall under them.
+        let under = |heading: &'static str| move |arg: Arg| arg.help_heading(heading);
+        command.args(choosing().map(under("Pipeline"))).args(watching().map(under("Debugging")))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Flags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut flags = Self::default();
+        flags.update_from_arg_matches(matches)?;
+        Ok(flags)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        fn update<T: Clone + Send + Sync + 'static>(field: &mut Option<T>, matches: &ArgMatches, id: &str) {
+            *field = matches.get_one(id).cloned().or(field.take());
+        }
+        update(&mut self.pipeline, matches, "pipeline");
+        update(&mut self.print_pipeline, matches, "print-pipeline");
+        update(&mut self.bisect_limit, matches, "bisect-limit");
+        update(&mut self.time_trace, matches, "time-trace");
+        update(&mut self.reproducer, matches, "reproducer");
+        update(&mut self.threads, matches, "pipeline-threads");
+        for (field, id) in [
+            (&mut self.list_options, "list-options"),
+            (&mut self.trace, "trace"),
+            (&mut self.print_changed, "print-changed"),
+            (&mut self.verify_each, "verify-each"),
+            (&mut self.check_passes, "check-passes"),
+            (&mut self.time_passes, "time-passes"),
+            (&mut self.stats, "stats"),
+        ] {
+            *field |= matches.get_flag(id);
+        }
+        for (field, id) in [
+            (&mut self.disable_pass, "disable-pass"),
+            (&mut self.print_before, "print-before"),
+            (&mut self.print_after, "print-after"),
+            (&mut self.only_unit, "only-unit"),
+        ] {
+            field.extend(matches.get_many::<String>(id).into_iter().flatten().cloned());
+        }
+        for (field, before, after) in
+            [(&mut self.start, "start-before", "start-after"), (&mut self.stop, "stop-before", "stop-after")]
+        {
+            let anchor = |id: &str| matches.get_one::<String>(id).cloned();
+            *field = anchor(before).map(Cut::Before).or(anchor(after).map(Cut::After)).or(field.take());
+        }
+        for (option, value) in
+            matches.get_many::<Settings>("set").into_iter().flatten().flat_map(Settings::iter)
+        {
+            self.set.set(option, value);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! `--verify-each` and `--check-passes`.
+
+use super::dump::diff;
+use super::lock;
+use crate::{Instrument, PassRun};
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Which passes an instrument could not watch, because their level lacks an optional method.
+#[derive(Debug, Default)]
+pub(super) struct Coverage {
+    served_any: AtomicBool,
+    missed: Mutex<BTreeSet<String>>,
+}
+
+impl Coverage {
+    pub(super) fn note(&self, run: &PassRun<'_>, served: bool) {
+        if served {
+            self.served_any.store(true, Ordering::Relaxed);
+        } else {
+            lock(&self.missed).insert(run.pass().to_owned());
+        }
+    }
+
+    pub(super) fn served_any(&self) -> bool {
+        self.served_any.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn missed(&self) -> Vec<String> {
+        lock(&self.missed).iter().cloned().collect()
+    }
+}
+
+/// Fails a pass after which [`Level::verify`](crate::Level::verify) refuses its unit. It verifies before the pass
+/// too, so that no pass is blamed for a fault that it was given.
+#[derive(Debug, Default)]
+pub struct VerifyEach {
+    pub(super) coverage: Coverage,
+}
+
+impl VerifyEach {
+    /// A new verifier.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The passes that ran on a level with no verifier.
+    pub fn missed(&self) -> Vec<String> {
+        self.coverage.missed()
+    }
+}
+
+impl Instrument for VerifyEach {
+    fn pass(&self, run: &mut PassRun<'_>) {
+        let before = run.verify();
+        if let Some(Err(fault)) = before {
+            return run.fail(format!("the IR was already invalid before it: {fault}"));
+        }
+        if run.proceed().is_none() || run.is_unit_gone() {
+            return;
+        }
+        let after = run.verify();
+        self.coverage.note(run, after.is_some());
+        if let Some(Err(fault)) = after {
+            run.fail(format!("it left IR that does not verify: {fault}"));
+        }
+    }
+}
+
+/// Fails a pass that says "unchanged" although [`Level::print`](crate::Level::print) differs, or that changes what
+/// [`Level::print_outside`](crate::Level::print_outside) shows.
+///
+/// Claims about analyses are checked by [`Runner::check_analyses`](crate::Runner::check_analyses).
+#[derive(Debug, Default)]
+pub struct CheckPasses {
+    pub(super) coverage: Coverage,
+}
+
+impl CheckPasses {
+    /// A new checker.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The passes that ran on a level that cannot be printed.
+    pub fn missed(&self) -> Vec<String> {
+        self.coverage.missed()
+    }
+}
+
+impl Instrument for CheckPasses {
+    fn pass(&self, run: &mut PassRun<'_>) {
+        let (inside, outside) = (run.print(), run.print_outside());
+        self.coverage.note(run, inside.is_some());
+        let Some(changed) = run.proceed() else { return };
+        let change = |before: Option<String>, after: Option<String>| {
+            before
+                .zip(after)
+                .filter(|(before, after)| before != after)
+                .map(|(before, after)| diff(&before, &after))
+        };
+        if let Some(diff) = change(outside, run.print_outside()) {
+            run.fail(format!("it changed the IR outside its unit:\n{}", diff.trim_end()));
+        } else if !changed && run.is_unit_gone() {
+            run.fail("it says \"unchanged\", but removed its unit");
+        } else if !changed && let Some(diff) = change(inside, run.print()) {
+            run.fail(format!("it says \"unchanged\", but changed the IR:\n{}", diff.trim_end()));
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The flags as plain data.
+
+use crate::{Cut, Format, Settings};
+use std::path::PathBuf;
+
+/// What a user asked for. The default asks for nothing. [`setup`](Self::setup) acts on it.
+///
+/// With the `clap` feature it implements `clap::Args`, for `#[command(flatten)]`.
+///
+/// An anchor is a label or `PASS [[N] | [*]] [in HOOK]`, and counts only the instances that run under the settings.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Flags {
+    /// `--set`: options. They win over the driver's own settings.
+    pub set: Settings,
+    /// `--list-options`: print the options instead of running.
+    pub list_options: bool,
+    /// `--pipeline`: a file, and the name of the pipeline or target in it that runs instead of the driver's.
+    pub pipeline: Option<(PathBuf, String)>,
+    /// `--print-pipeline`: print what would run instead of running it.
+    pub print_pipeline: Option<Format>,
+    /// `--disable-pass`: anchors of passes that do not run.
+    pub disable_pass: Vec<String>,
+    /// `--start-before` or `--start-after`.
+    pub start: Option<Cut>,
+    /// `--stop-before` or `--stop-after`.
+    pub stop: Option<Cut>,
+    /// `--trace`: a line for each pass run.
+    pub trace: bool,
+    /// `--print-before`: anchors of passes before which the unit is printed.
+    pub print_before: Vec<String>,
+    /// `--print-after`: anchors of passes after which the unit is printed.
+    pub print_after: Vec<String>,
+    /// `--print-changed`: a diff for each pass that changes a unit.
+    pub print_changed: bool,
+    /// `--only-unit`: if there are any, only the units with these names, and those inside them, are printed.
+    pub only_unit: Vec<String>,
+    /// `--verify-each`: run the IR's verifier around each pass.
+    pub verify_each: bool,
+    /// `--check-passes`: check what passes say about their changes.
+    pub check_passes: bool,
+    /// `--bisect-limit`: how many optional pass runs take place.
+    pub bisect_limit: Option<u64>,
+    /// `--time-passes`: a table of times.
+    pub time_passes: bool,
+    /// `--stats`: the passes' counters.
+    pub stats: bool,
+    /// `--time-trace`: where to write a Chrome trace.
+    pub time_trace: Option<PathBuf>,
+    /// `--reproducer`: the folder for the files that repeat a failure.
+    pub reproducer: Option<PathBuf>,
+    /// `-j`: threads for `parallel` blocks, where 0 is one for each core. That is also the default, except that
+    /// traces and dumps default to one, so that they are written as they happen.
+    pub threads: Option<usize>,
+}
+
+impl Flags {
+    pub(super) fn dumps(&self) -> bool {
+        self.print_changed || !self.print_before.is_empty() || !self.print_after.is_empty()
+    }
+
+    /// Whether text is written while passes run.
+    pub(super) fn narrates(&self) -> bool {
+        self.trace || self.dumps()
+    }
+}

@@ -1,0 +1,65 @@
+//! The flags that every driver gets: `--trace`, `--print-after`, `--bisect-limit` and the rest. It needs the `driver`
+//! feature.
+//!
+//! [`Flags`] holds them as plain data, and with the `clap` feature is an argument group. Two calls act on them:
+//!
+//! ```
+//! # use pipeline_runtime::{Definition, Ir, Settings, driver::Flags, level};
+//! # struct Toy; impl Ir for Toy { type Env = (); type Error = String; }
+//! # struct Module; level!(Module in Toy);
+//! # fn compile(flags: &Flags, definition: Definition<Module>, mut module: Module)
+//! # -> Result<(), Box<dyn std::error::Error>> {
+//! let setup = flags.setup(definition).settings(Settings::new().with("opt", "O3"));
+//! let Some(driver) = setup.prepare()? else {
+//!     return Ok(()); // `--list-options` or `--print-pipeline` has been answered.
+//! };
+//! if driver.run(&mut module, &())?.stopped {
+//!     // Write the IR.
+//! } else {
+//!     // Write the object file.
+//! }
+//! # Ok(()) }
+//! ```
+//!
+//! The instruments behind the flags can also be added to a [`Runner`](crate::Runner) one by one.
+
+#[cfg(feature = "clap")]
+mod args;
+mod bisect;
+mod check;
+mod chrome;
+mod dump;
+mod flags;
+mod kit;
+mod progress;
+mod reproducer;
+mod run;
+mod setup;
+mod timer;
+mod trace;
+
+pub use bisect::Bisect;
+pub use check::{CheckPasses, VerifyEach};
+pub use chrome::ChromeTrace;
+pub use dump::Dump;
+pub use flags::Flags;
+pub use run::{Driver, Finished};
+pub use setup::{Setup, SetupError};
+pub use timer::{Timer, Timing};
+pub use trace::Trace;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Instruments still report after a pass has panicked.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs `body`, and then `after` even if it panics. `after` is told whether it did.
+fn finally<T: ?Sized>(subject: &mut T, body: impl FnOnce(&mut T), after: impl FnOnce(&mut T, bool)) {
+    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| body(subject)));
+    after(subject, result.is_err());
+    if let Err(panic) = result {
+        std::panic::resume_unwind(panic);
+    }
+}
