@@ -9,7 +9,6 @@ mod explain;
 mod files;
 pub mod fmt;
 mod history;
-mod interrupt;
 pub mod llvm;
 mod lsp;
 mod output;

@@ -11,8 +11,9 @@ use std::process::ExitStatus;
 
 use pipeline_outline::{Format, Schedule, StepId};
 
+use crate::Failure;
+use crate::output::{self, interrupt};
 use crate::wording::counted;
-use crate::{Failure, interrupt, output};
 
 /// The reduced pipeline, as a self-contained file. With `same_status`, only the first failure's status counts.
 pub fn reduce(schedule: &Schedule, command: &str, same_status: bool) -> Result<String, Failure> {
