@@ -52,7 +52,10 @@ impl Session {
             Command::Lsp { .. } => lsp::serve(self.include.clone()),
             Command::Reduce { pipeline, test, same_status, output } => {
                 let schedule = self.schedule(&pipeline)?;
-                output::deliver(output.path.as_deref(), &reduce::reduce(&schedule, &test, same_status)?)
+                let reduced = reduce::reduce(&schedule, &test, same_status)?;
+                // The search may have taken hours, so a wrong `-o` must not lose its result.
+                output::deliver(output.path.as_deref(), &reduced)
+                    .inspect_err(|_| _ = output::stdout(&reduced))
             }
             Command::ImportLlvm(args) => self.import_llvm(args),
             Command::Completions { shell } => {

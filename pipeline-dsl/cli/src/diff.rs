@@ -1,10 +1,11 @@
 //! `pipec diff`: what differs between two schedules, shown inside the walks that hold it.
 
 use std::fmt::Write;
+use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use pipeline_outline::{Node, Schedule, StepKind, Value, quote_name, quote_string};
-use similar::{Algorithm, ChangeTag, capture_diff_slices};
+use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline};
 
 use crate::wording::counted;
 
@@ -108,7 +109,9 @@ fn align(lines: &[Vec<Line>; 2]) -> Vec<Row<'_>> {
     let passes = lines.each_ref().map(|side| -> (Vec<usize>, Vec<&Line>) {
         side.iter().enumerate().filter(|(_, line)| line.block.is_none()).unzip()
     });
-    let same_passes = capture_diff_slices(Algorithm::Patience, &passes[0].1, &passes[1].1)
+    // The shortest diff takes quadratic time. Past the deadline it is still right, only longer.
+    let deadline = Some(Instant::now() + Duration::from_secs(2));
+    let same_passes = capture_diff_slices_deadline(Algorithm::Patience, &passes[0].1, &passes[1].1, deadline)
         .into_iter()
         .flat_map(|op| op.iter_changes(&passes[0].1, &passes[1].1).collect::<Vec<_>>())
         .filter_map(|change| {
@@ -118,8 +121,9 @@ fn align(lines: &[Vec<Line>; 2]) -> Vec<Row<'_>> {
     let mut from = [0, 0];
     for to in same_passes.chain([[lines[0].len(), lines[1].len()]]) {
         let (old, new) = (&lines[0][from[0]..to[0]], &lines[1][from[1]..to[1]]);
-        for change in
-            capture_diff_slices(Algorithm::Myers, old, new).iter().flat_map(|op| op.iter_changes(old, new))
+        for change in capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline)
+            .iter()
+            .flat_map(|op| op.iter_changes(old, new))
         {
             let sides =
                 [change.old_index().map(|at| from[0] + at), change.new_index().map(|at| from[1] + at)];

@@ -4,13 +4,16 @@ use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use clap::ColorChoice;
 use pipeline_dsl::internal::{Diagnostic, SourceFile, SourceMap};
 use serde_json::json;
 
 use crate::args::MessageFormat;
 use crate::output;
+
+/// A longer text is not quoted: it is usually one line, and the renderer is slow on those.
+const QUOTED_BYTES: usize = 1 << 15;
 
 /// Why a command did not succeed.
 pub enum Failure {
@@ -62,12 +65,16 @@ impl Message {
 
     fn render(&self, file: Option<&SourceFile>, renderer: &Renderer) -> String {
         let level = if self.is_error { Level::ERROR } else { Level::WARNING };
-        let snippet = file.zip(self.span.clone()).map(|(file, span)| {
-            Snippet::source(&file.text).path(&file.name).annotation(AnnotationKind::Primary.span(span))
+        let place = file.zip(self.span.clone()).map(|(file, span)| -> Element<'_> {
+            if file.text.len() > QUOTED_BYTES {
+                let (line, column) = file.line_column(span.start as u32);
+                return Origin::path(&file.name).line(line).char_column(column).into();
+            }
+            Snippet::source(&file.text).path(&file.name).annotation(AnnotationKind::Primary.span(span)).into()
         });
+
         let help = self.help.as_ref().map(|help| Level::HELP.message(help));
-        renderer
-            .render(&[Group::with_title(level.primary_title(&self.text)).elements(snippet).elements(help)])
+        renderer.render(&[Group::with_title(level.primary_title(&self.text)).elements(place).elements(help)])
     }
 }
 

@@ -45,9 +45,9 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
     let mut tokens = vec![];
     let (mut end, mut comments_nest) = (0, true);
     loop {
-        let rest = text[end..].trim_start_matches([' ', '\t', '\r', '\n', '\x0c']);
+        let rest = text[end..].trim_ascii_start();
         let Some(first) = rest.chars().next() else { return tokens };
-        let line = || rest.split('\n').next().unwrap_or(rest).trim_end();
+        let line = || rest.split('\n').next().unwrap_or(rest).trim_ascii_end();
         let (kind, length) = match first {
             '/' if rest.starts_with("//") => (Kind::LineComment, line().len()),
             '/' if rest.starts_with("/*") => (Kind::BlockComment, block_comment(rest, &mut comments_nest)),

@@ -78,7 +78,7 @@ impl<'a> Reader<'_, 'a> {
         }
         let has_binding =
             is_item && matches!(self.ahead(), ["level" | "pass" | "adaptor", _] | ["required", "pass"]);
-        let is_option = matches!(self.ahead(), ["option" | "default" | "set", _]);
+
         let mut parentheses = 0;
         // The value in `if a { b }` has no `;`, and the comments after it are not its own.
         while !matches!(self.ahead()[0], "}" | "")
@@ -86,8 +86,7 @@ impl<'a> Reader<'_, 'a> {
         {
             if token.text == "{" {
                 pieces.push(Piece::Block(self.block(false)));
-                let goes_on = matches!(self.ahead(), ["else", "{" | "if"] | [";", _]);
-                if goes_on || parentheses > 0 || (is_option && self.ahead()[0] == "else") {
+                if matches!(self.ahead(), ["else", "{" | "if"] | [";", _]) {
                     continue;
                 }
                 break;
