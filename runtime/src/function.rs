@@ -73,6 +73,18 @@ pub trait PassFn<L: Level, Args, Shape> {
     fn call(&mut self, args: &Args, unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L>;
 }
 
+/// A function that can be an adaptor from level `P` to level `C`.
+pub trait AdaptorFunction<P: Level, C: Level, Args, Shape> {
+    /// Calls it.
+    fn call(
+        &mut self,
+        args: &Args,
+        unit: Unit<'_, P>,
+        cx: &mut Context<'_, P>,
+        body: &mut dyn Pass<C>,
+    ) -> PassResult<P>;
+}
+
 pub(crate) mod shape {
     pub struct UnitOnly;
     pub struct WithContext;
@@ -139,6 +151,21 @@ macro_rules! with_context {
             #[inline(always)]
             fn call(&mut self, ($($var,)*): &($($ty,)*), unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
                 Ok(self(unit, cx, $($var.lend()),*).into_result()?)
+            }
+        }
+
+        impl<P: Level, C: Level, F, $($ty: Lend),*> AdaptorFunction<P, C, ($($ty,)*), shape::WithContext> for F
+        where
+            F: FnMut(Unit<'_, P>, &mut Context<'_, P>, &mut dyn Pass<C>, $($ty::Lent<'_>),*) -> PassResult<P>,
+        {
+            fn call(
+                &mut self,
+                ($($var,)*): &($($ty,)*),
+                unit: Unit<'_, P>,
+                cx: &mut Context<'_, P>,
+                body: &mut dyn Pass<C>,
+            ) -> PassResult<P> {
+                self(unit, cx, body, $($var.lend()),*)
             }
         }
     };

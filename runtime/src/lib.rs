@@ -44,6 +44,8 @@ mod instrument;
 mod level;
 #[cfg(feature = "load")]
 mod load;
+#[cfg(feature = "macros")]
+mod macros;
 mod manager;
 #[cfg(feature = "output")]
 pub mod output;
@@ -62,6 +64,7 @@ pub use level::{Env, Error, Ir, Key, Level, Unit, View};
 #[cfg(feature = "load")]
 pub use load::LoadError;
 pub use manager::{Adapted, Adaptor, Nested, Parallel, PassManager, Repeat};
+pub use manager::{Adapted, Adaptor, Nested, Parallel, PassManager, Repeat, Sequence};
 pub use pass::{Configure, Constructor, Pass, PassResult, Site};
 pub use pipeline::{Definition, Pipeline, Registry};
 pub use pipeline_outline::{Cut, Format, Instance, OptLevel, Schedule, ScheduleError, Settings, Value};
@@ -74,8 +77,17 @@ pub use walk::{
 /// What only generated code uses. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::function::PassFn;
+    pub use crate::function::{AdaptorFunction, PassFn};
     pub use crate::generated::*;
     pub use crate::manager::{Flow, Manager, Steps, Tag, Visitor};
+    pub use crate::{
+        Adapted, Adaptor, Context, Level, Nested, Parallel, Pass, PassResult, Repeat, Unit, from_fn,
+    };
+    #[cfg(feature = "macros")]
+    pub use pipeline_macros as macros;
     pub use pipeline_outline as outline;
+    pub use std::marker::PhantomData;
+    pub use std::option::Option::{self, None, Some};
+    pub use std::result::Result::Ok;
+    pub use std::string::String;
 }

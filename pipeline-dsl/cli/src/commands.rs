@@ -40,7 +40,13 @@ impl Session {
                 )?)
             }
             Command::Explain { file: code, .. } => output::stdout(&explain::code(&code.to_string_lossy())?),
-            Command::Gen { .. } => Err(Failure::Input("the emitter is not part of this build".to_owned())),
+            Command::Gen { file, output } => {
+                let rust = pipeline_dsl::internal::generate(&self.compile(&file)?);
+                output::deliver(
+                    output.path.as_deref(),
+                    &rust.map_err(|error| Failure::Input(error.to_string()))?,
+                )
+            }
             Command::Diff(args) => self.diff(&args),
             Command::View { pipeline, output } => {
                 let (file, name) = file_and_name(&pipeline)?;

@@ -83,6 +83,13 @@ impl<P: Level, C: Level, A> AdaptorTable<P, C, A> {
     }
 }
 
+impl<P: Level, C: Level, Args: FromValues> AdaptorTable<P, C, Args> {
+    /// For a function.
+    pub const fn of_function(run: AdaptorFn<P, C, Args>) -> Self {
+        Self { run, make: |site| Ok(Args::at(site)) }
+    }
+}
+
 /// `Make::<T, L, Args>::make` builds a `T` through [`Configure`] if it has that, and else through [`ByDefault`]:
 /// an inherent method wins over a trait's, if its bounds hold.
 pub struct Make<T, L, Args>(PhantomData<(T, L, Args)>);

@@ -14,6 +14,9 @@ use std::marker::PhantomData;
 /// Something built for level `L`, or why a pass refused its arguments.
 pub type Built<L, T> = Result<T, RunError<Error<L>>>;
 
+/// The builder for a level's IR.
+pub type BuilderFor<'a, L> = Builder<'a, <L as Level>::Ir>;
+
 /// Steps that can be built from the plan.
 pub trait Build<L: Level>: Steps<L> + Sized {
     /// The steps inside `node`.

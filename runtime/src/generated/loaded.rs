@@ -30,7 +30,7 @@ impl<'x, L: Level + 'x, K: Catalog<'x, L> + 'x> Build<L> for Loaded<'x, L, K> {
             let step = builder.step(node);
             let (name, kind) = (outline.step_name(step), &outline.steps[step].kind);
             let built = match *kind {
-                StepKind::Repeat(_) => builder.repeat::<L, Self>(Some(node)).map(Builder::<L::Ir>::boxed)?,
+                StepKind::Repeat(_) => builder.repeat::<L, Self>(Some(node)).map(boxed)?,
                 StepKind::Walk { parallel, .. } => K::walk(builder, node, name, parallel)?,
                 StepKind::Enter { .. } => K::walk(builder, node, name, false)?,
                 _ => match K::named(builder, node, name)? {
@@ -69,12 +69,12 @@ impl<L: Level, P> Pass<L> for Owned<L, P> {
     }
 }
 
-impl<I: crate::Ir> Builder<'_, I> {
-    /// A block, in a box.
-    pub fn boxed<'x, L: Level, B: Pass<L> + 'x>(block: Option<B>) -> Option<Box<dyn Pass<L> + 'x>> {
-        Some(Box::new(block?))
-    }
+/// A block, in a box.
+pub fn boxed<'x, L: Level, B: Pass<L> + 'x>(block: Option<B>) -> Option<Box<dyn Pass<L> + 'x>> {
+    Some(Box::new(block?))
+}
 
+impl<I: crate::Ir> Builder<'_, I> {
     /// A pass, in a box.
     pub fn boxed_pass<'x, L: Level<Ir = I> + 'x, P: 'x>(
         &self,
@@ -98,7 +98,7 @@ impl<P: Level, C: ParallelWalk<P, Args>, Args: FromValues> Split<P, C, Args> {
         C: 'x,
         Args: 'x,
     {
-        builder.parallel::<C, S, Args>(Some(node)).map(Builder::<P::Ir>::boxed)
+        builder.parallel::<C, S, Args>(Some(node)).map(boxed)
     }
 }
 

@@ -7,9 +7,9 @@ mod loaded;
 
 pub(crate) use binding::Bound;
 pub use binding::{AdaptorTable, ByDefault, Calls, FromValues, Make, Table};
-pub use build::{Build, Builder, Built, Fresh, Part, Parts, run_fresh};
+pub use build::{Build, Builder, BuilderFor, Built, Fresh, Part, Parts, run_fresh};
 pub use expression::{Block, IntoPass, Step, Then, closure, step};
-pub use loaded::{Boxed, Catalog, Loaded, NoSplit, Split};
+pub use loaded::{Boxed, Catalog, Loaded, NoSplit, Split, boxed};
 
 pub use crate::manager::AdaptorFn;
 pub use crate::plan::NodeId;

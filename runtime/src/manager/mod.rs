@@ -2,9 +2,11 @@
 
 mod blocks;
 mod dynamic;
+mod sequence;
 mod steps;
 
 pub use blocks::AdaptorFn;
 pub use blocks::{Adapted, Adaptor, Nested, Parallel, Repeat};
 pub use dynamic::PassManager;
+pub use sequence::Sequence;
 pub use steps::{Flow, Manager, Steps, Tag, Visitor};

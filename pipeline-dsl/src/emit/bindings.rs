@@ -1,0 +1,342 @@
+//! Rust bindings: an alias for each level, and a table of functions for each pass and adaptor.
+//!
+//! A table is the one place that needs a binding's trait bounds, and it asks through a trait of its own. That is
+//! what makes a wrong binding one `rustc` error, headed by the `.pipeline` line.
+
+use std::collections::HashMap;
+
+use pipeline_outline::{LevelId, Type};
+use proc_macro2::{Group, Ident, Span as RustSpan, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
+
+use super::Emitter;
+use super::docs::{doc, literal_braces};
+use super::names::{camel, is_keyword, snake};
+use crate::program::{Binding, Decl, Param};
+
+/// What a library's binding may name without meaning the library's own item.
+const EVERYWHERE: &[&str] = &[
+    "std", "core", "alloc", "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16",
+    "i32", "i64", "i128", "isize", "f32", "f64", "true", "false", "Box", "String", "Vec",
+];
+
+#[derive(Default)]
+pub(super) struct Bindings {
+    pub(super) items: TokenStream,
+    levels: HashMap<LevelId, TokenStream>,
+    /// Declarations that differ only in their names share a table.
+    tables: HashMap<(String, String, LevelId, Option<LevelId>), Table>,
+}
+
+/// A pass or adaptor at one level.
+#[derive(Clone)]
+pub(super) struct Table {
+    /// The type of an instance.
+    pub(super) ty: TokenStream,
+    /// An expression for its table.
+    pub(super) table: TokenStream,
+}
+
+/// The parts of a declaration that its table depends on.
+struct Bound<'a> {
+    decl: &'a Decl,
+    binding: &'a Binding,
+    params: &'a [Param],
+    level: LevelId,
+    /// For an adaptor, the level of its body.
+    inner: Option<LevelId>,
+}
+
+impl Emitter<'_> {
+    /// The type of a level, inside the `const _` block.
+    pub(super) fn level(&mut self, id: LevelId) -> TokenStream {
+        if let Some(alias) = self.bindings.levels.get(&id) {
+            return alias.clone();
+        }
+        let level = &self.compilation.program.levels[id];
+        let alias = self.names.unique(&format!("{}Level", camel(&level.decl.name)));
+        let (ir, ty, doc) = (&self.ir, self.path(&level.binding), self.cite(&level.decl));
+        self.bindings.items.extend(quote!(#doc type #alias #ir = #ty;));
+        self.bindings.levels.entry(id).or_insert(quote!(#alias #ir)).clone()
+    }
+
+    /// The tuple of a declaration's parameters.
+    pub(super) fn args(&self, params: &[Param]) -> TokenStream {
+        let rt = &self.rt;
+        let types = params.iter().map(|param| match param.ty {
+            Type::Bool => quote!(bool),
+            Type::Int => quote!(i64),
+            _ => quote!(#rt::String),
+        });
+        quote!((#(#types,)*))
+    }
+
+    pub(super) fn pass(&mut self, index: usize, level: LevelId) -> Table {
+        let pass = &self.compilation.program.passes[index];
+        self.table(&Bound {
+            decl: &pass.decl,
+            binding: &pass.binding,
+            params: &pass.params,
+            level,
+            inner: None,
+        })
+    }
+
+    pub(super) fn adaptor(&mut self, index: usize, level: LevelId) -> Table {
+        let adaptor = &self.compilation.program.adaptors[index];
+        let inner = adaptor.level.or(Some(level));
+        self.table(&Bound {
+            decl: &adaptor.decl,
+            binding: &adaptor.binding,
+            params: &adaptor.params,
+            level,
+            inner,
+        })
+    }
+
+    fn table(&mut self, bound: &Bound<'_>) -> Table {
+        let path = self.path(bound.binding);
+        let key = (
+            path.to_string(),
+            format!("{} {}", bound.binding.is_fn, self.args(bound.params)),
+            bound.level,
+            bound.inner,
+        );
+        if let Some(table) = self.bindings.tables.get(&key) {
+            return table.clone();
+        }
+        let level = self.level(bound.level);
+        let inner = bound.inner.map(|inner| self.level(inner));
+        let (ty, value) = if bound.binding.is_fn {
+            self.function(bound, &path, &level, inner.as_ref())
+        } else {
+            self.instance(bound, &path, &level, inner.as_ref())
+        };
+        let rt = &self.rt;
+        let table_type = match inner {
+            Some(inner) => quote!(#rt::AdaptorTable<#level, #inner, #ty>),
+            None => quote!(#rt::Table<#level, #ty>),
+        };
+        let name = self.names.unique(&format!("{}_TABLE", snake(&bound.decl.name).to_uppercase()));
+        let doc = self.cite(bound.decl);
+        // A constant cannot have a lifetime parameter.
+        let table = if self.ir.is_empty() {
+            self.bindings.items.extend(quote!(#doc const #name: #table_type = #value;));
+            quote!(#name)
+        } else {
+            self.bindings
+                .items
+                .extend(quote!(#doc #[inline(always)] fn #name<'ir>() -> #table_type { #value }));
+            quote!(#name())
+        };
+        self.bindings.tables.entry(key).or_insert(Table { ty, table }).clone()
+    }
+
+    /// The instance type and the table of a binding that names a type.
+    fn instance(
+        &mut self,
+        bound: &Bound<'_>,
+        path: &TokenStream,
+        level: &TokenStream,
+        inner: Option<&TokenStream>,
+    ) -> (TokenStream, TokenStream) {
+        let span = (self.options.span)(bound.binding.span);
+        let alias = self.names.unique(&format!("{}Binding", camel(&bound.decl.name)));
+        let (check, diagnostic) = self.check(
+            bound,
+            if inner.is_some() {
+                "implement `Adaptor` for it"
+            } else {
+                "implement `Pass` for it at that level"
+            },
+        );
+        let (rt, ir, args) = (&self.rt, &self.ir, self.args(bound.params));
+        let generics = if ir.is_empty() { quote!(<T>) } else { quote!(<'ir, T>) };
+        let (table, calls_type, bound, calls) = match inner {
+            Some(inner) => (
+                quote!(AdaptorTable),
+                quote!(#rt::AdaptorFn<#level, #inner, Self>),
+                quote!(#rt::Adaptor<#level, #inner>),
+                quote!(T::run),
+            ),
+            None => (
+                quote!(Table),
+                quote!(#rt::Calls<#level, Self>),
+                quote!(#rt::Pass<#level>),
+                quote!(#rt::Calls::OF_PASS),
+            ),
+        };
+        self.bindings.items.extend(quote! {
+            type #alias #ir = #path;
+            #diagnostic
+            trait #check #ir: ::core::marker::Sized { const CALLS: #calls_type; }
+            #[diagnostic::do_not_recommend]
+            impl #generics #check #ir for T where T: #bound { const CALLS: #calls_type = #calls; }
+        });
+        let ty = quote!(#alias #ir);
+        let at = respan(quote!(#alias #ir), span);
+        (ty, quote!(#rt::#table::of_type(<#at as #check #ir>::CALLS, #rt::Make::<#at, #level, #args>::make)))
+    }
+
+    /// The same for a function, whose instance is its arguments.
+    fn function(
+        &mut self,
+        bound: &Bound<'_>,
+        path: &TokenStream,
+        level: &TokenStream,
+        inner: Option<&TokenStream>,
+    ) -> (TokenStream, TokenStream) {
+        let how = match (inner, bound.params) {
+            (Some(_), _) => {
+                "it must take the unit, `&mut Context`, the body as `&mut dyn Pass` and the arguments, and return a `PassResult`"
+            }
+            (None, []) => "it must take that level's unit, and may take `&mut Context` next",
+            (None, _) => {
+                "it must take that level's unit, `&mut Context`, and the parameters as `bool`, `i64` and `&str`"
+            }
+        };
+        let (check, diagnostic) = self.check(bound, how);
+        let (rt, ir, args) = (&self.rt, &self.ir, self.args(bound.params));
+        let life = if ir.is_empty() { quote!() } else { quote!('ir,) };
+        // These must not hide a function of the same name.
+        let suffix = if ["args", "unit", "cx", "body"]
+            .iter()
+            .any(|name| bound.binding.path.trim_start_matches("r#") == *name)
+        {
+            "_"
+        } else {
+            ""
+        };
+        let [a, unit, cx, body] = ["args", "unit", "cx", "body"]
+            .map(|name| Ident::new(&format!("{name}{suffix}"), RustSpan::call_site()));
+        let (table, shape, body_param, body) = match inner {
+            Some(inner) => (
+                quote!(AdaptorTable),
+                quote!(AdaptorFunction<#level, #inner, #args, Shape>),
+                quote!(#body: &mut dyn #rt::Pass<#inner>),
+                quote!(#body),
+            ),
+            None => (quote!(Table), quote!(PassFn<#level, #args, Shape>), quote!(), quote!()),
+        };
+        let signature = quote! {
+            fn apply(&mut self, #a: &#args, #unit: #rt::Unit<'_, #level>, #cx: &mut #rt::Context<'_, #level>, #body_param) -> #rt::PassResult<#level>
+        };
+        self.bindings.items.extend(quote! {
+            #diagnostic
+            trait #check<#life Shape> { #signature; }
+            #[diagnostic::do_not_recommend]
+            impl<#life F: #rt::#shape, Shape> #check<#life Shape> for F {
+                #[inline(always)]
+                #signature { <F as #rt::#shape>::call(self, #a, #unit, #cx, #body) }
+            }
+        });
+        let function = turbofish(path.clone());
+        (
+            args,
+            quote!(#rt::#table::of_function(|#a, #unit, #cx, #body| #check::apply(&mut #function, #a, #unit, #cx, #body))),
+        )
+    }
+
+    /// The name of a binding's own trait, and the attribute that words its error.
+    fn check(&mut self, bound: &Bound<'_>, how: &str) -> (Ident, TokenStream) {
+        let program = &self.compilation.program;
+        let (name, level) = (&bound.decl.name, &program.levels[bound.level].decl.name);
+        let what = match bound.inner {
+            Some(inner) => format!("an adaptor from `{level}` to `{}`", program.levels[inner].decl.name),
+            None => format!("a `{level}` pass"),
+        };
+        let location = self.compilation.sources.location(bound.decl.span);
+        let message = literal_braces(&format!(
+            "{location}: `{name}` is declared as {what}, but `{}` is not one",
+            bound.binding.path
+        ));
+        let label = literal_braces(&format!("not {what}"));
+        let note = format!("{how}, or correct the declaration");
+        let check = self.names.unique(&format!("{}On{}", camel(name), camel(level)));
+        (check, quote!(#[diagnostic::on_unimplemented(message = #message, label = #label, note = #note)]))
+    }
+
+    fn cite(&self, decl: &Decl) -> TokenStream {
+        doc(&format!("`{}`, declared at {}.", decl.name, self.compilation.sources.location(decl.span)))
+    }
+
+    /// A binding as the caller's scope must spell it.
+    pub(super) fn path(&self, binding: &Binding) -> TokenStream {
+        let span = (self.options.span)(binding.span);
+        let label = self.compilation.sources[binding.span.file].library.as_ref();
+        let library = label.and_then(|label| self.options.libraries.get(label.parse::<usize>().ok()?));
+        let tokens = binding.path.parse().map(|tokens| rewrite(tokens, library, span));
+        tokens.ok().filter(self.options.is_type).unwrap_or_else(|| {
+            let location = self.compilation.sources.location(binding.span);
+            let message = format!("{location}: `{}` is not a Rust path; write one after `=`", binding.path);
+            quote_spanned!(span=> ::core::compile_error!(#message))
+        })
+    }
+}
+
+/// Makes keywords raw, and starts a library's paths at that library's root.
+fn rewrite(tokens: TokenStream, library: Option<&TokenStream>, span: RustSpan) -> TokenStream {
+    let mut out = TokenStream::new();
+    let mut continues = false;
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        let is_lifetime = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
+        let is_colon = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == ':');
+        match token {
+            TokenTree::Group(group) => out.extend([TokenTree::from(Group::new(
+                group.delimiter(),
+                rewrite(group.stream(), library, span),
+            ))]),
+            TokenTree::Ident(ident) => {
+                let word = ident.to_string();
+                let has_operand = !matches!(tokens.peek(), None | Some(TokenTree::Punct(_)));
+                let is_syntax = matches!(word.as_str(), "as" | "dyn" | "mut") && !continues && has_operand;
+                let is_literal = matches!(word.as_str(), "true" | "false") && !out.is_empty() && !continues;
+                let ident = if is_keyword(&word) && !is_syntax && !is_literal {
+                    Ident::new_raw(&word, span)
+                } else {
+                    ident
+                };
+                out.extend(
+                    match library.filter(|_| !continues && !is_syntax && !EVERYWHERE.contains(&word.as_str()))
+                    {
+                        Some(library) if word == "crate" || word == "self" => library.clone(),
+                        Some(library) => quote!(#library::#ident),
+                        None => quote!(#ident),
+                    },
+                );
+            }
+            other => out.extend(std::iter::once(other).chain(is_lifetime.then(|| tokens.next()).flatten())),
+        }
+        continues = is_colon;
+    }
+    respan(out, span)
+}
+
+/// Makes `rustc` point at a place for these tokens.
+fn respan(tokens: TokenStream, span: RustSpan) -> TokenStream {
+    let moved = |mut token: TokenTree| {
+        token.set_span(span);
+        token
+    };
+    tokens.into_iter().map(moved).collect()
+}
+
+/// `f<T>` as an expression: `f::<T>`.
+fn turbofish(path: TokenStream) -> TokenStream {
+    let mut out = TokenStream::new();
+    let (mut depth, mut after_name) = (0, false);
+    for token in path {
+        match &token {
+            TokenTree::Punct(punct) if punct.as_char() == '<' => {
+                out.extend((depth == 0 && after_name).then(|| quote!(::)));
+                depth += 1;
+            }
+            TokenTree::Punct(punct) if punct.as_char() == '>' => depth -= 1,
+            _ => {}
+        }
+        after_name = matches!(token, TokenTree::Ident(_));
+        out.extend([token]);
+    }
+    out
+}

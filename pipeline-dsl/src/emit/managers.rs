@@ -1,0 +1,318 @@
+//! The managers of one pipeline: a struct for each block, with a field for each step.
+//!
+//! Which walks a block with a `barrier` or an `enter` becomes depends on the settings. Such a block is cut at
+//! those steps into stretches, each a struct like any other. An enum for each level lists what can stand at that
+//! level, and the runtime strings its values together as the schedule says. No step is generated twice.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pipeline_outline::{LevelId, Outline, StepId, StepKind};
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::quote;
+
+use super::Emitter;
+use super::bindings::Table;
+use super::docs::doc;
+use super::names::{Names, camel, snake};
+use crate::program::Expansion;
+
+/// A longer list of steps is cut into several structs: the time to compile a function grows faster than its size.
+const MOST_FIELDS: usize = 32;
+
+/// One field of a manager.
+struct Field {
+    name: String,
+    doc: String,
+    ty: TokenStream,
+    build: TokenStream,
+    kind: Kind,
+}
+
+enum Kind {
+    Pass { step: Literal, table: TokenStream },
+    Block,
+    Steps,
+}
+
+/// The enum of what can stand at one level of the blocks that are split.
+struct Parts {
+    name: Ident,
+    /// Each with the first and last step that it is built for.
+    variants: Vec<(Field, StepId, StepId)>,
+}
+
+struct Managers<'a, 'e> {
+    emitter: &'a mut Emitter<'e>,
+    prefix: &'a Ident,
+    expansion: &'a Expansion,
+    outline: &'a Outline,
+    /// For each step, whether it is or holds a `barrier` or an `enter`.
+    splits: Vec<bool>,
+    /// For each step, the last step inside it, or itself.
+    last: Vec<StepId>,
+    parts: BTreeMap<LevelId, Parts>,
+    /// The walks that an `enter` goes above, each with that step's level.
+    entered: BTreeSet<(StepId, LevelId)>,
+}
+
+impl Emitter<'_> {
+    /// Declares a pipeline's managers, and gives the type of its root's.
+    pub(super) fn managers(&mut self, prefix: &Ident, expansion: &Expansion) -> TokenStream {
+        let outline = &expansion.outline;
+        let mut splits = vec![false; outline.steps.len()];
+        let mut last: Vec<StepId> = (0..outline.steps.len()).collect();
+        for (id, step) in outline.steps.iter().enumerate().rev() {
+            splits[id] = matches!(step.kind, StepKind::Barrier(_) | StepKind::Enter { .. })
+                || step.body.iter().any(|&inner| splits[inner]);
+            last[id] = step.body.last().map_or(id, |&inner| last[inner]);
+        }
+        let (parts, entered) = Default::default();
+        let mut managers =
+            Managers { emitter: self, prefix, expansion, outline, splits, last, parts, entered };
+        let root = managers.body(outline.root, &outline.body, &format!("The root of `{}`.", outline.name));
+        for (level, parts) in std::mem::take(&mut managers.parts) {
+            managers.declare_parts(level, parts);
+        }
+        root
+    }
+}
+
+impl Managers<'_, '_> {
+    /// The type that runs a list of steps.
+    fn body(&mut self, level: LevelId, steps: &[StepId], about: &str) -> TokenStream {
+        if steps.iter().any(|&step| self.splits[step]) {
+            self.cut(level, steps);
+            return self.parts_type(level);
+        }
+        let fields = steps.iter().filter_map(|&step| self.field(step)).collect();
+        self.declare_struct(level, fields, about)
+    }
+
+    /// Adds the steps of a block that is split to their level's enum.
+    fn cut(&mut self, level: LevelId, steps: &[StepId]) {
+        for stretch in steps.chunk_by(|&a, &b| !self.splits[a] && !self.splits[b]).collect::<Vec<_>>() {
+            let (first, step) = (stretch[0], &self.outline.steps[stretch[0]]);
+            if !self.splits[first] {
+                let about = format!("The steps from {} up to the next barrier.", step.location);
+                let ty = self.body(level, stretch, &about);
+                let field = self.steps_field("steps", about, level, ty);
+                self.add_part(level, field, first, self.last[stretch[stretch.len() - 1]]);
+                continue;
+            }
+            match step.kind {
+                StepKind::Barrier(outer) => self.cut(outer, &step.body),
+                StepKind::Enter { level: entered, above, .. } => {
+                    self.cut(entered, &step.body);
+                    let body = self.parts_type(entered);
+                    let walk = self.block(first, body, true);
+                    self.add_part(self.outline.steps[above].level, walk, first, first);
+                    if self.entered.insert((above, entered)) {
+                        let body = self.parts_type(self.outline.body_level(above));
+                        let walk = self.block(above, body, true);
+                        self.add_part(entered, walk, above, above);
+                    }
+                }
+                _ => {
+                    let body = self.body(self.outline.body_level(first), &step.body, "");
+                    let block = self.block(first, body, true);
+                    self.add_part(level, block, first, first);
+                }
+            }
+        }
+    }
+
+    fn field(&mut self, id: StepId) -> Option<Field> {
+        let step = &self.outline.steps[id];
+        match &step.kind {
+            StepKind::Reject(_) => None,
+            StepKind::Pass(pass) => {
+                let Table { ty, table } = self.emitter.pass(self.expansion.passes[pass.pass], step.level);
+                let (rt, step) = (&self.emitter.rt, Literal::usize_unsuffixed(id));
+                let name = pass.label.as_deref().unwrap_or(self.outline.step_name(id)).to_owned();
+                let (ty, build) = (quote!(#rt::Option<#ty>), quote!(builder.pass(#step, &#table)?));
+                Some(Field { name, doc: self.describe(id), ty, build, kind: Kind::Pass { step, table } })
+            }
+            _ => {
+                let about =
+                    format!("The steps of the `{}` block at {}.", self.outline.step_name(id), step.location);
+                let body = self.body(self.outline.body_level(id), &step.body, &about);
+                Some(self.block(id, body, false))
+            }
+        }
+    }
+
+    /// A walk, a `repeat` or an adaptor. A part is built for a node that it is given; a field looks up its own.
+    fn block(&mut self, id: StepId, body: TokenStream, is_part: bool) -> Field {
+        let (step, inner) = (&self.outline.steps[id], self.outline.body_level(id));
+        let (rt, level, number) =
+            (self.emitter.rt.clone(), self.emitter.level(inner), Literal::usize_unsuffixed(id));
+        let node = if is_part { quote!(#rt::Some(node)) } else { quote!(builder.node(#number)) };
+        let args = self.emitter.args(&self.emitter.compilation.program.levels[inner].params);
+        let (ty, build) = match step.kind {
+            StepKind::Repeat(_) => {
+                (quote!(#rt::Repeat<#rt::Manager<#body>>), quote!(builder.repeat::<#level, _>(#node)?))
+            }
+            StepKind::Walk { parallel: true, .. } => {
+                (quote!(#rt::Fresh<#level, #body, #args>), quote!(builder.parallel(#node)?))
+            }
+            StepKind::Adaptor { adaptor, .. } => {
+                let Table { ty, table } = self.emitter.adaptor(self.expansion.adaptors[adaptor], step.level);
+                let outer = self.emitter.level(step.level);
+                (
+                    quote!(#rt::Adapted<#outer, #level, #ty, #rt::Manager<#body>>),
+                    quote!(builder.adapt(#node, &#table)?),
+                )
+            }
+            _ => (quote!(#rt::Nested<#level, #rt::Manager<#body>, #args>), quote!(builder.walk(#node)?)),
+        };
+        let name = self.outline.step_name(id).to_owned();
+        Field { name, doc: self.describe(id), ty: quote!(#rt::Option<#ty>), build, kind: Kind::Block }
+    }
+
+    fn steps_field(&mut self, name: &str, doc: String, level: LevelId, ty: TokenStream) -> Field {
+        let level = self.emitter.level(level);
+        let rt = &self.emitter.rt;
+        Field {
+            name: name.to_owned(),
+            doc,
+            build: quote!(#rt::Build::<#level>::build(builder, node)?),
+            ty,
+            kind: Kind::Steps,
+        }
+    }
+
+    fn describe(&self, id: StepId) -> String {
+        let step = &self.outline.steps[id];
+        let hook = step
+            .splice
+            .map(|splice| format!(", in `{}`", self.outline.splices[splice].name))
+            .unwrap_or_default();
+        format!("{}{hook}{}", step.location, if step.when.is_some() { ", under a condition" } else { "" })
+    }
+
+    fn parts(&mut self, level: LevelId) -> &mut Parts {
+        self.parts.entry(level).or_insert_with(|| {
+            let name = format!("{}{}Part", self.prefix, camel(&self.outline.levels[level].name));
+            Parts { name: self.emitter.names.unique(&name), variants: Vec::new() }
+        })
+    }
+
+    fn parts_type(&mut self, level: LevelId) -> TokenStream {
+        let name = self.parts(level).name.clone();
+        let Emitter { rt, ir, .. } = &self.emitter;
+        quote!(#rt::Parts<#name #ir>)
+    }
+
+    fn add_part(&mut self, level: LevelId, field: Field, first: StepId, last: StepId) {
+        self.parts(level).variants.push((field, first, last));
+    }
+
+    /// Shows the field at `place` to the visitor.
+    fn visit(&self, field: &Field, place: &TokenStream, level: &TokenStream) -> TokenStream {
+        let rt = &self.emitter.rt;
+        match &field.kind {
+            Kind::Pass { step, table } => {
+                quote!(visitor.pass(#rt::Tag::Step(#step), #place.as_mut(), &#table.calls))
+            }
+            Kind::Block => quote!(visitor.block(#place.as_mut())),
+            Kind::Steps => quote!(#rt::Steps::<#level>::each(&mut #place, visitor)),
+        }
+    }
+
+    fn declare_struct(&mut self, level_id: LevelId, mut fields: Vec<Field>, about: &str) -> TokenStream {
+        while fields.len() > MOST_FIELDS {
+            let mut rest = fields.into_iter();
+            let chunks = std::iter::from_fn(|| {
+                Some(rest.by_ref().take(MOST_FIELDS).collect::<Vec<_>>()).filter(|chunk| !chunk.is_empty())
+            });
+            let to_field = |chunk: Vec<Field>| {
+                let doc = chunk[0].doc.clone();
+                let ty = self.declare_struct(level_id, chunk, "A stretch of a long block.");
+                self.steps_field("steps", doc, level_id, ty)
+            };
+            fields = chunks.map(to_field).collect();
+        }
+        let name = self.emitter.names.unique(&format!(
+            "{}{}Steps",
+            self.prefix,
+            camel(&self.outline.levels[level_id].name)
+        ));
+        let level = self.emitter.level(level_id);
+        let mut scope = Names::default();
+        let marker = scope.unique("_ir");
+        let names: Vec<Ident> = fields.iter().map(|field| scope.unique(&snake(&field.name))).collect();
+        let visits: Vec<_> = fields
+            .iter()
+            .zip(&names)
+            .map(|(field, name)| self.visit(field, &quote!(self.#name), &level))
+            .collect();
+        let (docs, types, builds) = (
+            fields.iter().map(|field| doc(&field.doc)),
+            fields.iter().map(|field| &field.ty),
+            fields.iter().map(|field| &field.build),
+        );
+        let Emitter { rt, ir, private, .. } = &mut *self.emitter;
+        let (marker_field, marker_value) = match ir.is_empty() {
+            true => (quote!(), quote!()),
+            false => (quote!(#marker: #rt::PhantomData<&'ir ()>), quote!(#marker: #rt::PhantomData)),
+        };
+        let about = doc(about);
+        private.extend(quote! {
+            #about
+            struct #name #ir { #(#docs #names: #types,)* #marker_field }
+            impl #ir #rt::Build<#level> for #name #ir {
+                fn build(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId) -> #rt::Built<#level, Self> {
+                    #rt::Ok(Self { #(#names: #builds,)* #marker_value })
+                }
+            }
+            impl #ir #rt::Steps<#level> for #name #ir {
+                #[inline]
+                fn each<V: #rt::Visitor<#level>>(&mut self, visitor: &mut V) -> #rt::Flow<#level> {
+                    #(#visits?;)*
+                    #rt::Ok(())
+                }
+            }
+        });
+        quote!(#name #ir)
+    }
+
+    fn declare_parts(&mut self, level_id: LevelId, Parts { name, variants }: Parts) {
+        let level = self.emitter.level(level_id);
+        let mut scope = Names::default();
+        let none = scope.unique("Nothing");
+        let (mut declarations, mut builds, mut visits) = (Vec::new(), Vec::new(), Vec::new());
+        for (field, first, last) in &variants {
+            let variant = scope.unique(&camel(&field.name));
+            let (doc, ty, build, rt) = (doc(&field.doc), &field.ty, &field.build, &self.emitter.rt);
+            let (first, last) = (Literal::usize_unsuffixed(*first), Literal::usize_unsuffixed(*last));
+            declarations.push(quote!(#doc #variant(#ty)));
+            builds.push(match field.kind {
+                Kind::Steps => quote!(#first..=#last => (Self::#variant(#build), #rt::Some(#last))),
+                _ => quote!(#first => (Self::#variant(#build), #rt::None)),
+            });
+            let visit = self.visit(field, &quote!((*part)), &level);
+            visits.push(quote!(Self::#variant(part) => #visit));
+        }
+        let about =
+            doc(&format!("What barriers can make of the `{}` blocks.", self.outline.levels[level_id].name));
+        let Emitter { rt, ir, private, .. } = &mut *self.emitter;
+        let life = if ir.is_empty() { quote!('static) } else { quote!('ir) };
+        private.extend(quote! {
+            #about
+            enum #name #ir { #(#declarations,)* #none(#rt::PhantomData<&#life ()>) }
+            impl #ir #rt::Part<#level> for #name #ir {
+                fn build(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId) -> #rt::Built<#level, (Self, #rt::Option<usize>)> {
+                    #rt::Ok(match builder.step(node) {
+                        #(#builds,)*
+                        step => ::core::unreachable!("step {step} cannot stand at this level"),
+                    })
+                }
+            }
+            impl #ir #rt::Steps<#level> for #name #ir {
+                fn each<V: #rt::Visitor<#level>>(&mut self, visitor: &mut V) -> #rt::Flow<#level> {
+                    match self { #(#visits,)* Self::#none(_) => #rt::Ok(()) }
+                }
+            }
+        });
+    }
+}

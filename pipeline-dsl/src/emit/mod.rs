@@ -1,0 +1,122 @@
+//! From checked outlines to Rust.
+//!
+//! Each pipeline gets a public type and an options struct. All else stands in one `const _` block, where it sees
+//! what the caller sees and adds no name to the caller's scope: a table for each binding, a struct for each
+//! manager, and each outline as a string, from which the runtime decides what to build.
+
+mod bindings;
+mod docs;
+mod export;
+mod managers;
+mod names;
+mod public;
+mod registry;
+
+use pipeline_outline::Outline;
+use proc_macro2::{Ident, Span as RustSpan, TokenStream};
+use quote::quote;
+
+use self::bindings::Bindings;
+pub(crate) use self::export::export;
+use self::names::Names;
+use crate::compile::Compilation;
+use crate::program::{Expansion, Pipeline};
+use crate::source::Span;
+
+/// What differs between build scripts and macros.
+pub(crate) struct Options<'a> {
+    /// The path of `pipeline-runtime`.
+    pub runtime: TokenStream,
+    /// The path of each library's crate, by the library's label, which is its index.
+    pub libraries: &'a [TokenStream],
+    /// Whether to generate `registry()`.
+    pub registry: bool,
+    /// Where `rustc` should point for a place in a `.pipeline` file.
+    pub span: &'a dyn Fn(Span) -> RustSpan,
+    /// Whether tokens are a Rust type. What is not would make the output unparsable.
+    pub is_type: fn(&TokenStream) -> bool,
+}
+
+/// What every part of the emitter works with.
+struct Emitter<'a> {
+    compilation: &'a Compilation,
+    options: &'a Options<'a>,
+    names: Names,
+    /// The local name of the runtime's hidden module.
+    rt: Ident,
+    /// `<'ir>` if any binding names the IR's lifetime, and else nothing.
+    ir: TokenStream,
+    bindings: Bindings,
+    /// The items of the `const _` block, after the bindings.
+    private: TokenStream,
+}
+
+/// The Rust for a compilation that has no errors.
+pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>) -> TokenStream {
+    let mut names = Names::avoiding(&compilation.program);
+    let pipelines = chosen(compilation);
+    let types: Vec<Ident> =
+        pipelines.iter().map(|(pipeline, _)| names.pipeline(&pipeline.decl.name)).collect();
+    let ir = if names::mentions_ir(&compilation.program) { quote!(<'ir>) } else { quote!() };
+    let rt = names.unique("rt");
+    let mut emitter =
+        Emitter { compilation, options, names, rt, ir, bindings: Bindings::default(), private: quote!() };
+
+    let mut public = TokenStream::new();
+    for ((pipeline, expansion), name) in pipelines.iter().zip(&types) {
+        let root = emitter.managers(name, expansion);
+        public.extend(emitter.public_items(name, pipeline, expansion, &root));
+    }
+    if options.registry {
+        public.extend(emitter.registry(&pipelines));
+    }
+
+    let Emitter { rt, bindings, private, .. } = emitter;
+    let (runtime, bindings, allow) = (&options.runtime, bindings.items, allow());
+    quote! {
+        #public
+        #allow
+        const _: () = {
+            use #runtime::__private::{self as #rt, ByDefault as _, NoSplit as _};
+            #bindings
+            #private
+        };
+    }
+}
+
+/// The pipelines that the roots declare; for roots that only gather imports, all of this crate's.
+fn chosen(compilation: &Compilation) -> Vec<(&Pipeline, &Expansion)> {
+    let program = &compilation.program;
+    let in_root = |pipeline: &Pipeline| program.roots.contains(&pipeline.decl.span.file);
+    let only_imports = !program.pipelines.iter().any(in_root);
+    let is_own = |pipeline: &Pipeline| compilation.sources[pipeline.decl.span.file].library.is_none();
+    (program.pipelines.iter())
+        .filter(|pipeline| in_root(pipeline) || (only_imports && is_own(pipeline)))
+        .filter_map(|pipeline| {
+            Some((pipeline, pipeline.expansion.as_ref().filter(|expansion| !expansion.is_abstract)?))
+        })
+        .collect()
+}
+
+/// Lints are about what the user wrote.
+fn allow() -> TokenStream {
+    quote! {
+        #[allow(
+            dead_code, unused, private_interfaces, nonstandard_style, unreachable_pub, missing_debug_implementations,
+            clippy::all, clippy::pedantic, clippy::nursery, rustdoc::all
+        )]
+    }
+}
+
+impl Emitter<'_> {
+    /// Declares an outline as a `static`, and gives its name.
+    fn embed(&mut self, name: &str, outline: &Outline) -> Ident {
+        let name = self.names.unique(&format!("{}_OUTLINE", names::snake(name).to_uppercase()));
+        let (rt, encoded) = (&self.rt, outline.encode());
+        self.private.extend(quote! {
+            /// The options, conditions and names, in the runtime's compact form. `pipec print` shows them.
+            static #name: #rt::Embedded = #rt::Embedded::new(#encoded);
+        });
+        name
+    }
+}

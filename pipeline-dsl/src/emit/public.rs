@@ -1,0 +1,164 @@
+//! What callers see of a pipeline: its type, its options and their enums.
+
+use pipeline_outline::{OptionDecl, Type};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::docs::doc;
+use super::names::{Names, camel, snake};
+use super::{Emitter, allow};
+use crate::program::{Expansion, Pipeline};
+
+impl Emitter<'_> {
+    /// `root` is the type of the root's manager.
+    pub(super) fn public_items(
+        &mut self,
+        name: &Ident,
+        pipeline: &Pipeline,
+        expansion: &Expansion,
+        root: &TokenStream,
+    ) -> TokenStream {
+        let outline = &expansion.outline;
+        let options = self.names.unique(&format!("{name}Options"));
+        let options_items = self.options_items(name, &options, &outline.options);
+        let embedded = self.embed(&outline.name, outline);
+        let level = self.path(&self.compilation.program.levels[outline.root].binding);
+        let alias = self.level(outline.root);
+        let (rt, runtime, allow) = (&self.rt, &self.options.runtime, allow());
+        let generics = if self.ir.is_empty() { quote!(<'env>) } else { quote!(<'env, 'ir>) };
+        self.private.extend(quote! {
+            impl #generics #name #generics {
+                /// This pipeline before its options are set: for drivers, and for settings given as text.
+                pub fn definition() -> #runtime::Definition<#alias> {
+                    #embedded.definition(#rt::run_fresh::<#alias, #root>)
+                }
+            }
+        });
+
+        let kind = if pipeline.is_target { "target" } else { "pipeline" };
+        let location = self.compilation.sources.location(pipeline.decl.span);
+        let about =
+            doc(format!("{}\n\nThe {kind} `{}`, from {location}.", pipeline.decl.docs, outline.name)
+                .trim_start());
+        let ran = quote!(::core::result::Result<bool, #runtime::RunError<#runtime::Error<#level>>>);
+        quote! {
+            #about
+            #allow
+            pub struct #name #generics(#runtime::Pipeline<'env, #level>);
+
+            #allow
+            impl #generics #name #generics {
+                /// Sets the options. Fails if they reach a `reject`.
+                pub fn new(options: &#options, env: &'env #runtime::Env<#level>) -> ::core::result::Result<Self, #runtime::ScheduleError> {
+                    Self::definition().build(options, env).map(Self)
+                }
+
+                /// Runs on a unit with new passes, and tells whether it changed.
+                pub fn run(&self, unit: #runtime::Unit<'_, #level>) -> #ran {
+                    self.0.run(unit)
+                }
+
+                /// The same with a runner's instruments and threads.
+                pub fn run_with(&self, unit: #runtime::Unit<'_, #level>, runner: &mut #runtime::Runner<'_>) -> #ran {
+                    self.0.run_with(unit, runner)
+                }
+
+                /// What runs.
+                pub fn schedule(&self) -> &#runtime::Schedule {
+                    self.0.schedule()
+                }
+
+                /// This as the type that all pipelines of its level share.
+                pub fn into_pipeline(self) -> #runtime::Pipeline<'env, #level> {
+                    self.0
+                }
+            }
+
+            #options_items
+        }
+    }
+
+    fn options_items(&mut self, pipeline: &Ident, name: &Ident, options: &[OptionDecl]) -> TokenStream {
+        let (runtime, allow) = (&self.options.runtime, allow());
+        let (mut scope, mut setter_scope) = (Names::default(), Names::default());
+        let (mut fields, mut setters, mut settings, mut enums) = (quote!(), quote!(), quote!(), quote!());
+        for option in options.iter().filter(|option| option.fixed_at.is_none()) {
+            let text = &option.name;
+            let (field, setter) =
+                (scope.unique(&snake(text)), setter_scope.unique(&format!("with_{}", snake(text))));
+            let ty = match &option.ty {
+                Type::Bool => quote!(bool),
+                Type::Int => quote!(i64),
+                Type::String => quote!(::std::string::String),
+                Type::Opt => quote!(#runtime::OptLevel),
+                Type::Choice(choices) => {
+                    let ty = self.names.unique(&format!("{pipeline}{}", camel(text)));
+                    enums.extend(choice_enum(&ty, text, choices));
+                    quote!(#ty)
+                }
+            };
+            let about = doc(format!("{}\n\nThe option `{text}`.", option.docs).trim_start());
+            let param =
+                if option.ty == Type::String { quote!(impl ::core::convert::Into<#ty>) } else { ty.clone() };
+            fields.extend(quote!(#about pub #field: ::core::option::Option<#ty>,));
+            setters.extend(quote! {
+                #about
+                #[must_use]
+                pub fn #setter(mut self, value: #param) -> Self {
+                    self.#field = ::core::option::Option::Some(value.into());
+                    self
+                }
+            });
+            settings.extend(quote! {
+                if let ::core::option::Option::Some(value) = &options.#field {
+                    settings.set(#text, value);
+                }
+            });
+        }
+        let about = doc(&format!(
+            "The options of [`{pipeline}`]. One that is `None` has its default, which may follow the others."
+        ));
+        quote! {
+            #about
+            #allow
+            #[derive(Clone, Debug, Default, PartialEq, Eq)]
+            #[non_exhaustive]
+            pub struct #name { #fields }
+
+            #allow
+            impl #name { #setters }
+
+            #allow
+            impl ::core::convert::From<&#name> for #runtime::Settings {
+                fn from(options: &#name) -> Self {
+                    let mut settings = Self::new();
+                    #settings
+                    settings
+                }
+            }
+
+            #enums
+        }
+    }
+}
+
+fn choice_enum(name: &Ident, option: &str, choices: &[String]) -> TokenStream {
+    let mut scope = Names::default();
+    let variants: Vec<Ident> = choices.iter().map(|choice| scope.unique(&camel(choice))).collect();
+    let docs = choices.iter().map(|choice| doc(&format!("`{choice}`")));
+    let (about, allow) = (doc(&format!("The values of the option `{option}`.")), allow());
+    quote! {
+        #about
+        #allow
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum #name { #(#docs #variants,)* }
+
+        #allow
+        impl ::core::fmt::Display for #name {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                f.write_str(match self { #(Self::#variants => #choices,)* })
+            }
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! `registry()`: every declared level, pass and adaptor by name, for pipelines that are loaded at run time.
+
+use pipeline_outline::{self as outline, LevelId, Outline};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::bindings::Table;
+use super::export::named_files;
+use super::names::snake;
+use super::{Emitter, allow};
+use crate::program::{Expansion, Param, Pipeline, Program};
+
+impl Emitter<'_> {
+    /// One function for each root level; the first is `registry`, and the others are named after their levels.
+    pub(super) fn registry(&mut self, generated: &[(&Pipeline, &Expansion)]) -> TokenStream {
+        let program = &self.compilation.program;
+        let mut roots: Vec<LevelId> = Vec::new();
+        let any = program.pipelines.iter().filter(|_| generated.is_empty());
+        for level in
+            generated.iter().map(|(pipeline, _)| *pipeline).chain(any).filter_map(|pipeline| pipeline.level)
+        {
+            if !roots.contains(&level) {
+                roots.push(level);
+            }
+        }
+        if roots.is_empty() {
+            return quote!(::core::compile_error!("a registry needs a pipeline, which tells it the root level"););
+        }
+
+        let catalog = self.names.unique("Catalog");
+        let (finds, splits) = self.catalog(&catalog);
+        let (names, texts): (Vec<String>, Vec<&str>) =
+            named_files(&self.compilation.sources, true).into_iter().unzip();
+        let (sources, rt, ir) = (self.names.unique("SOURCES"), self.rt.clone(), self.ir.clone());
+        self.private.extend(quote!(const #sources: &[#rt::Source] = &[#((#names, #texts)),*];));
+
+        let (runtime, allow) = (&self.options.runtime, allow());
+        let mut public = quote!(#[doc(hidden)] #allow struct #catalog;);
+        for (index, &root) in roots.iter().enumerate() {
+            let level_name = &program.levels[root].decl.name;
+            let function = self.names.unique(&if index == 0 {
+                "registry".to_owned()
+            } else {
+                format!("{}_registry", snake(level_name))
+            });
+            let embedded = self.embed("declarations", &declarations(program, root));
+            let (alias, level, loaded) =
+                (self.level(root), self.path(&program.levels[root].binding), self.loaded(&catalog, root));
+            self.private.extend(quote! {
+                impl #catalog {
+                    fn #function #ir() -> #runtime::Registry<#alias> {
+                        #embedded.registry(#sources, #finds, #splits, #rt::run_fresh::<#alias, #loaded>)
+                    }
+                }
+            });
+            public.extend(quote! {
+                /// The levels, passes and `.pipeline` files that are compiled in, for loading pipelines at run time.
+                #allow
+                pub fn #function #ir() -> #runtime::Registry<#level> {
+                    #catalog::#function()
+                }
+            });
+        }
+        public
+    }
+
+    /// Implements `Catalog` at each level. Gives the registry's `finds` and `splits`.
+    fn catalog(&mut self, catalog: &Ident) -> (TokenStream, TokenStream) {
+        let program = &self.compilation.program;
+        let (rt, ir, life) = (self.rt.clone(), self.ir.clone(), self.life());
+        let (mut finds, mut splits) = (quote!(), quote!());
+        for (id, decl) in program.levels.iter().enumerate() {
+            let (level, level_name) = (self.level(id), &decl.decl.name);
+            finds.extend(quote!(#level_name => <#level as #rt::Level>::find_pass(name).is_some(),));
+            let (mut named, mut walks) = (quote!(), quote!());
+            for (index, pass) in
+                program.passes.iter().enumerate().filter(|(_, pass)| pass.levels.contains(&id))
+            {
+                let (name, Table { table, .. }) = (&pass.decl.name, self.pass(index, id));
+                named.extend(quote!(#name => builder.boxed_pass(node, &#table),));
+            }
+            for (index, adaptor) in program
+                .adaptors
+                .iter()
+                .enumerate()
+                .filter(|(_, adaptor)| adaptor.parent.or(adaptor.level) == Some(id))
+            {
+                let (name, Table { table, .. }) = (&adaptor.decl.name, self.adaptor(index, id));
+                let body = self.loaded(catalog, adaptor.level.unwrap_or(id));
+                named.extend(quote!(#name => builder.adapt::<_, _, _, #body>(#rt::Some(node), &#table).map(#rt::boxed),));
+            }
+            for (child_id, child) in
+                program.levels.iter().enumerate().filter(|(_, child)| child.parents.contains(&id))
+            {
+                let (name, args) = (&child.decl.name, self.args(&child.params));
+                let (child, body) = (self.level(child_id), self.loaded(catalog, child_id));
+                let split = quote!(#rt::Split::<#level, #child, #args>);
+                splits.extend(quote!((#level_name, #name) => #split::EXISTS,));
+                walks.extend(quote! {
+                    (#name, false) => builder.walk::<#child, #body, #args>(#rt::Some(node)).map(#rt::boxed),
+                    (#name, true) => #split::walk::<#body>(builder, node),
+                });
+            }
+            self.private.extend(quote! {
+                impl #ir #rt::Catalog<#life, #level> for #catalog {
+                    fn named(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId, name: &str) -> #rt::Boxed<#life, #level> {
+                        match name { #named _ => #rt::Ok(#rt::None) }
+                    }
+                    fn walk(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId, level: &str, parallel: bool) -> #rt::Boxed<#life, #level> {
+                        match (level, parallel) { #walks _ => #rt::Ok(#rt::None) }
+                    }
+                }
+            });
+        }
+        (
+            quote!(|level, name| match level { #finds _ => false }),
+            quote!(|parent, child| match (parent, child) { #splits _ => false }),
+        )
+    }
+
+    fn loaded(&mut self, catalog: &Ident, level: LevelId) -> TokenStream {
+        let level = self.level(level);
+        let (rt, life) = (&self.rt, self.life());
+        quote!(#rt::Loaded<#life, #level, #catalog>)
+    }
+
+    /// What passes outlive.
+    fn life(&self) -> TokenStream {
+        if self.ir.is_empty() { quote!('static) } else { quote!('ir) }
+    }
+}
+
+/// An outline with no steps and every declaration.
+fn declarations(program: &Program, root: LevelId) -> Outline {
+    let params = |params: &[Param]| {
+        params
+            .iter()
+            .map(|param| outline::Param { name: param.decl.name.clone(), ty: param.ty.clone() })
+            .collect()
+    };
+    Outline {
+        root,
+        levels: (program.levels.iter())
+            .map(|level| outline::LevelDecl {
+                name: level.decl.name.clone(),
+                parents: level.parents.clone(),
+                params: params(&level.params),
+            })
+            .collect(),
+        passes: (program.passes.iter())
+            .map(|pass| outline::PassDecl {
+                name: pass.decl.name.clone(),
+                levels: pass.levels.clone(),
+                params: params(&pass.params),
+                required: pass.required,
+            })
+            .collect(),
+        adaptors: (program.adaptors.iter())
+            .map(|adaptor| outline::AdaptorDecl {
+                name: adaptor.decl.name.clone(),
+                level: adaptor.level.unwrap_or(root),
+                parent: adaptor.parent,
+                params: params(&adaptor.params),
+            })
+            .collect(),
+        ..Outline::default()
+    }
+}

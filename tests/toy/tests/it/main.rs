@@ -1,0 +1,4 @@
+//! Generated code and the runtime, on the toy IR.
+
+mod bindings;
+mod nesting;
