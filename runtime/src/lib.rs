@@ -63,7 +63,6 @@ pub use instrument::{AnalysisRun, Instrument, PassRun};
 pub use level::{Env, Error, Ir, Key, Level, Unit, View};
 #[cfg(feature = "load")]
 pub use load::LoadError;
-pub use manager::{Adapted, Adaptor, Nested, Parallel, PassManager, Repeat};
 pub use manager::{Adapted, Adaptor, Nested, Parallel, PassManager, Repeat, Sequence};
 pub use pass::{Configure, Constructor, Pass, PassResult, Site};
 pub use pipeline::{Definition, Pipeline, Registry};

@@ -121,18 +121,18 @@ impl Emitter<'_> {
         let doc = self.cite(bound.decl);
         // A constant cannot have a lifetime parameter.
         let table = if self.ir.is_empty() {
-            self.bindings.items.extend(quote!(#doc const #name: #table_type = #value;));
+            self.bindings.items.extend(quote!(#doc const #name: #table_type = <#table_type>::#value;));
             quote!(#name)
         } else {
-            self.bindings
-                .items
-                .extend(quote!(#doc #[inline(always)] fn #name<'ir>() -> #table_type { #value }));
+            self.bindings.items.extend(
+                quote!(#doc #[inline(always)] fn #name<'ir>() -> #table_type { <#table_type>::#value }),
+            );
             quote!(#name())
         };
         self.bindings.tables.entry(key).or_insert(Table { ty, table }).clone()
     }
 
-    /// The instance type and the table of a binding that names a type.
+    /// The instance type and the call that makes the table, for a binding that names a type.
     fn instance(
         &mut self,
         bound: &Bound<'_>,
@@ -152,19 +152,15 @@ impl Emitter<'_> {
         );
         let (rt, ir, args) = (&self.rt, &self.ir, self.args(bound.params));
         let generics = if ir.is_empty() { quote!(<T>) } else { quote!(<'ir, T>) };
-        let (table, calls_type, bound, calls) = match inner {
+        let (calls_type, bound, calls) = match inner {
             Some(inner) => (
-                quote!(AdaptorTable),
                 quote!(#rt::AdaptorFn<#level, #inner, Self>),
                 quote!(#rt::Adaptor<#level, #inner>),
                 quote!(T::run),
             ),
-            None => (
-                quote!(Table),
-                quote!(#rt::Calls<#level, Self>),
-                quote!(#rt::Pass<#level>),
-                quote!(#rt::Calls::OF_PASS),
-            ),
+            None => {
+                (quote!(#rt::Calls<#level, Self>), quote!(#rt::Pass<#level>), quote!(#rt::Calls::OF_PASS))
+            }
         };
         self.bindings.items.extend(quote! {
             type #alias #ir = #path;
@@ -175,7 +171,7 @@ impl Emitter<'_> {
         });
         let ty = quote!(#alias #ir);
         let at = respan(quote!(#alias #ir), span);
-        (ty, quote!(#rt::#table::of_type(<#at as #check #ir>::CALLS, #rt::Make::<#at, #level, #args>::make)))
+        (ty, quote!(of_type(<#at as #check #ir>::CALLS, #rt::Make::<#at, #level, #args>::make)))
     }
 
     /// The same for a function, whose instance is its arguments.
@@ -209,14 +205,13 @@ impl Emitter<'_> {
         };
         let [a, unit, cx, body] = ["args", "unit", "cx", "body"]
             .map(|name| Ident::new(&format!("{name}{suffix}"), RustSpan::call_site()));
-        let (table, shape, body_param, body) = match inner {
+        let (shape, body_param, body) = match inner {
             Some(inner) => (
-                quote!(AdaptorTable),
                 quote!(AdaptorFunction<#level, #inner, #args, Shape>),
                 quote!(#body: &mut dyn #rt::Pass<#inner>),
                 quote!(#body),
             ),
-            None => (quote!(Table), quote!(PassFn<#level, #args, Shape>), quote!(), quote!()),
+            None => (quote!(PassFn<#level, #args, Shape>), quote!(), quote!()),
         };
         let signature = quote! {
             fn apply(&mut self, #a: &#args, #unit: #rt::Unit<'_, #level>, #cx: &mut #rt::Context<'_, #level>, #body_param) -> #rt::PassResult<#level>
@@ -233,7 +228,7 @@ impl Emitter<'_> {
         let function = turbofish(path.clone());
         (
             args,
-            quote!(#rt::#table::of_function(|#a, #unit, #cx, #body| #check::apply(&mut #function, #a, #unit, #cx, #body))),
+            quote!(of_function(|#a, #unit, #cx, #body| #check::apply(&mut #function, #a, #unit, #cx, #body))),
         )
     }
 

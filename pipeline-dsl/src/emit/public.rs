@@ -30,7 +30,7 @@ impl Emitter<'_> {
             impl #generics #name #generics {
                 /// This pipeline before its options are set: for drivers, and for settings given as text.
                 pub fn definition() -> #runtime::Definition<#alias> {
-                    #embedded.definition(#rt::run_fresh::<#alias, #root>)
+                    #embedded.definition::<#alias>(#rt::run_fresh::<#alias, #root>)
                 }
             }
         });

@@ -49,7 +49,7 @@ impl Emitter<'_> {
             self.private.extend(quote! {
                 impl #catalog {
                     fn #function #ir() -> #runtime::Registry<#alias> {
-                        #embedded.registry(#sources, #finds, #splits, #rt::run_fresh::<#alias, #loaded>)
+                        #embedded.registry::<#alias>(#sources, #finds, #splits, #rt::run_fresh::<#alias, #loaded>)
                     }
                 }
             });
