@@ -1,8 +1,5 @@
 //! Compiles `.pipeline` files into statically typed pass managers.
 
-// The generated parser names `::alloc`.
-extern crate alloc;
-
 #[cfg(feature = "build")]
 mod build;
 mod check;
@@ -33,11 +30,12 @@ pub mod internal {
     #[cfg(feature = "build")]
     pub use crate::build::generate;
     pub use crate::compile::{Compilation, compile};
-    pub use crate::diagnostic::{Code, Diagnostic, Label, nearest};
+    pub use crate::diagnostic::{Code, Diagnostic, Label};
     pub use crate::load::{DiskLoader, Library, Loader, MemoryLoader, Request, Root};
     #[cfg(feature = "macros")]
     pub use crate::macros::{Host, expand_export, expand_expression, expand_file, expand_items};
     pub use crate::program::*;
     pub use crate::source::{FileId, SourceFile, SourceMap, Span};
-    pub use crate::syntax::{Grammar, Rule, ast, is_plain_name, parse, quote_name, quote_string};
+    pub use crate::syntax::{ast, parse};
+    pub use pipeline_outline::{quote_name, quote_string};
 }

@@ -54,7 +54,7 @@ pub(super) fn check(checker: &mut Checker<'_>) {
     let (outline, flow, program) = (checker.outline, checker.flow, checker.input.program);
     let mut missing = vec![ALL; outline.properties.len()];
     outline.requires.iter().for_each(|&property| missing[property] = NONE);
-    let clauses = flow.doubts.passes.iter().flat_map(|&pass| &program.passes[pass].clauses);
+    let clauses = flow.doubts.passes.union(&flow.doubts.kept).flat_map(|&pass| &program.passes[pass].clauses);
     let doubted = clauses.filter(|clause| clause.kind != ClauseKind::Requires).map(|clause| clause.property);
     let doubted = doubted.chain(checker.input.bodies.doubted_properties.iter().copied()).collect();
     let history = vec![Vec::new(); missing.len()];

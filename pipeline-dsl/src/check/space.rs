@@ -9,7 +9,6 @@ use pipeline_outline::{Comparison, Expr, ExprId, OptLevel, OptionId, Outline, Ty
 
 use super::bdd::{ALL, Diagrams, NONE, Set};
 use crate::exprs::operands;
-use crate::syntax::{is_plain_name, quote_string};
 
 /// In which order options get their variables. A diagram's size can depend on that enormously.
 #[derive(Clone, Copy)]
@@ -163,9 +162,10 @@ impl<'a> Space<'a> {
             if let Some(number) = given.reduce(|a, b| a | b) {
                 let value = domain.values[number.min(domain.values.len() - 1)].to_string();
                 let assignment = format!("{}={value}", option.name);
-                let is_plain = is_plain_name(&assignment.replacen('=', "_", 1));
-                flags
-                    .push(format!("--set {}", if is_plain { assignment } else { quote_string(&assignment) }));
+                let is_plain = assignment.chars().all(|c| c.is_alphanumeric() || "=-_.".contains(c));
+                // Quoted for a shell, where it will be pasted.
+                let quoted = || format!("'{}'", assignment.replace('\'', r"'\''"));
+                flags.push(format!("--set {}", if is_plain { assignment.clone() } else { quoted() }));
             }
         }
         if flags.is_empty() { "for every setting".into() } else { format!("with `{}`", flags.join(" ")) }

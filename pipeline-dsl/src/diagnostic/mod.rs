@@ -7,8 +7,8 @@ mod wording;
 use std::collections::HashSet;
 
 pub use codes::Code;
-pub use wording::nearest;
-pub(crate) use wording::{arrow_chain, shorten, word_list};
+
+pub(crate) use wording::{arrow_chain, nearest, shorten, word_list};
 
 use crate::limits;
 use crate::source::Span;

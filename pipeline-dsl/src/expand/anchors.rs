@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use pipeline_outline::quote_name;
+
 use super::Expander;
 use super::tree::{NodeId, Visit};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::program::{Action, CauseKind, HookId, PipelineId, Reference};
 use crate::resolve::body::{Anchor, AnchorName, Edit, Kind, Pick, Step};
-use crate::syntax::quote_name;
+use crate::source::Span;
 
 /// An error lists no more instances than this.
 const LISTED: usize = 8;
@@ -132,12 +134,10 @@ impl<'a> Expander<'a> {
             && anchor.pick == Pick::Bare
             && matches!(anchor.name, AnchorName::Pass(_));
         if found.is_empty() || (needs_one && found.len() > 1) {
-            // Wording the error takes a look at the whole tree, so it is done once for each edit.
+            // Wording the error takes a look at the whole tree, so it is done only if it will be shown.
             let is_empty = found.is_empty();
-            if !self.reporter.is_full()
-                && !(is_empty && self.is_doubted(anchor))
-                && self.shared.failed.insert(edit.span)
-            {
+            let is_muted = self.reporter.is_full() || (is_empty && self.is_doubted(anchor));
+            if !is_muted && self.is_first_failure(edit.span) {
                 let error = if is_empty { self.no_match(edit, target) } else { self.ambiguous(edit) };
                 self.reporter.report(error);
             }
@@ -170,6 +170,12 @@ impl<'a> Expander<'a> {
             _ => {}
         }
         Some(found)
+    }
+
+    /// Whether an edit fails for the first time along this chain of targets.
+    fn is_first_failure(&mut self, edit: Span) -> bool {
+        let inherited = self.chain.iter().any(|&target| self.shared.failed_edits.contains(&(target, edit)));
+        !inherited && self.shared.failed_edits.insert((self.id(), edit))
     }
 
     fn is_doubted(&self, anchor: &Anchor) -> bool {
@@ -225,7 +231,7 @@ impl<'a> Expander<'a> {
                 .help("keep it with `super;` in the override, or name it there");
         }
         if inherited > 0 {
-            return error.help(format!("write a number from 1 to {inherited}"));
+            return error.help(format!("the last one is `{}[{inherited}]`", quote_name(name)));
         }
         if let Some(hook) = hook
             && let Some(node) = self.tree.nodes.iter().find(|node| names(node.step).any(|its| its == wanted))

@@ -1,5 +1,7 @@
 //! Applies a target's insertions, replacements and `disablePass`es.
 
+use pipeline_outline::quote_name;
+
 use super::tree::{NodeId, Patch, Place};
 use super::{Expander, Stop};
 use crate::diagnostic::{Code, Diagnostic};
@@ -9,7 +11,6 @@ use crate::limits;
 use crate::program::{Action, CauseKind, PipelineId, Removal, RemovalKind};
 use crate::resolve::body::{AnchorName, Doubt, Edit};
 use crate::resolve::levels;
-use crate::syntax::quote_name;
 
 impl<'a> Expander<'a> {
     pub(super) fn apply_edits(&mut self, target: PipelineId) -> Result<(), Stop> {
@@ -26,7 +27,7 @@ impl<'a> Expander<'a> {
             if let (AnchorName::Pass(pass), Action::Disable | Action::Replace) =
                 (&edit.anchor.name, edit.action)
             {
-                doubt.passes.push(*pass);
+                self.doubts.kept.insert(*pass);
             }
             self.doubts.add(&doubt);
             return self.spend(doubt.passes.len(), edit.span);

@@ -43,6 +43,8 @@ pub(crate) struct Doubts {
     pub anything: bool,
     pub passes: IdSet<usize>,
     pub labels: HashSet<String>,
+    /// The passes that an edit failed to take out. They are still good anchors.
+    pub kept: IdSet<usize>,
     /// Whether some step's level is not known.
     pub levels: bool,
 }

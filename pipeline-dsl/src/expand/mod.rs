@@ -35,13 +35,21 @@ pub(crate) struct Shared {
     pub budget: Budget,
     /// From anchors to labels.
     pub references: Vec<Reference>,
-    /// The edits whose anchors have been reported, and the targets that went past a limit.
-    failed: IdSet<Span>,
+    /// Each edit whose anchor has been reported, with the target that was being expanded.
+    failed_edits: IdSet<(PipelineId, Span)>,
+    /// What went past a limit, and so would take those that extend it there too.
+    too_large: IdSet<PipelineId>,
 }
 
 impl Shared {
     pub fn new(exprs: Exprs, budget: Budget) -> Self {
-        Self { exprs, budget, references: Vec::new(), failed: IdSet::default() }
+        Self {
+            exprs,
+            budget,
+            references: Vec::new(),
+            failed_edits: IdSet::default(),
+            too_large: IdSet::default(),
+        }
     }
 }
 
@@ -64,7 +72,7 @@ pub(crate) fn expand(
     let mut chain: Vec<PipelineId> =
         std::iter::successors(Some(id), |&id| program.pipelines[id].parent).collect();
     chain.reverse();
-    if chain.iter().any(|&id| shared.failed.contains(&program.pipelines[id].decl.span)) {
+    if chain.iter().any(|id| shared.too_large.contains(id)) {
         return None;
     }
 
@@ -195,7 +203,7 @@ impl<'a> Expander<'a> {
 
     fn stop(&mut self, error: Diagnostic) -> Stop {
         self.reporter.report(error);
-        self.shared.failed.insert(self.program.pipelines[self.id()].decl.span);
+        self.shared.too_large.insert(self.id());
         Stop
     }
 }

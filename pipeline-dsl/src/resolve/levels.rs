@@ -2,14 +2,13 @@
 
 use std::collections::VecDeque;
 
-use pipeline_outline::LevelId;
+use pipeline_outline::{LevelId, quote_name};
 
 use super::body::{Definition, Kind, Step};
 use crate::diagnostic::{Code, Diagnostic, Reporter, word_list};
 use crate::hash::IdMap;
 use crate::program::{Decl, Program};
 use crate::source::Span;
-use crate::syntax::quote_name;
 
 /// Checks the bodies whose level is declared. The level of an edit's steps is known only at its anchor.
 pub(super) fn check_all(
@@ -166,29 +165,33 @@ impl Checker<'_> {
             return format!("nest it: `{}`", nest(path));
         }
         let outer = self.outer_levels(here);
-        let ways = outer.iter().filter_map(|&level| Some((level, self.path_down(level, allowed)?)));
-        let Some((level, path)) = ways.min_by_key(|(_, path)| path.len()) else {
-            return format!(
-                "no nesting leads there from `{}`; check the `in` of the levels",
-                self.name(here)
-            );
+        let way = |keyword: &str, is_usable: &dyn Fn(LevelId) -> bool| {
+            let ways = outer.iter().filter(|&&level| is_usable(level));
+            let ways = ways.filter_map(|&level| Some((level, self.path_down(level, allowed)?)));
+            let (level, path) = ways.min_by_key(|(_, path)| path.len())?;
+            Some(format!("`{keyword} {} {{ {} }}`", quote_name(self.name(level)), nest(path)))
         };
-        let is_open = self.enclosing.contains(&level) || self.program.levels[level].parents.is_empty();
-        // A level that a walk may or may not pass through, as `cgscc`, is opened by `enter`.
-        let parents = &self.program.levels[level].parents;
-        let is_optional = outer.iter().chain([&here]).any(|&inner| {
-            let its = &self.program.levels[inner].parents;
-            its.contains(&level) && parents.iter().any(|parent| *parent != level && its.contains(parent))
-        });
-        let keyword = if is_optional && !is_open { "enter" } else { "barrier" };
-        let text = format!("{keyword} {} {{ {} }}", quote_name(self.name(level)), nest(path));
-        if self.is_root && keyword == "barrier" && !self.enclosing.contains(&level) {
-            return format!(
-                "the `{}` level is outside this pipeline, whose root must be that level or above",
-                self.name(level)
-            );
+        let is_enterable = |level| !self.enclosing.contains(&level) && self.is_optional(level, &outer, here);
+        let is_open = |level| self.enclosing.contains(&level) || (!self.is_root && !is_enterable(level));
+        let enter = way("enter", &|level| allowed.contains(&level) && is_enterable(level));
+        match (way("barrier", &is_open), enter) {
+            (Some(barrier), Some(enter)) => {
+                format!("end the walk here: {barrier}; or go on in that order: {enter}")
+            }
+            (Some(barrier), None) => format!("move it out of this block, or end the walk here: {barrier}"),
+            _ if way("barrier", &|_| true).is_some() => {
+                "that level is outside this pipeline; give it an outer root".into()
+            }
+            _ => format!("no nesting leads there from `{}`; check the `in` of the levels", self.name(here)),
         }
-        format!("move it out of this block, or end the walk here: `{text}`")
+    }
+
+    /// Whether walks towards `here` may pass through a level or skip it, as they may `cgscc`.
+    fn is_optional(&self, level: LevelId, outer: &[LevelId], here: LevelId) -> bool {
+        let parents = |level: LevelId| &self.program.levels[level].parents;
+        let skips =
+            |inner: &[LevelId]| parents(level).iter().any(|above| *above != level && inner.contains(above));
+        outer.iter().chain([&here]).any(|&inner| parents(inner).contains(&level) && skips(parents(inner)))
     }
 
     /// The levels that `level` can be inside, nearest first.

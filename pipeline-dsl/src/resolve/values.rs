@@ -100,7 +100,11 @@ impl<'a> Resolver<'a> {
                 other => {
                     let error =
                         Diagnostic::new(Code::UnknownName, format!("unknown type `{}`", shorten(other)));
-                    let near = nearest(other, ["bool", "int", "string"])
+                    let near = ["bool", "int", "string"]
+                        .into_iter()
+                        .find(|ty| {
+                            other.starts_with(ty) || ty.starts_with(other) || nearest(other, [*ty]).is_some()
+                        })
                         .map(|near| format!("did you mean `{near}`?"));
                     let help =
                         near.unwrap_or("the types are `bool`, `int`, `string`, `opt` and `a | b | c`".into());

@@ -55,7 +55,7 @@ pub(super) fn unexpected(failure: &Failure<'_>) -> Diagnostic {
 fn advice_on_head(failure: &Failure<'_>) -> Option<String> {
     let head = failure.words[0];
     let at_head = failure.words.len() == 1;
-    let in_edits = at_head && failure.expected.contains(&Rule::override_hook);
+    let in_edits = at_head && failure.expected.contains(&Rule::kw_override);
     let suggest = |keywords: &[&str]| {
         let keyword = nearest(head, keywords.iter().copied()).filter(|&keyword| keyword != head);
         keyword.map(|keyword| format!("did you mean `{keyword}`?"))
@@ -91,7 +91,11 @@ fn advice_on_head(failure: &Failure<'_>) -> Option<String> {
 
 fn advice_on_token(failure: &Failure<'_>, found: &str) -> Option<String> {
     let expects = |rule: Rule| failure.expected.contains(&rule);
-    let keywords: Vec<String> = failure.expected.iter().filter_map(|&rule| keyword(rule)).collect();
+    let mut keywords: Vec<String> = failure.expected.iter().filter_map(|&rule| keyword(rule)).collect();
+    if expects(Rule::clause) || expects(Rule::contract) {
+        keywords.extend(["requires", "provides"].map(String::from));
+        keywords.extend(expects(Rule::clause).then(|| "destroys".into()));
+    }
     if let Some(keyword) = nearest(found, keywords.iter().map(String::as_str)) {
         return Some(format!("did you mean `{keyword}`?"));
     }
@@ -107,6 +111,7 @@ fn advice_on_token(failure: &Failure<'_>, found: &str) -> Option<String> {
         "|" | "or" if expects(Rule::or) => "write `||`",
         "," if expects(Rule::bar) && !expects(Rule::comma) => "separate them with `|`",
         "," if expects(Rule::kw_as) => "end each step with `;`",
+        "if" if failure.words[0] == "pipeline" => "only a pass's clauses take a condition",
         "<" if expects(Rule::kw_as) => "arguments are written `pass(name = value)`",
         ":" if expects(Rule::equals) => "write `=` between a name and its value",
         "'" => "a string is written in double quotes",
@@ -127,7 +132,7 @@ fn advice_on_token(failure: &Failure<'_>, found: &str) -> Option<String> {
 fn describe_all(expected: &[Rule]) -> String {
     // Where a whole statement can start, its first tokens say less than its kind.
     for (rule, kind) in
-        [(Rule::item, "an item"), (Rule::override_hook, "an edit or `}`"), (Rule::call, "a step or `}`")]
+        [(Rule::item, "an item"), (Rule::kw_override, "an edit or `}`"), (Rule::kw_sealed, "a step or `}`")]
     {
         if expected.contains(&rule) {
             return kind.into();

@@ -7,18 +7,17 @@ mod scan;
 mod text;
 mod tree;
 
-pub use grammar::{Grammar, Rule};
-pub use text::{is_plain_name, quote_name, quote_string};
-
+use self::grammar::{Grammar, Rule};
 use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::source::FileId;
 
-#[allow(missing_docs)]
+/// What pest makes of `grammar.pest`. It is checked in, so that users need not build pest's generator.
+#[allow(dead_code, clippy::all)]
 mod grammar {
-    #[derive(pest_derive::Parser)]
-    #[grammar = "syntax/grammar.pest"]
     pub struct Grammar;
+
+    include!("grammar.rs");
 }
 
 /// Parses the [`text`](crate::source::SourceFile::text) of a file. What has a syntax error is left out of the

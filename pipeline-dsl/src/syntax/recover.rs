@@ -74,10 +74,11 @@ impl ItemParser<'_> {
                         limit,
                         diagnostics: self.diagnostics,
                     };
-                    let item = builder.item(pairs.next().expect("the rule matched"), previous_end);
-                    let next = self.token_at(item.span.end as usize);
+                    let pair = pairs.next().expect("the rule matched");
+                    let end = if closed.is_some() { limit } else { input_start + pair.as_span().end() };
+                    let item = builder.item(pair, previous_end);
                     self.tree.items.push(item);
-                    return next.max(first + 1);
+                    return self.token_at(end).max(first + 1);
                 }
                 Err(error) => error,
             };
@@ -117,15 +118,15 @@ impl ItemParser<'_> {
         if in_block && (at_end || (self.unclosed > 0 && self.starts_item(statement))) {
             self.unclosed = self.unclosed.saturating_sub(open.len());
             let limit = self.tokens[statement - 1].end as usize;
-            let brace = self.tokens[self.likely_unclosed(first..statement).unwrap_or(open[open.len() - 1])];
-            self.diagnostics.push(explain::unclosed_brace(brace, self.tokens[statement - 1]));
+            let brace = self.span(self.likely_unclosed(first..statement).unwrap_or(open[open.len() - 1]));
+            self.diagnostics.push(explain::unclosed_brace(brace, self.span(statement - 1)));
             return Mended::Closed { limit, braces: open.len() };
         }
 
         let ends_line = found == self.tokens.len() || self.token(found) == "}" || self.starts_line(found);
         if found > statement && ends_line && expected.contains(&Rule::semicolon) {
             let end = self.tokens[found - 1].end as usize;
-            self.diagnostics.push(explain::missing_semicolon(self.tokens[found - 1]));
+            self.diagnostics.push(explain::missing_semicolon(self.span(found - 1)));
             if self.text.as_bytes()[end].is_ascii_whitespace() {
                 self.text.replace_range(end..end + 1, ";");
                 self.tokens.insert(found, Span::new(self.file, end..end + 1));
@@ -133,11 +134,7 @@ impl ItemParser<'_> {
             }
         } else {
             let words: Vec<&str> = (statement..=found).map(|at| self.token(at)).collect();
-            let last = self.tokens[self.tokens.len() - 1];
-            let span = self.tokens.get(found).copied().unwrap_or(Span { start: last.end, ..last });
-            let span = Span { end: span.end.min(self.source.len() as u32), ..span };
-            let span = Span { start: span.start.min(span.end), ..span };
-            let head = self.tokens[statement];
+            let (head, span) = (self.span(statement), self.span(found));
             let failure = Failure { words: &words, head, span, expected, in_block };
             self.diagnostics.push(explain::unexpected(&failure));
         }
@@ -183,9 +180,9 @@ impl ItemParser<'_> {
 
     fn record_broken(&mut self, tokens: Range<usize>, is_item: bool) -> Span {
         let span = self.tokens[tokens.start].to(self.tokens[tokens.end - 1]);
-        let words = tokens.map(|at| self.token(at).trim().trim_matches('"'));
+        let words = tokens.clone().map(|at| self.token(at).trim().trim_matches('"'));
         let words = words.filter(|word| word.starts_with(is_name_char)).map(str::to_owned).collect();
-        let in_source = Span { end: span.end.min(self.source.len() as u32), ..span };
+        let in_source = self.span(tokens.start).to(self.span(tokens.end - 1));
         self.tree.broken.push(ast::Broken { span: in_source, is_item, words });
         span
     }
@@ -220,6 +217,14 @@ impl ItemParser<'_> {
             }
         }
         None
+    }
+
+    /// A token's place in the file, even if it was added or mended. Past the end, the point after the last.
+    fn span(&self, at: usize) -> Span {
+        let end = self.tokens[self.tokens.len() - 1].end as usize;
+        let range = self.tokens.get(at).map_or(end..end, |token| token.range());
+        let end = self.source.ceil_char_boundary(range.end.min(self.source.len()));
+        Span::new(self.file, self.source.floor_char_boundary(range.start)..end)
     }
 
     /// Empty past the end.

@@ -1,39 +1,9 @@
-//! Names, strings and integers: from their spelling to their value, and back.
+//! Names, strings and integers: from their spelling to their value.
 
-use std::borrow::Cow;
-use std::fmt::Write;
 use std::ops::Range;
 
 pub(super) fn is_name_char(c: char) -> bool {
     c == '_' || c.is_alphanumeric()
-}
-
-/// Whether a name can be written without quotes.
-pub fn is_plain_name(name: &str) -> bool {
-    name.starts_with(|c: char| c == '_' || c.is_alphabetic())
-        && !name.ends_with('-')
-        && name.chars().all(|c| c == '-' || is_name_char(c))
-}
-
-/// A name as the language spells it: bare if it can be, else as a string.
-pub fn quote_name(name: &str) -> Cow<'_, str> {
-    // Each of these would be read as the keyword in some place where a name can stand.
-    let ambiguous = matches!(name, "super" | "true" | "false" | "if" | "else" | "sealed");
-    if is_plain_name(name) && !ambiguous { name.into() } else { quote_string(name).into() }
-}
-
-/// A string literal with this value.
-pub fn quote_string(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' | '\n' | '\r' | '\t' => quoted.extend(c.escape_default()),
-            _ if c.is_control() => _ = write!(quoted, "{}", c.escape_unicode()),
-            _ => quoted.push(c),
-        }
-    }
-    quoted.push('"');
-    quoted
 }
 
 /// The value of what is between a string's quotes, or else the bytes of an escape that Rust does not have.

@@ -120,7 +120,10 @@ impl Builder<'_> {
         // A rule that ends in something optional takes in the white space where that would have been.
         let end = start + pair.as_str().trim_ascii_end().len();
         let on_boundary = |at: usize| self.source.floor_char_boundary(at.min(self.limit));
-        Span::new(self.file, on_boundary(start)..self.source.ceil_char_boundary(end.min(self.limit)))
+        Span::new(
+            self.file,
+            on_boundary(start)..self.source.ceil_char_boundary(end.min(self.limit).min(self.source.len())),
+        )
     }
 
     /// The doc comment between two tokens.

@@ -1,0 +1,11 @@
+//! The tests of `pipeline-dsl`, in one binary so that they link once.
+
+mod diagnostics;
+mod docs;
+mod grammar;
+mod imports;
+mod language;
+mod limits;
+mod properties;
+mod random;
+mod support;
