@@ -32,6 +32,7 @@ pub struct Builder {
     out_dir: Option<PathBuf>,
     registry: bool,
     export: bool,
+    quiet: bool,
 }
 
 impl Builder {
@@ -82,6 +83,12 @@ impl Builder {
     /// The path of `pipeline-runtime` in the generated code, if the dependency is renamed or re-exported.
     pub fn runtime(mut self, path: &str) -> Self {
         self.runtime = Some(path.to_owned());
+        self
+    }
+
+    /// Whether warnings are passed on to Cargo, as they are by default.
+    pub fn warnings(mut self, show: bool) -> Self {
+        self.quiet = !show;
         self
     }
 
@@ -149,7 +156,7 @@ impl Builder {
             // Cargo reads a line at a time. It runs the script again for a path that does not exist.
             println!("cargo::rerun-if-changed={}", source.name.replace(['\n', '\r'], "?"));
         }
-        if !compilation.has_errors() {
+        if !compilation.has_errors() && !self.quiet {
             compilation.render(false).trim_end().lines().for_each(|line| println!("cargo::warning={line}"));
         }
         compilation
