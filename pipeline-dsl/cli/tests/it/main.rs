@@ -1,0 +1,16 @@
+//! Tests of the `pipec` program.
+//!
+//! Those in modules named `external` need what `install-deps` installs.
+
+mod commands;
+mod diff;
+mod editors;
+mod explain;
+mod fmt;
+mod import_llvm;
+mod lsp;
+mod manual;
+mod random;
+mod reduce;
+mod support;
+mod view;
