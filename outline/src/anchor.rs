@@ -32,7 +32,9 @@ impl<'a> Anchor<'a> {
         if rest.trim().is_empty() {
             return Some(Self { name, pick, hook: None });
         }
-        let (hook, rest) = self::name(rest.trim_start().strip_prefix("in ")?)?;
+        let hook =
+            rest.trim_start().strip_prefix("in").filter(|hook| hook.starts_with(char::is_whitespace))?;
+        let (hook, rest) = self::name(hook)?;
         rest.is_empty().then_some(Self { name, pick, hook: Some(hook) })
     }
 }

@@ -95,19 +95,33 @@ impl Schedule {
         (0..self.outline.properties.len()).filter(holds).collect()
     }
 
+    fn unmet_need(&self) -> Option<Need> {
+        let mut flow = Flow::new(self);
+        std::mem::take(&mut flow.needs).into_iter().find(|need| {
+            let holds = |source: &Option<Change>| {
+                source.map_or(self.requires.contains(&need.property), |change| change.1)
+            };
+            !flow.sources(need).iter().all(holds)
+        })
+    }
+
+    /// Fails if a start or stop point has cut off the pass that restores a property for a block's next round.
+    pub(crate) fn check_rounds(&self) -> Result<(), ScheduleError> {
+        let Some(need) = self.unmet_need().filter(|need| need.step != END) else { return Ok(()) };
+        let (pass, property) = (self.instance(need.step), &self.outline.properties[need.property]);
+        Err(ScheduleError::new(format!(
+            "cannot start or stop inside this repeated block: `{}` ({}) would not have `{property}` in the next round",
+            pass.name(),
+            pass.location()
+        )))
+    }
+
     /// Fails if a pass, or the end of the pipeline, needs what only a disabled pass provides.
     #[doc(hidden)]
     pub fn check_without(&self, disabled: &HashSet<StepId>) -> Result<(), ScheduleError> {
         let mut edited = self.clone();
         edited.retain(&|step| !disabled.contains(&step));
-        let flow = Flow::new(&edited);
-        let lost = |need: &&Need| {
-            let holds = |source: &Option<Change>| {
-                source.map_or(self.requires.contains(&need.property), |change| change.1)
-            };
-            !flow.sources(need).iter().all(holds)
-        };
-        let Some(need) = flow.needs.iter().find(lost) else { return Ok(()) };
+        let Some(need) = &edited.unmet_need() else { return Ok(()) };
         let property = &self.outline.properties[need.property];
         let user = match need.step {
             END => format!("`{}` must end with", self.outline.name),

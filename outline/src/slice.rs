@@ -43,17 +43,22 @@ impl Schedule {
             )));
         }
         let disabled = self.disabled(disable)?;
+        let mut edited = self.clone();
         if !disabled.is_empty() {
             self.check_without(&disabled)?;
-            self.retain(&|step| !disabled.contains(&step));
+            edited.retain(&|step| !disabled.contains(&step));
         }
         if start.is_some() {
-            self.requires = self.holding_before(from);
+            edited.requires = edited.holding_before(from);
         }
         if stop.is_some() {
-            self.provides.clear();
+            edited.provides.clear();
         }
-        self.retain(&|step| (from..to).contains(&step));
+        if start.or(stop).is_some() {
+            edited.retain(&|step| (from..to).contains(&step));
+            edited.check_rounds()?;
+        }
+        *self = edited;
         Ok(())
     }
 

@@ -206,7 +206,12 @@ impl Walk<'_> {
     fn in_library(&self, library: usize, path: &Path) -> Option<Found> {
         let path = normalize(path);
         let files = &self.request.libraries[library].files;
-        let file = files.iter().position(|(name, _)| normalize(Path::new(name)) == path)?;
+        let position = |spell: fn(&Path) -> PathBuf| {
+            files.iter().position(|(name, _)| spell(&normalize(Path::new(name))) == spell(&path))
+        };
+        // A program's registry is one library, in which another crate's files are under that crate's name.
+        let file = position(Path::to_owned).or_else(|| position(with_plain_crate_name))?;
+        let path = normalize(Path::new(&files[file].0));
         let name = Path::new(&self.request.libraries[library].name).join(&path).display().to_string();
         let folder = Folder::Library(library, path.parent().unwrap_or(Path::new("")).to_owned());
         Some(Found { identity: Identity::Library { library, file }, name, folder })
@@ -316,6 +321,13 @@ impl Walk<'_> {
             None => error,
         });
         None
+    }
+}
+
+fn with_plain_crate_name(path: &Path) -> PathBuf {
+    match path.to_str().and_then(|path| path.split_once('/')) {
+        Some((name, rest)) => Path::new(&name.replace('-', "_")).join(rest),
+        None => path.to_owned(),
     }
 }
 

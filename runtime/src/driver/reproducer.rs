@@ -5,7 +5,7 @@
 
 use super::Flags;
 use crate::output::{self, interrupt};
-use crate::{Format, Schedule};
+use crate::{Cut, Format, Schedule};
 use pipeline_outline::{Type, quote_name, quote_string};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -19,6 +19,8 @@ pub(super) struct Recipe<'a> {
     pub(super) flags: &'a Flags,
     pub(super) schedule: &'a Schedule,
     pub(super) arguments: &'a [OsString],
+    /// Whether the program can take `--pipeline`.
+    pub(super) can_load: bool,
 }
 
 /// Files that are removed when this is dropped.
@@ -69,10 +71,29 @@ impl Recipe<'_> {
         text
     }
 
+    /// The flags that make the program run this schedule.
+    fn choice(&self, pipeline: &Path) -> Vec<OsString> {
+        let Self { flags, schedule, .. } = self;
+        if self.can_load {
+            let mut loaded = OsString::from(pipeline);
+            loaded.push(format!(":{}", schedule.name()));
+            return vec!["--pipeline".into(), loaded];
+        }
+        let options = schedule.outline().options.iter().filter(|option| option.ty != Type::Opt);
+        let settings = options
+            .filter_map(|option| Some(format!("--set={}={}", option.name, schedule.option(&option.name)?)));
+        let disabled = flags.disable_pass.iter().map(|anchor| format!("--disable-pass={anchor}"));
+        let points = [("start", &flags.start), ("stop", &flags.stop)].into_iter().filter_map(|(end, cut)| {
+            Some(match cut.as_ref()? {
+                Cut::Before(anchor) => format!("--{end}-before={anchor}"),
+                Cut::After(anchor) => format!("--{end}-after={anchor}"),
+            })
+        });
+        settings.chain(disabled).chain(points).map(OsString::from).collect()
+    }
+
     fn script(&self, pipeline: &Path, ir: &Path) -> io::Result<Vec<u8>> {
-        let Self { flags, schedule, arguments } = self;
-        let mut loaded = OsString::from(pipeline);
-        loaded.push(format!(":{}", schedule.name()));
+        let Self { flags, schedule, arguments, .. } = self;
         // The flags that can make a run fail, or keep it from failing.
         let kept = [
             schedule.option("opt").map(|opt| format!("--set=opt={opt}")),
@@ -83,7 +104,7 @@ impl Recipe<'_> {
         ];
         let mut words = vec![std::env::current_exe()?.into_os_string()];
         words.extend(arguments.iter().cloned());
-        words.extend(["--pipeline".into(), loaded]);
+        words.extend(self.choice(pipeline));
         words.extend(kept.into_iter().flatten().map(OsString::from));
         words.push(ir.into());
         let words: Vec<Vec<u8>> = words.iter().map(|word| shell_quote(word)).collect();

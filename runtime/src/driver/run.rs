@@ -15,6 +15,7 @@ pub struct Driver<'a, L: Level> {
     flags: Flags,
     plan: Plan,
     root: RootFn<L>,
+    can_load: bool,
     kit: Kit,
     instruments: Vec<&'a dyn Instrument>,
     output: Box<dyn Write + 'a>,
@@ -42,6 +43,7 @@ impl<'a, L: Level> Driver<'a, L> {
         schedule: Schedule,
         root: RootFn<L>,
         dump: Option<Dump<'static>>,
+        can_load: bool,
     ) -> Self {
         Self {
             kit: Kit::new(&flags, dump),
@@ -49,6 +51,7 @@ impl<'a, L: Level> Driver<'a, L> {
             flags,
             plan: Plan::new(schedule),
             root,
+            can_load,
             instruments: Vec::new(),
             output: Box::new(io::stderr()),
             revisit_limit: None,
@@ -129,8 +132,12 @@ impl<'a, L: Level> Driver<'a, L> {
             None => None,
             Some(folder) => {
                 let input = self.input.take().or_else(|| Some(("ir".to_owned(), L::print(&unit)?.into())));
-                let recipe =
-                    Recipe { flags: &self.flags, schedule: self.schedule(), arguments: &self.arguments };
+                let recipe = Recipe {
+                    flags: &self.flags,
+                    schedule: self.schedule(),
+                    arguments: &self.arguments,
+                    can_load: self.can_load,
+                };
                 Some(recipe.write(folder, input).map_err(RunError::check)?)
             }
         };

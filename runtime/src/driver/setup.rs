@@ -38,6 +38,7 @@ pub struct Setup<L: Level> {
     flags: Flags,
     definition: Definition<L>,
     settings: Settings,
+    has_registry: bool,
     #[cfg(feature = "load")]
     registry: Option<crate::Registry<L>>,
 }
@@ -49,6 +50,7 @@ impl Flags {
             flags: self.clone(),
             definition,
             settings: Settings::new(),
+            has_registry: false,
             #[cfg(feature = "load")]
             registry: None,
         }
@@ -66,6 +68,7 @@ impl<L: Level> Setup<L> {
     /// What `--pipeline` loads against: pass the generated `registry` function. It is called only for that flag.
     #[cfg(feature = "load")]
     pub fn registry(mut self, registry: impl FnOnce() -> crate::Registry<L>) -> Self {
+        self.has_registry = true;
         self.registry = self.flags.pipeline.is_some().then(registry);
         self
     }
@@ -88,7 +91,7 @@ impl<L: Level> Setup<L> {
             self.definition = self.load(file, name)?;
         }
         let settings = self.all_settings();
-        let Self { mut flags, definition, .. } = self;
+        let Self { mut flags, definition, has_registry, .. } = self;
         if flags.list_options {
             return answer(&list_options(&definition.outline, &settings)?);
         }
@@ -103,7 +106,7 @@ impl<L: Level> Setup<L> {
         }
         match flags.print_pipeline {
             Some(format) => answer(&(schedule.print(format) + "\n")),
-            None => Ok(Some(Driver::new(flags, schedule, definition.root, dump))),
+            None => Ok(Some(Driver::new(flags, schedule, definition.root, dump, has_registry))),
         }
     }
 

@@ -1,0 +1,12 @@
+//! The drivers' flags, through the `toyc` command and through the typed API.
+
+mod api;
+mod choosing;
+mod loading;
+mod manual;
+#[cfg(target_os = "linux")]
+mod output;
+#[cfg(unix)]
+mod reproducer;
+mod support;
+mod watching;
