@@ -1,0 +1,132 @@
+//! The IR that the pipelines run on: Cranelift has functions, but no module to hold them.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use cranelift_codegen::CompiledCode;
+use cranelift_codegen::ir::{self, ExternalName, UserExternalName, UserFuncName};
+use cranelift_reader::IsaSpec;
+
+use crate::error::{Error, Result, guarded};
+use crate::run::RunLine;
+use crate::target::Target;
+
+/// The functions of one `.clif` file, with its settings and its `; run:` lines.
+///
+/// It displays as text that [`Module::parse`] reads back.
+pub struct Module {
+    pub(crate) name: String,
+    /// The `test`, `set` and `target` lines, as written.
+    pub(crate) header: Vec<String>,
+    pub(crate) isa_spec: IsaSpec,
+    pub(crate) functions: Vec<Function>,
+    pub(crate) by_symbol: HashMap<String, usize>,
+}
+
+/// One function of a [`Module`].
+pub struct Function {
+    /// The body, which passes change.
+    pub ir: ir::Function,
+    pub(crate) code: Option<CompiledCode>,
+    pub(crate) run_lines: Vec<RunLine>,
+    pub(crate) line: usize,
+}
+
+impl Module {
+    /// The functions, in the file's order.
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
+    /// The functions, for a module pass to change.
+    pub fn functions_mut(&mut self) -> &mut [Function] {
+        &mut self.functions
+    }
+
+    /// The index of the function that `callee` means in `caller`, if this module defines it.
+    pub fn resolve(&self, caller: &ir::Function, callee: ir::FuncRef) -> Option<usize> {
+        let symbol = referenced_symbol(caller, &caller.dfg.ext_funcs[callee].name)?;
+        self.by_symbol.get(&symbol).copied()
+    }
+
+    /// The value that the file's last `set` line for `name` gives it. Cranelift's own flags cannot tell a
+    /// written value from a default.
+    pub(crate) fn setting(&self, name: &str) -> Option<&str> {
+        let words = self.header.iter().filter_map(|line| line.strip_prefix("set"));
+        let words = words.flat_map(str::split_whitespace);
+        let mut settings = words.map(|word| word.split_once('=').unwrap_or((word, "true")));
+        settings.rfind(|(key, _)| *key == name).map(|(_, value)| value)
+    }
+
+    /// The indices of the functions that function `caller` calls directly, once for each call.
+    pub(crate) fn callees(&self, caller: usize) -> impl Iterator<Item = usize> {
+        let ir = &self.functions[caller].ir;
+        instructions(ir).filter_map(move |inst| match ir.dfg.insts[inst] {
+            ir::InstructionData::Call { func_ref, .. } | ir::InstructionData::TryCall { func_ref, .. } => {
+                self.resolve(ir, func_ref)
+            }
+            _ => None,
+        })
+    }
+}
+
+impl Function {
+    /// The machine code, once the pipeline has generated it.
+    pub fn code(&self) -> Option<&CompiledCode> {
+        self.code.as_ref()
+    }
+
+    /// The name in an object file: `main` for `%main`, and `u0_7` for `u0:7`.
+    pub fn symbol(&self) -> String {
+        match &self.ir.name {
+            UserFuncName::Testcase(name) => String::from_utf8_lossy(name.raw()).into_owned(),
+            UserFuncName::User(name) => numbered_symbol(name),
+        }
+    }
+
+    pub(crate) fn verify(&self, target: &Target) -> Result<()> {
+        guarded(|| {
+            cranelift_codegen::verify_function(&self.ir, &**target.isa(false)).map_err(|errors| {
+                Error::new(format_args!("the function on line {} is invalid:\n{}", self.line, errors.to_string().trim_end()))
+            })
+        })
+    }
+
+    pub(crate) fn compiled(&self) -> Result<&CompiledCode> {
+        self.code().ok_or_else(|| {
+            Error::new(format_args!("{} has no machine code, because `codegen` did not run", self.ir.name))
+        })
+    }
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.header.iter().try_for_each(|line| writeln!(f, "{line}"))?;
+        self.functions.iter().try_for_each(|function| write!(f, "\n{function}"))
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.ir)?;
+        self.run_lines.iter().try_for_each(|line| writeln!(f, "; {}", line.text))
+    }
+}
+
+/// The symbol that `name` means in `user`, unless it is one of Cranelift's own.
+pub(crate) fn referenced_symbol(user: &ir::Function, name: &ExternalName) -> Option<String> {
+    match name {
+        ExternalName::TestCase(name) => Some(String::from_utf8_lossy(name.raw()).into_owned()),
+        ExternalName::User(name) => user.params.user_named_funcs().get(*name).map(numbered_symbol),
+        ExternalName::LibCall(_) | ExternalName::KnownSymbol(_) => None,
+    }
+}
+
+fn numbered_symbol(name: &UserExternalName) -> String {
+    format!("u{}_{}", name.namespace, name.index)
+}
+
+/// The instructions of `function`, in layout order.
+pub(crate) fn instructions(function: &ir::Function) -> impl Iterator<Item = ir::Inst> {
+    function.layout.blocks().flat_map(|block| function.layout.block_insts(block))
+}

@@ -1,0 +1,203 @@
+//! Reads `.clif` files.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::Path;
+
+use cranelift_codegen::ir;
+use cranelift_reader::{Comment, ParseError, ParseOptions};
+
+use crate::error::{Error, Result, guarded};
+use crate::module::{Function, Module};
+use crate::run::RunLine;
+
+impl Module {
+    /// Reads the file at `path`, or standard input if that is `-`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let (name, bytes) = if path == "-" {
+            let mut bytes = Vec::new();
+            ("<stdin>".to_owned(), std::io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+        } else {
+            (path.display().to_string(), std::fs::read(path))
+        };
+        let bytes = bytes.map_err(|error| Error::new(format_args!("cannot read {name}: {error}")))?;
+        Self::parse(&name, decode(&name, &bytes)?)
+    }
+
+    /// Reads `text`. Messages call it `name`.
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let source = Source::new(name, text.trim_start_matches('\u{feff}'));
+        source.check_lines()?;
+        let file = guarded(|| Ok(cranelift_reader::parse_test(source.text, ParseOptions::default())))
+            .map_err(|error| Error::new(format_args!("{name}: {error}")))?
+            .map_err(|error| source.parse_error(&error))?;
+        if let Some(comment) = file.preamble_comments.iter().find(|comment| directive(comment).is_some()) {
+            let message = "a `run` or `print` line must follow the function that it calls";
+            return Err(Error::at(name, source.line_of(comment.text), message));
+        }
+
+        let mut functions: Vec<Function> = Vec::with_capacity(file.functions.len());
+        let mut by_symbol = HashMap::with_capacity(file.functions.len());
+        for (ir, details) in file.functions {
+            let run_lines = source.run_lines(&ir, &details.comments)?;
+            let function = Function { ir, code: None, run_lines, line: details.location.line_number };
+            if let Some(first) = by_symbol.insert(function.symbol(), functions.len()) {
+                let (again, first) = (&function.ir.name, functions[first].line);
+                let message = format!("{again} is already defined on line {first}");
+                return Err(Error::at(name, function.line, message));
+            }
+            functions.push(function);
+        }
+        Ok(Self {
+            name: name.to_owned(),
+            header: source.header(),
+            isa_spec: file.isa_spec,
+            functions,
+            by_symbol,
+        })
+    }
+}
+
+fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<&'a str> {
+    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..]) {
+        return Err(Error::at(name, 1, "this file is UTF-16; save it as UTF-8"));
+    }
+    std::str::from_utf8(bytes).map_err(|error| {
+        let (valid, rest) = bytes.split_at(error.valid_up_to());
+        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+        let message = format!("byte {:#04x} is not UTF-8; if the file is Latin-1, save it as UTF-8", rest[0]);
+        Error::at(name, line, message)
+    })
+}
+
+struct Source<'a> {
+    name: &'a str,
+    text: &'a str,
+    lines: Vec<&'a str>,
+}
+
+impl<'a> Source<'a> {
+    fn new(name: &'a str, text: &'a str) -> Self {
+        Self { name, text, lines: text.lines().collect() }
+    }
+
+    /// The line that `part`, a slice of the text, starts on.
+    fn line_of(&self, part: &str) -> usize {
+        self.lines.partition_point(|line| line.as_ptr() <= part.as_ptr())
+    }
+
+    fn header(&self) -> Vec<String> {
+        let lines = self.lines.iter().map(|line| without_comment(line).trim());
+        let lines = lines.take_while(|line| !line.starts_with("function"));
+        lines.filter(|line| !line.is_empty()).map(str::to_owned).collect()
+    }
+
+    /// Finds what the parser would misread or choke on.
+    fn check_lines(&self) -> Result<()> {
+        for (index, line) in self.lines.iter().enumerate() {
+            let problem = if line.trim_end().contains('\r') {
+                // The first comment would swallow the rest of the file.
+                Some("this line ends in a lone carriage return; save the file with LF or CRLF".to_owned())
+            } else {
+                huge_entity(without_comment(line))
+                    .map(|entity| format!("`{entity}` is numbered too high; the limit is 9999999"))
+            };
+            if let Some(problem) = problem {
+                return Err(Error::at(self.name, index + 1, problem));
+            }
+        }
+        Ok(())
+    }
+
+    fn parse_error(&self, error: &ParseError) -> Error {
+        let message = match error.message.starts_with("unknown setting ';") {
+            true => "a comment cannot follow a `set` or `target` line; give it a line of its own",
+            false => &error.message,
+        };
+        // The parser may read on past a stray character, and complain lines later.
+        let code: fn(&str) -> &str = |line| line.split([';', '"']).next().unwrap_or(line);
+        let mut read = self.lines.iter().take(error.location.line_number);
+        match read.position(|line| advice(code(line.trim_start_matches([' ', '\t']))).is_some()) {
+            Some(index) => self.error_on(index + 1, "unexpected character", code),
+            None => self.error_on(error.location.line_number, message, code),
+        }
+    }
+
+    /// An error that shows the line, with advice on the `part` of it that was being read.
+    fn error_on(&self, number: usize, message: &str, part: fn(&str) -> &str) -> Error {
+        let number = number.clamp(1, self.lines.len().max(1));
+        let line = self.lines.get(number - 1).map_or("", |line| line.trim_matches([' ', '\t']));
+        let shown: String = line.chars().take(160).map(|c| if c.is_control() { ' ' } else { c }).collect();
+        let help = advice(part(line)).map(|advice| format!("\n  help: {advice}")).unwrap_or_default();
+        Error::at(self.name, number, format_args!("{message}\n    {shown}{help}"))
+    }
+
+    fn run_lines(&self, function: &ir::Function, comments: &[Comment<'_>]) -> Result<Vec<RunLine>> {
+        let mut lines = Vec::new();
+        for comment in comments {
+            let Some(text) = directive(comment) else { continue };
+            let line = self.line_of(comment.text);
+            let parsed = guarded(|| {
+                if text.split_once('%').is_some_and(|(before, _)| !before.contains([':', ';'])) {
+                    return Err(Error::new("expected a colon before the call"));
+                }
+                let command = cranelift_reader::parse_run_command(text, &function.signature);
+                command
+                    .map_err(|error| Error::new(error.message))?
+                    .ok_or_else(|| Error::new("expected `run`"))
+            });
+            let command = parsed.map_err(|error| {
+                let message = format!("{error} (the line calls {}, above it)", function.display_spec());
+                self.error_on(line, &message, |line| line)
+            })?;
+            lines.push(RunLine { line, text: text.to_owned(), command });
+        }
+        Ok(lines)
+    }
+}
+
+/// The text of a `; run` or `; print` comment. Prose that starts with one of these words is neither.
+fn directive<'a>(comment: &Comment<'a>) -> Option<&'a str> {
+    let text = comment.text.trim_start_matches(';').trim();
+    let rest = text.strip_prefix("run").or_else(|| text.strip_prefix("print"))?.trim_start();
+    // A forgotten colon must be an error rather than a test that never runs.
+    (rest.is_empty() || rest.starts_with([':', '%', ';'])).then_some(text)
+}
+
+fn without_comment(line: &str) -> &str {
+    line.split_once(';').map_or(line, |(code, _)| code)
+}
+
+/// The parser fills its tables up to each entity's number, so `v4000000000` would take 32 GB.
+fn huge_entity(code: &str) -> Option<&str> {
+    const KINDS: [&str; 9] = ["v", "ss", "dss", "gv", "sig", "fn", "dt", "region", "const"];
+    let mut run = 0;
+    let long_number = code.bytes().any(|byte| {
+        run = if byte.is_ascii_digit() { run + 1 } else { 0 };
+        run > 7
+    });
+    if !long_number {
+        return None;
+    }
+    code.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '%' | '"')).find(|word| {
+        let kind = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        KINDS.contains(&kind) && word.len() - kind.len() > 7
+    })
+}
+
+/// What to do about text that word processors and other languages leave behind.
+fn advice(code: &str) -> Option<String> {
+    if code.starts_with('#') || code.contains(" # ") || code.contains("//") || code.contains("/*") {
+        return Some("a CLIF comment starts with `;`".to_owned());
+    }
+    let odd = code.chars().find(|c| !c.is_ascii())?;
+    let (what, fix) = match odd {
+        '\u{2018}' | '\u{2019}' | '\u{201c}' | '\u{201d}' => ("a curly quote", "write `\"`"),
+        '\u{a0}' | '\u{202f}' => ("a non-breaking space", "write a plain space"),
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => ("a typographic dash", "write `-`"),
+        '\u{200b}'..='\u{200f}' | '\u{feff}' => ("an invisible character", "delete it"),
+        _ => ("a character that is not ASCII", "only comments may have those"),
+    };
+    Some(format!("this line has {what} (U+{:04X}); {fix}", u32::from(odd)))
+}

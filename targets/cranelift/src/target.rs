@@ -1,0 +1,167 @@
+//! The machine that code is generated for.
+
+use std::fmt;
+
+use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::settings::{self, Configurable, Flags, SetError};
+use cranelift_reader::IsaSpec;
+use target_lexicon::{Architecture, BinaryFormat, OperatingSystem, Triple};
+
+use crate::error::{Error, Result};
+use crate::module::Module;
+
+/// An architecture that has a pipeline. It displays as that pipeline's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Arch {
+    /// 64-bit x86.
+    X86_64,
+    /// 64-bit Arm.
+    Aarch64,
+    /// 64-bit RISC-V.
+    Riscv64,
+    /// IBM z/Architecture.
+    S390x,
+}
+
+impl Arch {
+    pub(crate) fn of(triple: &Triple) -> Option<Self> {
+        match triple.architecture {
+            Architecture::X86_64 => Some(Self::X86_64),
+            Architecture::Aarch64(_) => Some(Self::Aarch64),
+            Architecture::Riscv64(_) => Some(Self::Riscv64),
+            Architecture::S390x => Some(Self::S390x),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Arch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::X86_64 => "x86_64",
+            Self::Aarch64 => "aarch64",
+            Self::Riscv64 => "riscv64",
+            Self::S390x => "s390x",
+        })
+    }
+}
+
+/// The machine and Cranelift's settings for it: the read-only environment of every pass.
+#[derive(Clone)]
+pub struct Target {
+    arch: Arch,
+    plain: OwnedTargetIsa,
+    optimizing: OwnedTargetIsa,
+    /// What Cranelift's passes are given. Verifying is a step of the pipeline, not a side effect of each pass.
+    pub(crate) unverified: OwnedTargetIsa,
+}
+
+impl Target {
+    /// The target for `module`, with its `set` lines and its first `target` line for the architecture.
+    ///
+    /// `spec` is a triple or an architecture, followed by any features, as on a `target` line:
+    /// `"riscv64 has_zfh"`. `None` is the host.
+    pub fn new(module: &Module, spec: Option<&str>) -> Result<Self> {
+        let mut words = spec.unwrap_or_default().split_whitespace();
+        let asked = words.next().map(parse_triple).transpose()?;
+        let host = Triple::host();
+        let arch = Arch::of(asked.as_ref().unwrap_or(&host))
+            .ok_or_else(|| unsupported(&asked.as_ref().unwrap_or(&host).to_string()))?;
+
+        let (flags, line) = match &module.isa_spec {
+            IsaSpec::None(flags) => (flags, None),
+            IsaSpec::Some(lines) => {
+                let line = lines.iter().find(|line| Arch::of(line.triple()) == Some(arch));
+                (line.unwrap_or(&lines[0]).flags(), line)
+            }
+        };
+
+        // An architecture alone says nothing of the object format, so the first full triple wins.
+        let candidates = [asked.as_ref(), line.map(|line| line.triple()), Some(&host)];
+        let is_full =
+            |t: &&Triple| Arch::of(t) == Some(arch) && t.operating_system != OperatingSystem::Unknown;
+        let triple = candidates.into_iter().flatten().find(is_full).cloned();
+        let triple =
+            triple.unwrap_or_else(|| Triple { binary_format: BinaryFormat::Elf, ..asked.unwrap_or(host) });
+
+        let mut features = isa::lookup(triple).map_err(Error::new)?;
+        let written = line.map(|line| line.isa_flags()).unwrap_or_default();
+        copy(written, &mut features)?;
+        for word in words {
+            let outcome = match word.split_once('=') {
+                Some((name, value)) => features.set(name, value),
+                None => features.enable(word),
+            };
+            outcome.map_err(|error| bad_setting(word, &error, features.iter()))?;
+        }
+        let mut shared = settings::builder();
+        copy(flags.iter(), &mut shared)?;
+        let target = Self::build(arch, &features, shared.clone())?;
+        if target.has("has_zfh") {
+            // Zfh includes Zfhmin, but Cranelift wants to be told both.
+            features.enable("has_zfhmin").map_err(Error::new)?;
+            return Self::build(arch, &features, shared);
+        }
+        Ok(target)
+    }
+
+    /// The same target with one of Cranelift's shared settings changed, as by a `set` line.
+    pub fn with_setting(&self, name: &str, value: &str) -> Result<Self> {
+        let mut shared = settings::builder();
+        copy(self.plain.flags().iter(), &mut shared)?;
+        shared.set(name, value).map_err(|error| bad_setting(name, &error, shared.iter()))?;
+        Self::build(self.arch, &isa::Builder::from_target_isa(&*self.plain), shared)
+    }
+
+    fn build(arch: Arch, features: &isa::Builder, mut shared: settings::Builder) -> Result<Self> {
+        let mut finish = |name, value| {
+            shared.set(name, value).map_err(Error::new)?;
+            features.finish(Flags::new(shared.clone())).map_err(Error::new)
+        };
+        let plain = finish("opt_level", "none")?;
+        let optimizing = finish("opt_level", "speed")?;
+        Ok(Self { arch, plain, optimizing, unverified: finish("enable_verifier", "false")? })
+    }
+
+    /// The architecture.
+    pub fn arch(&self) -> Arch {
+        self.arch
+    }
+
+    /// Cranelift's back end, at `opt_level` `speed` if `optimize` is set and at `none` if not.
+    pub fn isa(&self, optimize: bool) -> &OwnedTargetIsa {
+        if optimize { &self.optimizing } else { &self.plain }
+    }
+
+    /// Whether a processor feature, such as `has_avx`, is on.
+    pub fn has(&self, feature: &str) -> bool {
+        has(&*self.plain, feature)
+    }
+}
+
+pub(crate) fn has(isa: &dyn TargetIsa, feature: &str) -> bool {
+    isa.isa_flags().iter().any(|flag| flag.name == feature && flag.as_bool() == Some(true))
+}
+
+fn parse_triple(text: &str) -> Result<Triple> {
+    text.parse().map_err(|_| unsupported(text))
+}
+
+fn unsupported(triple: &str) -> Error {
+    Error::new(format_args!(
+        "unknown target `{triple}`; give x86_64, aarch64, riscv64 or s390x, alone or in a triple"
+    ))
+}
+
+fn copy(values: impl IntoIterator<Item = settings::Value>, to: &mut dyn Configurable) -> Result<()> {
+    values.into_iter().try_for_each(|value| to.set(value.name, &value.value_string()).map_err(Error::new))
+}
+
+fn bad_setting(written: &str, error: &SetError, known: impl Iterator<Item = settings::Setting>) -> Error {
+    if let SetError::BadName(name) = error {
+        let known: Vec<&str> = known.map(|setting| setting.name).collect();
+        return Error::new(format_args!("unknown setting `{name}`; there are {}", known.join(", ")));
+    }
+    Error::new(format_args!("bad setting `{written}`: {error}"))
+}
