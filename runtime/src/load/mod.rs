@@ -37,7 +37,9 @@ impl<L: Level> Registry<L> {
         Ok(self.load_root(root, "the text", name)?.0)
     }
 
-    pub(crate) fn load_with_warnings(
+    /// [`load`](Self::load), with the warnings as text, for a driver that loads before its set-up would.
+    #[doc(hidden)]
+    pub fn load_with_warnings(
         &self,
         file: &Path,
         name: &str,

@@ -1,0 +1,86 @@
+//! Compiles the C++ layer against LLVM 22, and the `.pipeline` files to Rust.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+const INSTALL: &str = "pipeline-llvm needs LLVM 22 with its headers, and a C++ compiler.
+On Debian or Ubuntu: apt-get install llvm-22-dev g++
+Elsewhere, set LLVM_CONFIG to the path of LLVM 22's llvm-config.";
+
+fn main() -> ExitCode {
+    match build() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn build() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
+    println!("cargo::rerun-if-changed=cpp");
+    // docs.rs has no LLVM, and documentation links nothing.
+    if env::var_os("DOCS_RS").is_none() {
+        compile_layer(&LlvmConfig::find()?)?;
+    }
+    pipeline_dsl::Builder::new().file("pipelines/all.pipeline").registry(true).export(true).generate()?;
+    Ok(())
+}
+
+fn compile_layer(llvm: &LlvmConfig) -> Result<(), Box<dyn Error>> {
+    let headers = llvm.ask(&["--includedir"])?;
+    if !Path::new(&headers).join("llvm/Pass.h").exists() {
+        return Err(format!("{headers} does not hold LLVM's headers.\n{INSTALL}").into());
+    }
+    if llvm.ask(&["--has-rtti"])? != "YES" {
+        return Err(format!("this LLVM was built without LLVM_ENABLE_RTTI.\n{INSTALL}").into());
+    }
+
+    // Nearly all the time goes into LLVM's headers, so the files are compiled as one.
+    let mut files: Vec<PathBuf> = fs::read_dir("cpp")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "cpp"));
+    files.sort();
+    let layer = PathBuf::from(env::var("OUT_DIR")?).join("layer.cpp");
+    fs::write(&layer, files.iter().map(|file| format!("#include \"{}\"\n", file.display())).collect::<String>())?;
+
+    let mut compiler = cc::Build::new();
+    compiler.cpp(true).file(layer).include(".").flag("-isystem").flag(&headers).debug(false);
+    for flag in llvm.ask(&["--cxxflags"])?.split_whitespace() {
+        if ["-std", "-D", "-f"].iter().any(|start| flag.starts_with(start)) {
+            compiler.flag(flag);
+        }
+    }
+    compiler.try_compile("pipeline_llvm_layer").map_err(|error| format!("{error}\n{INSTALL}"))?;
+
+    println!("cargo::rustc-link-search=native={}", llvm.ask(&["--libdir"])?);
+    for library in llvm.ask(&["--link-shared", "--libs"])?.split_whitespace() {
+        println!("cargo::rustc-link-lib=dylib={}", library.trim_start_matches("-l"));
+    }
+    Ok(())
+}
+
+struct LlvmConfig(PathBuf);
+
+impl LlvmConfig {
+    fn find() -> Result<Self, String> {
+        let candidates = match env::var_os("LLVM_CONFIG") {
+            Some(path) => vec![PathBuf::from(path)],
+            None => vec!["llvm-config-22".into(), "llvm-config".into()],
+        };
+        let tried: Vec<String> = candidates.iter().map(|path| path.display().to_string()).collect();
+        candidates
+            .into_iter()
+            .map(Self)
+            .find(|config| config.ask(&["--version"]).is_ok_and(|version| version.starts_with("22.")))
+            .ok_or_else(|| format!("found no LLVM 22 through {}.\n{INSTALL}", tried.join(" or ")))
+    }
+
+    fn ask(&self, question: &[&str]) -> Result<String, String> {
+        let output = Command::new(&self.0).args(question).output().ok().filter(|output| output.status.success());
+        let output = output.ok_or_else(|| format!("`{} {}` failed.\n{INSTALL}", self.0.display(), question.join(" ")))?;
+        Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+}

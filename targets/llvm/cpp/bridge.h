@@ -1,0 +1,129 @@
+// What the files of the C++ layer share. The layer makes one pass and runs it on one unit; it
+// decides no order. src/ffi.rs mirrors every `extern "C"` function.
+#pragma once
+
+#include "llvm/Analysis/LoopPass.h"
+#include "llvm/Analysis/RegionPass.h"
+#include "llvm/CodeGen/MIRParser/MIRParser.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/LLVMRemarkStreamer.h"
+#include "llvm/IR/LegacyPassManagers.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/ToolOutputFile.h"
+#include "llvm/Target/TargetMachine.h"
+#include <csetjmp>
+
+namespace bridge {
+using namespace llvm;
+
+template <class T> struct Slice {
+  const T *Data;
+  size_t Size;
+};
+using Text = Slice<char>;
+
+inline StringRef ref(Text T) { return {T.Data, T.Size}; }
+inline Text text(StringRef S) { return {S.data(), S.size()}; }
+
+/// Text that Rust copies before its next call.
+Text reply(function_ref<void(raw_ostream &)> Write);
+
+/// A list that Rust copies before its next call.
+template <class T> Slice<T> reply(std::vector<T> Items) {
+  static thread_local std::vector<T> Kept;
+  Kept = std::move(Items);
+  return {Kept.data(), Kept.size()};
+}
+
+/// Adds a line to what `pl_take_error` returns. Always false, for `return fail(...)`.
+bool fail(const Twine &Message);
+bool hasFailed();
+void handleDiagnostics(LLVMContext &Context);
+
+/// Where a fatal error lands, and what a crash report names.
+struct Activity {
+  jmp_buf *Landing;
+  const Pass *Running;
+  const Function *Subject;
+};
+extern thread_local Activity Current;
+
+/// Runs `Body`, and turns LLVM's fatal errors into `false`. LLVM is built without exceptions, so
+/// this jumps over its frames, as its own CrashRecoveryContext does. What they were changing is
+/// then unusable: Rust never touches a session after a failure.
+template <class F> bool guarded(F Body) {
+  jmp_buf Here;
+  const Activity Outer = Current;
+  if (_setjmp(Here) == 0) {
+    Current.Landing = &Here;
+    Body();
+  }
+  Current = Outer;
+  return !hasFailed();
+}
+
+/// The flags that `llc` declares itself, and so are not in LLVM's library.
+struct ToolFlags {
+  cl::opt<std::string> Triple{"mtriple", cl::desc("Target triple, instead of the module's")};
+  cl::opt<std::string> SplitDwarfFile{"split-dwarf-file", cl::desc("Name of the .dwo file in the debug info")};
+  cl::opt<std::string> Binutils{"binutils-version", cl::desc("Oldest binutils to support, or 'none'")};
+  cl::opt<bool> NoVerify{"disable-verify", cl::desc("Do not verify the IR")};
+  cl::opt<bool> NoLibCalls{"disable-simplify-libcalls", cl::desc("Know no library function")};
+  cl::opt<bool> ShowEncoding{"show-mc-encoding", cl::desc("Show encodings in assembly")};
+  cl::opt<bool> Verbose{"asm-verbose", cl::init(true), cl::desc("Comment the assembly")};
+  cl::opt<bool> KeepComments{"preserve-as-comments", cl::init(true), cl::desc("Keep inline assembly's comments")};
+  cl::opt<bool> DwarfDirectory{"dwarf-directory", cl::desc("Give .file directives a directory")};
+  cl::opt<bool> DiscardNames{"discard-value-names", cl::desc("Drop the names of local values")};
+  cl::opt<unsigned> AsmVariant{"output-asm-variant", cl::desc("Assembly syntax to print")};
+  cl::list<std::string> PrinterOptions{"M", cl::desc("Option for the instruction printer")};
+  cl::list<std::string> IncludeDirs{"I", cl::desc("Folder that .include searches")};
+  cl::opt<std::string> RemarksFile{"pass-remarks-output", cl::desc("File for optimization remarks")};
+  cl::opt<std::string> RemarksFilter{"pass-remarks-filter", cl::desc("Passes whose remarks are written")};
+  cl::opt<std::string> RemarksFormat{"pass-remarks-format", cl::init("yaml"), cl::desc("Format of the remarks")};
+  cl::opt<bool> RemarksHotness{"pass-remarks-with-hotness", cl::desc("Add profile counts to remarks")};
+  cl::opt<uint64_t> RemarksThreshold{"pass-remarks-hotness-threshold", cl::desc("Least count of a remark")};
+};
+ToolFlags &toolFlags();
+
+/// Answers `getAnalysisIfAvailable`, and a module pass's `getAnalysis<A>(Function &)`. A pass can
+/// reach analyses only through this base class; none of its scheduling is used.
+struct AnalysisTable final : PMDataManager {
+  DenseMap<Pass *, std::vector<Pass *>> PerFunction;
+  Pass *getAsPass() override { return nullptr; }
+  std::tuple<Pass *, bool> getOnTheFlyPass(Pass *User, AnalysisID ID, Function &F) override;
+};
+
+/// Holds the immutable passes. The table falls back on it for those.
+struct Immutables final : PMTopLevelManager {
+  AnalysisTable &Table;
+  Immutables() : PMTopLevelManager(new AnalysisTable), Table(*static_cast<AnalysisTable *>(PassManagers[0])) {}
+  PMDataManager *getAsPMDataManager() override { return &Table; }
+  PassManagerType getTopLevelPassManagerType() override { return PMT_ModulePassManager; }
+};
+
+/// One module on its way through one back end. It lasts until the process ends.
+struct Session {
+  LLVMContext Context;
+  LLVMRemarkFileHandle Remarks;
+  std::unique_ptr<MIRParser> Mir;
+  Triple TT;
+  /// The last is in use. Passes made for the earlier ones still point to them.
+  std::vector<std::unique_ptr<TargetMachine>> Machines;
+  std::unique_ptr<Module> M;
+  raw_null_ostream Nowhere;
+  std::unique_ptr<raw_fd_ostream> Code, Dwo;
+  Immutables Shared;
+  MachineModuleInfo *MMI = nullptr;
+  std::vector<std::unique_ptr<Pass>> Passes;
+  /// Loop and region passes take these as an argument. They stay empty.
+  LPPassManager Loops;
+  RGPassManager Regions;
+
+  TargetMachine &machine() { return *Machines.back(); }
+};
+
+/// Replaces the session's target machine by one made from the flags as they are now.
+bool makeMachine(Session &S, unsigned Level);
+} // namespace bridge

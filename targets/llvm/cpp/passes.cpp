@@ -1,0 +1,192 @@
+// Making passes, and asking them about themselves.
+#include "bridge.h"
+#include "llvm/Analysis/RuntimeLibcallInfo.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/CodeGen/AsmPrinter.h"
+#include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/CodeGen/GlobalISel/IRTranslator.h"
+#include "llvm/CodeGen/GlobalISel/InstructionSelect.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/InitializePasses.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/PassInfo.h"
+#include "llvm/PassRegistry.h"
+#include <typeinfo>
+
+namespace bridge {
+/// In the order of `Kind` in src/ffi.rs.
+enum class Kind : uint8_t { Immutable, Module, Cgscc, Function, Loop, Region, MachineFunction };
+
+struct Description {
+  AnalysisID ID;
+  Kind Level;
+  bool IsAnalysis, IsPrinter;
+  /// Empty if the registry has no entry.
+  Text Name;
+  /// The mangled name of the C++ class.
+  Text Class;
+};
+
+struct Usage {
+  Slice<AnalysisID> Required, RequiredTransitively, UsedIfAvailable, Preserved;
+  bool PreservesAll;
+};
+
+/// One bit for each of `MachineFunctionProperties::Property`.
+struct Properties {
+  uint32_t Required, Set, Cleared;
+};
+
+namespace {
+struct Collector final : legacy::PassManagerBase {
+  std::vector<Pass *> Passes;
+  void add(Pass *P) override { Passes.push_back(P); }
+};
+
+/// Names the protected members, so that pointers to them can be taken.
+struct MachinePassAccess : MachineFunctionPass {
+  using MachineFunctionPass::getClearedProperties;
+  using MachineFunctionPass::getRequiredProperties;
+  using MachineFunctionPass::getSetProperties;
+};
+
+uint32_t bitsOf(const MachineFunctionProperties &Set) {
+  using Property = MachineFunctionProperties::Property;
+  uint32_t Bits = 0;
+  for (unsigned I = 0; I <= unsigned(Property::LastProperty); ++I)
+    Bits |= uint32_t(Set.hasProperty(Property(I))) << I;
+  return Bits;
+}
+
+Kind kindOf(Pass *P) {
+  switch (P->getPassKind()) {
+  case PT_Region: return Kind::Region;
+  case PT_Loop: return Kind::Loop;
+  case PT_CallGraphSCC: return Kind::Cgscc;
+  case PT_Function: return dynamic_cast<MachineFunctionPass *>(P) ? Kind::MachineFunction : Kind::Function;
+  default: return P->getAsImmutablePass() ? Kind::Immutable : Kind::Module;
+  }
+}
+
+Pass *own(Session &S, Pass *P) {
+  S.Passes.emplace_back(P);
+  return P;
+}
+
+Pass *create(Session &S, const PassInfo *Info) {
+  Pass *P = nullptr;
+  if (Info && Info->getNormalCtor())
+    guarded([&] { P = own(S, Info->createPass()); });
+  return P;
+}
+
+Slice<AnalysisID> sliceOf(ArrayRef<AnalysisID> IDs) { return {IDs.data(), IDs.size()}; }
+
+void addLibraryInfo(Session &S, Collector &List) {
+  const TargetOptions &Options = S.machine().Options;
+  TargetLibraryInfoImpl Library(S.M->getTargetTriple(), Options.VecLib);
+  if (toolFlags().NoLibCalls)
+    Library.disableAllFunctions();
+  List.add(new TargetLibraryInfoWrapperPass(Library));
+  List.add(new RuntimeLibraryInfoWrapper(S.TT, Options.ExceptionModel, Options.FloatABIType, Options.EABIVersion,
+                                         Options.MCOptions.ABIName, Options.VecLib));
+}
+
+void applyModuleSettings(Session &S) {
+  TargetMachine &TM = S.machine();
+  if (auto Model = S.M->getCodeModel(); Model && !codegen::getExplicitCodeModel())
+    TM.setCodeModel(*Model);
+  if (auto Threshold = codegen::getExplicitLargeDataThreshold())
+    TM.setLargeDataThreshold(*Threshold);
+  if (codegen::getFloatABIForCalls() != FloatABI::Default)
+    TM.Options.FloatABIType = codegen::getFloatABIForCalls();
+}
+} // namespace
+
+extern "C" {
+/// Registers what code generation uses or, with `Everything`, all that no target owns.
+void pl_register_passes(bool Everything) {
+  PassRegistry &Registry = *PassRegistry::getPassRegistry();
+  for (auto Register : {initializeCore, initializeCodeGen, initializeScalarOpts, initializeTransformUtils,
+                        initializeIPO, initializeVectorization})
+    Register(Registry);
+  if (Everything)
+    for (auto Register : {initializeAnalysis, initializeInstCombine, initializeGlobalISel, initializeTarget})
+      Register(Registry);
+}
+
+/// A fresh instance of each pass that the target would give `llc`. The target is the only factory
+/// for those whose constructors are private to it. Only a `Primary` batch prints to the output.
+Slice<Pass *> pl_collect(Session *S, bool Primary) {
+  Collector List;
+  guarded([&] {
+    applyModuleSettings(*S);
+    addLibraryInfo(*S, List);
+    auto *Wrapper = new MachineModuleInfoWrapperPass(&S->machine());
+    Wrapper->getMMI().getContext().setDiagnosticHandler(
+        [](const SMDiagnostic &Why, bool, const SourceMgr &, std::vector<const MDNode *> &) { fail(Why.getMessage()); });
+    const bool Prints = Primary && S->Code;
+    raw_pwrite_stream &Code = Prints ? static_cast<raw_pwrite_stream &>(*S->Code) : S->Nowhere;
+    if (S->machine().addPassesToEmitFile(List, Code, Prints ? S->Dwo.get() : nullptr, codegen::getFileType(),
+                                         toolFlags().NoVerify, Wrapper) &&
+        !hasFailed())
+      fail("LLVM cannot make this -filetype with this selector for '" + S->TT.str() + "'");
+    if (Primary)
+      S->MMI = &Wrapper->getMMI();
+  });
+  for (Pass *P : List.Passes)
+    own(*S, P);
+  return reply(std::move(List.Passes));
+}
+
+/// Null if the registry cannot make it.
+Pass *pl_create_by_id(Session *S, AnalysisID ID) { return create(*S, PassRegistry::getPassRegistry()->getPassInfo(ID)); }
+
+/// `Switch` is the one constructor argument of the passes named here. Null if there is no such pass.
+Pass *pl_create(Session *S, Text NameText, bool Switch) {
+  const StringRef Name = ref(NameText);
+  const CodeGenOptLevel Level = S->machine().getOptLevel();
+  Pass *P = Name == "virtregrewriter"      ? createVirtRegRewriter(Switch)
+            : Name == "regallocfast"       ? createFastRegisterAllocator(nullptr, Switch)
+            : Name == "machine-cp"         ? createMachineCopyPropagationPass(Switch)
+            : Name == "instruction-select" ? new InstructionSelect(Level)
+            : Name == "irtranslator"       ? new IRTranslator(Level)
+            : Name == "machineverifier"    ? createMachineVerifierPass("")
+                                           : nullptr;
+  return P ? own(*S, P) : create(*S, PassRegistry::getPassRegistry()->getPassInfo(Name));
+}
+
+bool pl_is_registered(Text Name) { return PassRegistry::getPassRegistry()->getPassInfo(ref(Name)) != nullptr; }
+
+Description pl_describe(Pass *P) {
+  const PassInfo *Info = PassRegistry::getPassRegistry()->getPassInfo(P->getPassID());
+  return {P->getPassID(), kindOf(P), Info && Info->isAnalysis(), dynamic_cast<AsmPrinter *>(P) != nullptr,
+          text(Info ? Info->getPassArgument() : ""), text(typeid(*P).name())};
+}
+
+Text pl_title(Pass *P) { return text(P->getPassName()); }
+
+/// Valid until the next call.
+Usage pl_usage(Pass *P) {
+  static thread_local AnalysisUsage U;
+  U = AnalysisUsage();
+  P->getAnalysisUsage(U);
+  return {sliceOf(U.getRequiredSet()), sliceOf(U.getRequiredTransitiveSet()), sliceOf(U.getUsedSet()),
+          sliceOf(U.getPreservedSet()), U.getPreservesAll()};
+}
+
+Properties pl_properties(MachineFunctionPass *P) {
+  return {bitsOf((P->*&MachinePassAccess::getRequiredProperties)()),
+          bitsOf((P->*&MachinePassAccess::getSetProperties)()),
+          bitsOf((P->*&MachinePassAccess::getClearedProperties)())};
+}
+
+/// Which of the properties in `Wanted` the function's machine code lacks.
+uint32_t pl_missing_properties(Session *S, Function *F, uint32_t Wanted) {
+  const MachineFunction *MF = S->MMI->getMachineFunction(*F);
+  return MF ? Wanted & ~bitsOf(MF->getProperties()) : 0;
+}
+}
+} // namespace bridge

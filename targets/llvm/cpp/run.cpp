@@ -1,0 +1,127 @@
+// Running one pass on one unit, and wiring it to the analyses that Rust chose for it.
+#include "bridge.h"
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/Analysis/CallGraphSCCPass.h"
+
+namespace bridge {
+std::tuple<Pass *, bool> AnalysisTable::getOnTheFlyPass(Pass *User, AnalysisID ID, Function &F) {
+  // The pass may hold on to several results for one function, so all are recomputed in place.
+  const std::vector<Pass *> &Analyses = PerFunction[User];
+  for (Pass *A : Analyses)
+    A->releaseMemory();
+  Pass *Wanted = nullptr;
+  bool Changed = false;
+  for (Pass *A : Analyses) {
+    Changed |= static_cast<FunctionPass *>(A)->runOnFunction(F);
+    (*getAvailableAnalysis())[A->getPassID()] = A;
+    if (A->getPassID() == ID)
+      Wanted = A;
+  }
+  for (Pass *A : Analyses)
+    getAvailableAnalysis()->erase(A->getPassID());
+  if (!Wanted)
+    report_fatal_error("a module pass asked for an analysis that it does not declare");
+  return {Wanted, Changed};
+}
+
+static CallGraph &graphOf(Pass *Analysis) { return static_cast<CallGraphWrapperPass *>(Analysis)->getCallGraph(); }
+
+/// 1 if the IR changed, 0 if not, -1 on failure.
+template <class F> static int attempt(Pass *P, Function *Subject, F Body) {
+  bool Changed = false;
+  const bool Succeeded = guarded([&] {
+    Current.Running = P;
+    Current.Subject = Subject;
+    Changed = Body();
+  });
+  return Succeeded ? Changed : -1;
+}
+
+extern "C" {
+/// Lets the pass look up analyses.
+void pl_adopt(Session *S, Pass *P) { P->setResolver(new AnalysisResolver(S->Shared.Table)); }
+
+/// Makes an adopted and bound immutable pass available for the rest of the session.
+void pl_install(Session *S, Pass *P) { S->Shared.addImmutablePass(P->getAsImmutablePass()); }
+
+/// `User`'s `getAnalysis` will find `Analysis`.
+void pl_bind(Pass *User, Pass *Analysis) { User->getResolver()->addAnalysisImplsPair(Analysis->getPassID(), Analysis); }
+
+/// `Analysis` will run, after those bound earlier, when the module pass asks about a function.
+void pl_bind_per_function(Session *S, Pass *User, Pass *Analysis) {
+  S->Shared.Table.PerFunction[User].push_back(Analysis);
+}
+
+/// Whether `getAnalysisIfAvailable` finds the pass.
+void pl_set_available(Session *S, Pass *P, bool Available) {
+  auto &Table = *S->Shared.Table.getAvailableAnalysis();
+  if (Available)
+    Table[P->getPassID()] = P;
+  else
+    Table.erase(P->getPassID());
+}
+
+void pl_release(Pass *P) { P->releaseMemory(); }
+
+int pl_initialize(Session *S, Pass *P) {
+  return attempt(P, nullptr, [&] { return P->doInitialization(*S->M); });
+}
+
+int pl_finalize(Session *S, Pass *P) {
+  return attempt(P, nullptr, [&] { return P->doFinalization(*S->M); });
+}
+
+int pl_run_on_module(Session *S, ModulePass *P) {
+  return attempt(P, nullptr, [&] { return P->runOnModule(*S->M); });
+}
+
+/// Also for a machine pass, which finds the function's machine code itself.
+int pl_run_on_function(FunctionPass *P, Function *F) {
+  return attempt(P, F, [&] { return P->runOnFunction(*F); });
+}
+
+int pl_run_on_loop(Session *S, LoopPass *P, Function *F, Loop *L) {
+  return attempt(P, F, [&] { return P->runOnLoop(L, S->Loops); });
+}
+
+int pl_run_on_region(Session *S, RegionPass *P, Function *F, Region *R) {
+  return attempt(P, F, [&] { return P->runOnRegion(R, S->Regions); });
+}
+
+int pl_run_on_component(CallGraphSCCPass *P, Pass *Graph, Slice<Function *> Functions) {
+  return attempt(P, Functions.Data[0], [&] {
+    CallGraph &Calls = graphOf(Graph);
+    SmallVector<CallGraphNode *, 4> Nodes;
+    for (Function *F : ArrayRef(Functions.Data, Functions.Size))
+      Nodes.push_back(Calls[F]);
+    CallGraphSCC Component(Calls, nullptr);
+    Component.initialize(Nodes);
+    return P->runOnSCC(Component);
+  });
+}
+
+int pl_enter_call_graph(CallGraphSCCPass *P, Pass *Graph) {
+  return attempt(P, nullptr, [&] { return P->doInitialization(graphOf(Graph)); });
+}
+
+int pl_leave_call_graph(CallGraphSCCPass *P, Pass *Graph) {
+  return attempt(P, nullptr, [&] { return P->doFinalization(graphOf(Graph)); });
+}
+
+int pl_announce_loop(Session *S, LoopPass *P, Function *F, Loop *L) {
+  return attempt(P, F, [&] { return P->doInitialization(L, S->Loops); });
+}
+
+int pl_leave_loops(LoopPass *P, Function *F) {
+  return attempt(P, F, [&] { return P->doFinalization(); });
+}
+
+int pl_announce_region(Session *S, RegionPass *P, Function *F, Region *R) {
+  return attempt(P, F, [&] { return P->doInitialization(R, S->Regions); });
+}
+
+int pl_leave_regions(RegionPass *P, Function *F) {
+  return attempt(P, F, [&] { return P->doFinalization(); });
+}
+}
+} // namespace bridge

@@ -1,0 +1,341 @@
+//! Goes through a schedule once, and gives each pass the analyses that it requires.
+
+use super::{Node, NodeId, Plan, Step};
+use crate::error::{Error, Result};
+use crate::factory::Made;
+use crate::ffi::{self, Kind, PassId, WalkAnalyses};
+use crate::object::{PassObject, Usage};
+use pipeline_runtime::__private::outline;
+use pipeline_runtime::Schedule;
+use std::collections::HashMap;
+
+/// A requirement can be a transformation (`lcssa`) that undoes an earlier one, so they are gone through again.
+pub(super) const ROUNDS: usize = 4;
+
+/// `made` has the passes of the steps that are LLVM's, by the steps' ids.
+pub fn plan(
+    session: ffi::Session,
+    schedule: &Schedule,
+    immutables: Vec<PassObject>,
+    made: HashMap<usize, Made>,
+) -> Result<Plan> {
+    let mut planner = Planner {
+        session,
+        schedule,
+        made,
+        sources: ffi::pl_walk_analyses(),
+        plan: Plan::default(),
+        open: Vec::new(),
+        available: Vec::new(),
+        last_user: Vec::new(),
+        last_used_by: Vec::new(),
+        clock: 0,
+    };
+    immutables.into_iter().try_for_each(|pass| planner.install(pass))?;
+    planner.block(schedule.nodes())?;
+    let Planner { mut plan, last_user, .. } = planner;
+    for (node, user) in last_user.into_iter().enumerate() {
+        plan.nodes[node].until = plan.nodes[user].position;
+    }
+    Ok(plan)
+}
+
+struct Planner<'a> {
+    session: ffi::Session,
+    schedule: &'a Schedule,
+    made: HashMap<usize, Made>,
+    sources: WalkAnalyses,
+    plan: Plan,
+    /// The walks around this place, outermost first, with their levels.
+    open: Vec<(NodeId, Kind)>,
+    /// The results that are right at this place. Those of outer units stay until the walk ends.
+    available: Vec<(PassId, NodeId)>,
+    last_user: Vec<NodeId>,
+    /// The inverse of `last_user`, with stale entries.
+    last_used_by: Vec<Vec<NodeId>>,
+    clock: usize,
+}
+
+impl Planner<'_> {
+    fn block(&mut self, nodes: &[outline::Node]) -> Result<()> {
+        let outline = self.schedule.outline();
+        for node in nodes {
+            if node.body.is_empty() {
+                let place = |error| Error::new(format!("{error} ({})", outline.steps[node.step].location));
+                self.step(node.step).map_err(place)?;
+                continue;
+            }
+            let level = &outline.levels[outline.body_level(node.step)].name;
+            let kind = [Kind::Cgscc, Kind::Function, Kind::Loop, Kind::Region].into_iter().find(|kind| kind.level() == level);
+            match kind.filter(|kind| kind.depth() > self.depth()) {
+                Some(kind) => self.walk(node, kind)?,
+                None => self.block(&node.body)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, id: usize) -> Result<()> {
+        let Some(Made { pass, verify_before, verify_after }) = self.made.remove(&id) else { return Ok(()) };
+        let mut step = Step::default();
+        for (slot, pass) in step.0.iter_mut().zip([verify_before, Some(pass), verify_after]) {
+            match pass {
+                Some(pass) if pass.kind == Kind::Immutable => self.install(pass)?,
+                Some(pass) if !(pass.is_analysis && self.find(pass.id).is_some()) => *slot = Some(self.add(pass)?),
+                _ => {}
+            }
+        }
+        self.plan.steps.insert(id, step);
+        Ok(())
+    }
+
+    fn walk(&mut self, block: &outline::Node, kind: Kind) -> Result<()> {
+        let walk = self.new_node(Node { depth: self.depth(), first: self.clock + 1, ..Node::default() });
+        let first = std::iter::successors(Some(block), |node| node.body.first()).last().unwrap_or(block);
+        self.plan.walks.insert((first.step, kind), walk);
+        self.open.push((walk, kind));
+        self.block(&block.body)?;
+        let sources: &[PassId] = match kind {
+            Kind::Cgscc => &[self.sources.call_graph],
+            Kind::Loop => &[self.sources.dominators, self.sources.loops],
+            Kind::Region => &[self.sources.regions],
+            _ => &[],
+        };
+        for &id in sources {
+            let source = match self.find(id) {
+                Some(source) => source,
+                None => self.create(id).and_then(|analysis| self.hoist(analysis))?,
+            };
+            self.read_outer(source);
+            self.plan.nodes[walk].source = Some(source);
+        }
+        self.open.pop();
+        self.end(walk);
+        Ok(())
+    }
+
+    fn install(&mut self, pass: PassObject) -> Result<()> {
+        if pass.is_analysis && self.immutable(pass.id).is_some() {
+            return Ok(());
+        }
+        ffi::pl_adopt(self.session, pass.raw);
+        for id in pass.usage().required {
+            if self.immutable(id).is_none() {
+                let required = self.create(id)?;
+                // The allocators' advisors also list function analyses, which they read through the allocator.
+                if required.kind == Kind::Immutable {
+                    self.install(required)?;
+                }
+            }
+            self.immutable(id).into_iter().for_each(|required| ffi::pl_bind(pass.raw, required));
+        }
+        ffi::pl_install(self.session, pass.raw);
+        self.plan.immutables.push(pass);
+        Ok(())
+    }
+
+    /// Puts a pass here, after what it requires.
+    fn add(&mut self, pass: PassObject) -> Result<NodeId> {
+        let (usage, first) = (pass.usage(), self.clock + 1);
+        let (before, inner) = self.satisfy(&pass, &usage)?;
+        ffi::pl_adopt(self.session, pass.raw);
+        let per_function = self.add_per_function(&pass, inner)?;
+        let mut needs = Vec::new();
+        for &id in &usage.required {
+            if let Some(result) = self.find(id) {
+                ffi::pl_bind(pass.raw, self.plan.pass(result).raw);
+                needs.push(result);
+            } else if let Some(immutable) = self.immutable(id) {
+                ffi::pl_bind(pass.raw, immutable);
+            }
+        }
+        self.check_outer_results(&pass, &usage, &needs)?;
+
+        let read: Vec<NodeId> = usage.used_if_available.iter().filter_map(|&id| self.find(id)).chain(needs.clone()).collect();
+        let (id, depth, properties) = (pass.id, pass.kind.depth(), pass.properties().required);
+        let in_call_graph = self.open.first().is_some_and(|&(_, kind)| kind == Kind::Cgscc);
+        let node = Node { pass: Some(pass), usage, depth, properties, before, needs, per_function, in_call_graph, first, ..Node::default() };
+        let node = self.new_node(node);
+        read.into_iter().for_each(|result| self.read(result, node));
+        self.open.iter().for_each(|&(walk, _)| self.plan.nodes[walk].members.push(node));
+        self.end(node);
+        self.available.retain(|&(other, _)| other != id);
+        self.available.push((id, node));
+        Ok(node)
+    }
+
+    /// Adds what `pass` requires and lacks. Gives what runs just before it, and the analyses of units inside its own.
+    fn satisfy(&mut self, pass: &PassObject, usage: &Usage) -> Result<(Vec<NodeId>, Vec<PassObject>)> {
+        let (mut before, mut inner) = (Vec::new(), Vec::<PassObject>::new());
+        for _ in 0..ROUNDS {
+            let known = self.plan.nodes.len();
+            for &id in &usage.required {
+                if self.find(id).is_some() || self.immutable(id).is_some() || inner.iter().any(|other| other.id == id) {
+                    continue;
+                }
+                let analysis = self.create(id)?;
+                match analysis.kind.depth() {
+                    _ if analysis.kind == Kind::Immutable => self.install(analysis)?,
+                    depth if depth > pass.kind.depth() => inner.push(analysis),
+                    depth if depth == pass.kind.depth() => before.push(self.add(analysis)?),
+                    _ => drop(self.hoist(analysis)?),
+                }
+            }
+            if self.plan.nodes.len() == known {
+                return Ok((before, inner));
+            }
+        }
+        Err(Error::new(format!("the analyses that `{}` requires keep undoing each other", pass.name)))
+    }
+
+    /// Adds an analysis of an outer unit, just before the walk that leaves that unit's level.
+    fn hoist(&mut self, analysis: PassObject) -> Result<NodeId> {
+        let Some(index) = self.open.iter().position(|&(_, kind)| kind.depth() > analysis.kind.depth()) else {
+            return Err(Error::new(format!("`{}` is required outside a walk that it could stand before", analysis.name)));
+        };
+        let (walks, name) = (self.open.split_off(index), analysis.name.clone());
+        if self.depth() != analysis.kind.depth() {
+            return Err(Error::new(format!("`{name}` is required outside a `{}` block", analysis.kind.level())));
+        }
+        let (inside, outside) = self.available.iter().partition(|&&(_, node)| self.plan.nodes[node].depth > self.depth());
+        self.available = outside;
+        let node = self.add(analysis)?;
+        self.available.extend::<Vec<_>>(inside);
+        let (walk, kind) = walks[0];
+        self.open.extend(walks);
+        self.plan.nodes[walk].before.push(node);
+        if self.plan.nodes[walk].needs.iter().any(|&need| !self.available.iter().any(|&(_, node)| node == need)) {
+            let level = kind.level();
+            return Err(Error::new(format!("`{name}` undoes what earlier passes of this walk need: use two `{level}` blocks")));
+        }
+        Ok(node)
+    }
+
+    /// Plans the function analyses of a module pass, apart from everything else.
+    fn add_per_function(&mut self, user: &PassObject, analyses: Vec<PassObject>) -> Result<Vec<NodeId>> {
+        if analyses.is_empty() {
+            return Ok(Vec::new());
+        }
+        if user.kind != Kind::Module || analyses.iter().any(|analysis| analysis.kind != Kind::Function) {
+            return Err(Error::new(format!("`{}` requires `{}`, which runs on smaller units", user.name, analyses[0].name)));
+        }
+        let walk = self.new_node(Node::default());
+        self.open.push((walk, Kind::Function));
+        for analysis in analyses {
+            if self.find(analysis.id).is_none() {
+                self.add(analysis)?;
+            }
+        }
+        self.open.pop();
+        self.available.retain(|&(_, node)| self.plan.nodes[node].depth == 0);
+        let members = std::mem::take(&mut self.plan.nodes[walk].members);
+        members.iter().for_each(|&member| ffi::pl_bind_per_function(self.session, user.raw, self.plan.pass(member).raw));
+        Ok(members)
+    }
+
+    /// An outer unit's result is computed once for a walk, so the walk's passes must keep it right for each other.
+    /// Where they do not, `llc` splits the walk without a word.
+    fn check_outer_results(&self, pass: &PassObject, usage: &Usage, needs: &[NodeId]) -> Result<()> {
+        let conflict = |user: &str, result: NodeId, spoiler: &str| {
+            let result = self.plan.pass(result);
+            let way_out = match result.kind {
+                Kind::Module => format!("put `barrier module;` between `{spoiler}` and `{user}`"),
+                _ => format!("put them in two `{}` blocks", pass.kind.level()),
+            };
+            let (level, result) = (result.kind.level(), &result.name);
+            Err(Error::new(format!("`{user}` needs the {level} analysis `{result}`, which `{spoiler}` does not keep: {way_out}")))
+        };
+        for &result in needs {
+            let id = self.plan.pass(result).id;
+            let Some(walk) = self.walk_inside(result).filter(|_| id != self.sources.call_graph) else { continue };
+            let members = &self.plan.nodes[walk].members;
+            if let Some(&spoiler) = members.iter().rfind(|&&member| !self.plan.nodes[member].usage.preserves(id)) {
+                return conflict(&pass.name, result, &self.plan.pass(spoiler).name);
+            }
+        }
+        if let Some(&(walk, Kind::Loop | Kind::Region)) = self.open.last() {
+            for &member in &self.plan.nodes[walk].members {
+                let is_spoilt = |&&result: &&NodeId| self.plan.nodes[result].depth < 3 && !usage.preserves(self.plan.pass(result).id);
+                if let Some(&result) = self.plan.nodes[member].needs.iter().find(is_spoilt) {
+                    return conflict(&self.plan.pass(member).name, result, &pass.name);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps `result` until `user` has run, with all that it points into.
+    fn read(&mut self, result: NodeId, user: NodeId) {
+        if self.plan.nodes[result].depth < self.plan.nodes[user].depth {
+            return self.read_outer(result);
+        }
+        for index in 0..self.plan.nodes[result].usage.required_transitively.len() {
+            if let Some(base) = self.find(self.plan.nodes[result].usage.required_transitively[index]) {
+                self.read(base, user);
+            }
+        }
+        // LLVM also keeps whatever `result` was the last to read, and some analyses rely on that.
+        let mut kept = std::mem::take(&mut self.last_used_by[result]);
+        kept.retain(|&other| self.last_user[other] == result);
+        kept.push(result);
+        for other in kept {
+            if std::mem::replace(&mut self.last_user[other], user) != user {
+                self.last_used_by[user].push(other);
+            }
+        }
+    }
+
+    fn read_outer(&mut self, result: NodeId) {
+        if let Some(walk) = self.walk_inside(result) {
+            if !self.plan.nodes[walk].needs.contains(&result) {
+                self.plan.nodes[walk].needs.push(result);
+            }
+            self.read(result, walk);
+        }
+    }
+
+    /// The outermost open walk over units inside that of `result`.
+    fn walk_inside(&self, result: NodeId) -> Option<NodeId> {
+        self.open.iter().find(|(_, kind)| kind.depth() > self.plan.nodes[result].depth).map(|&(walk, _)| walk)
+    }
+
+    /// Drops the results that do not outlast `node`.
+    fn end(&mut self, node: NodeId) {
+        self.clock += 1;
+        self.plan.nodes[node].position = self.clock;
+        let (plan, depth) = (&self.plan, self.plan.nodes[node].depth);
+        self.available.retain(|&(_, result)| match plan.nodes[result].depth {
+            own if own == depth => plan.survives(result, node),
+            own => own < depth,
+        });
+    }
+
+    fn new_node(&mut self, node: Node) -> NodeId {
+        let id = self.plan.nodes.len();
+        self.plan.nodes.push(node);
+        self.last_user.push(id);
+        self.last_used_by.push(Vec::new());
+        id
+    }
+
+    fn depth(&self) -> u8 {
+        self.open.last().map_or(0, |(_, kind)| kind.depth())
+    }
+
+    fn find(&self, id: PassId) -> Option<NodeId> {
+        self.available.iter().find(|&&(other, _)| other == id).map(|&(_, node)| node)
+    }
+
+    fn immutable(&self, id: PassId) -> Option<ffi::Pass> {
+        self.plan.immutables.iter().rfind(|pass| pass.id == id).map(|pass| pass.raw)
+    }
+
+    fn create(&self, id: PassId) -> Result<PassObject> {
+        let pass = ffi::pl_create_by_id(self.session, id).or_else(|| {
+            ffi::pl_register_passes(true);
+            ffi::pl_create_by_id(self.session, id)
+        });
+        ffi::check_error()?;
+        pass.map(PassObject::new).ok_or_else(|| Error::new("a pass requires an analysis that LLVM cannot make for this target"))
+    }
+}

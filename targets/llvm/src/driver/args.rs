@@ -1,0 +1,109 @@
+//! The command line.
+
+use super::words::{self, Flag};
+use crate::error::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ArgAction, Args as _, Command, FromArgMatches, value_parser};
+use pipeline_runtime::driver::{Flags, SetupError};
+use pipeline_runtime::{Cut, OptLevel, Schedule, output};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+const LLVM_FLAGS: &str = "\
+LLVM's flags:
+  -mtriple, -march, -mcpu, -mattr     The target; -mcpu=help lists the choices
+  -filetype=asm|obj|null              What to write
+  -relocation-model, -code-model      How code reaches addresses
+  -split-dwarf-file NAME              The name of the .dwo file in the debug information
+  -global-isel, -global-isel-abort=N  The instruction selector, and its fallback
+  -regalloc=NAME                      The register allocator
+  -verify-machineinstrs               Verify the machine code between passes
+  --help-hidden                       List all of them
+
+Every flag takes one dash or two. A start or stop point may also be PASS,N, which counts from 0.";
+
+pub struct Args {
+    pub input: Option<PathBuf>,
+    pub output: Option<PathBuf>,
+    pub dwo_output: Option<PathBuf>,
+    pub level: Option<OptLevel>,
+    pub print_declarations: bool,
+    pub pipeline: Flags,
+    pub llvm: Vec<Flag>,
+}
+
+fn command() -> Command {
+    let path = |name: &'static str| Arg::new(name).value_name("FILE").value_parser(value_parser!(PathBuf));
+    let level = PossibleValuesParser::new(["0", "1", "2", "3"]).map(|digit| OptLevel::from_name(&format!("O{digit}")));
+    let command = Command::new("pipe-llc")
+        .about("Compiles LLVM IR as llc does, with the passes ordered by .pipeline files")
+        .version(concat!(env!("CARGO_PKG_VERSION"), " (LLVM 22)"))
+        .args_override_self(true)
+        .after_help(LLVM_FLAGS)
+        .args([
+            path("input").help("LLVM IR as text or bitcode, or MIR [default: standard input]"),
+            path("output").short('o').help("Where to write, or - for standard output [default: beside the input]"),
+            Arg::new("level").short('O').value_name("LEVEL").value_parser(level).help("How hard to optimize [default: 2]"),
+            path("split-dwarf-output").long("split-dwarf-output").help("Where to write the .dwo file"),
+            Arg::new("print-declarations")
+                .long("print-declarations")
+                .action(ArgAction::SetTrue)
+                .help("Print what LLVM says of each pass that llc would run, and exit"),
+            // The contents tell the language.
+            Arg::new("language").short('x').value_parser(["ir", "mir"]).hide(true),
+        ]);
+    Flags::augment_args(command)
+}
+
+impl Args {
+    /// The inner error is clap's, which also stands for `--help` and `--version`.
+    pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Result<Self, clap::Error>> {
+        let command = command();
+        let sorted = words::sort(&command, words)?;
+        Ok(command.try_get_matches_from(sorted.ours).and_then(|matches| {
+            let path = |name: &str| matches.get_one::<PathBuf>(name).cloned();
+            Ok(Self {
+                input: path("input"),
+                output: path("output"),
+                dwo_output: path("split-dwarf-output"),
+                level: matches.get_one::<Option<OptLevel>>("level").copied().flatten(),
+                print_declarations: matches.get_flag("print-declarations"),
+                pipeline: Flags::from_arg_matches(&matches)?,
+                llvm: sorted.llvm,
+            })
+        }))
+    }
+
+    /// Whether LLVM is asked to list the target's processors and features.
+    pub fn asks_for_processors(&self) -> bool {
+        let asks = |flag: &Flag| flag.value.as_deref().is_some_and(|value| value.split(',').any(|word| word == "help"));
+        self.llvm.iter().any(|flag| ["mcpu", "mattr"].contains(&flag.name.as_str()) && asks(flag))
+    }
+
+    /// Whether there is a question to answer instead of a module to compile.
+    pub fn only_asks(&self) -> bool {
+        let Flags { list_options, print_pipeline, .. } = self.pipeline;
+        list_options || print_pipeline.is_some() || self.print_declarations || self.asks_for_processors()
+    }
+}
+
+/// Reads start and stop points as `llc` does: `PASS,N` counts from 0, and a bare name is the first instance.
+pub fn respell_points(flags: &mut Flags, schedule: &Schedule) -> Result<(), SetupError> {
+    for cut in [&mut flags.start, &mut flags.stop].into_iter().flatten() {
+        let (Cut::Before(anchor) | Cut::After(anchor)) = cut;
+        if let Some((name, number)) = anchor.rsplit_once(',') {
+            let number = number.parse::<u32>().map_err(|_| SetupError::new(format!("in `{anchor}`, a number must follow the comma")))?;
+            *anchor = format!("{name}[{}]", u64::from(number) + 1);
+            continue;
+        }
+        let count = schedule.passes().iter().filter(|pass| pass.name() == anchor).count();
+        if count > 1 {
+            output::stderr(format!(
+                "warning: `{anchor}` runs {count} times, and the first is taken; write `{anchor},0` to `{anchor},{}` to choose\n",
+                count - 1
+            ));
+            *anchor = format!("{anchor}[1]");
+        }
+    }
+    Ok(())
+}

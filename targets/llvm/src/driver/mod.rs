@@ -1,0 +1,164 @@
+//! `pipe-llc`, as a library.
+
+mod args;
+mod files;
+mod options;
+mod words;
+
+use crate::error::{Error, Result};
+use crate::{Backend, Module, Session, ffi, generated};
+use args::Args;
+use files::Outputs;
+use options::{Agreed, Options};
+use pipeline_runtime::driver::Driver;
+use pipeline_runtime::{Definition, Registry, Settings, output};
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+use words::Flag;
+
+/// A compiler with the command line of `pipe-llc`, and targets of your choice.
+///
+/// ```no_run
+/// # use pipeline_llvm::{Backend, Llc};
+/// # let my_x86 = Backend::X86.definition();
+/// Llc::new().target(Backend::X86, my_x86).main();
+/// ```
+///
+/// LLVM's flags belong to the whole process, so a process can compile once.
+#[must_use = "nothing happens until `main` is called"]
+pub struct Llc {
+    targets: Vec<(Backend, Definition<Module>)>,
+    registry: fn() -> Registry<Module>,
+}
+
+impl Default for Llc {
+    fn default() -> Self {
+        Self { targets: Vec::new(), registry: generated::registry }
+    }
+}
+
+impl Llc {
+    /// One that is `pipe-llc`.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Runs `definition` for this back end's triples, instead of the stock pipeline.
+    pub fn target(mut self, backend: Backend, definition: Definition<Module>) -> Self {
+        self.targets.push((backend, definition));
+        self
+    }
+
+    /// What `--pipeline` loads against: your crate's generated `registry`, so that loaded files can use your passes.
+    pub fn registry(mut self, registry: fn() -> Registry<Module>) -> Self {
+        self.registry = registry;
+        self
+    }
+
+    /// Acts on the process's arguments, and reports any failure on standard error.
+    pub fn main(self) -> ExitCode {
+        self.main_with(std::env::args_os())
+    }
+
+    /// The same for other arguments, of which the first is the program's name.
+    pub fn main_with(self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+        self.run(arguments.into_iter().map(Into::into)).unwrap_or_else(|error| {
+            // The diagnostics of a loaded file bring their own headings.
+            let message = error.to_string();
+            let heading = if message.starts_with("error") || message.starts_with("warning") { "" } else { "error: " };
+            output::stderr(format!("{heading}{}\n", message.trim_end()));
+            ExitCode::FAILURE
+        })
+    }
+
+    fn run(&self, words: impl Iterator<Item = OsString>) -> Result<ExitCode> {
+        static USED: AtomicBool = AtomicBool::new(false);
+        if USED.swap(true, Ordering::Relaxed) {
+            return Err(Error::new("LLVM's flags are already set: a process can compile only once"));
+        }
+        ffi::pl_catch_errors();
+        match Args::parse(words)? {
+            Ok(args) => self.compile(args).map(|()| ExitCode::SUCCESS),
+            Err(usage) => {
+                let _ = usage.print();
+                Ok(ExitCode::from(u8::from(usage.use_stderr()) * 2))
+            }
+        }
+    }
+
+    fn compile(&self, mut args: Args) -> Result<()> {
+        if args.pipeline.verify_each {
+            args.llvm.insert(0, Flag::new("verify-machineinstrs", "true"));
+        }
+        ffi::pl_register_passes(false);
+        Flag::apply(&args.llvm)?;
+        let input = args.input.as_deref().unwrap_or(Path::new(if args.only_asks() { "" } else { "-" }));
+        let raw = ffi::pl_open(input.as_os_str().as_encoded_bytes().into(), options::speed(args.level));
+        let raw = raw.ok_or_else(ffi::take_error)?;
+        if args.asks_for_processors() {
+            return Ok(());
+        }
+
+        let backend = backend_of(raw)?;
+        let stock = backend.definition();
+        let own = self.own_pipeline(backend, &mut args)?;
+        let set = std::mem::replace(&mut args.pipeline.set, Settings::new());
+        let chosen = own.as_ref().unwrap_or(&stock);
+        let mut options = Options::new(raw, &stock, args.llvm.clone(), args.level);
+        if own.is_some() || set.iter().next().is_some() {
+            options.forward(chosen, &set)?;
+        }
+        let outputs = if args.only_asks() { None } else { Some(Outputs::open(raw, &args)?) };
+        let Agreed { batch, stock } = options.collect()?;
+        if args.print_declarations {
+            let text: String = batch.passes.iter().map(|made| made.pass.declaration() + "\n").collect();
+            return output::stdout(text).map_err(|error| Error::new(error.to_string()));
+        }
+
+        let setup = args.pipeline.setup(chosen.clone()).settings(options.finish(chosen, &set)?);
+        let driver = setup.prepare_with(args::respell_points).map_err(|error| Error::new(error.to_string()))?;
+        let (Some(driver), Some(outputs)) = (driver, outputs) else { return Ok(()) };
+        // Taking a module apart costs time and gains nothing, because the process is about to end.
+        let session = Box::leak(Box::new(Session::new(raw, &stock, batch)?));
+        drive(driver, session, &args, Box::leak(Box::new(outputs)))
+    }
+
+    /// The pipeline that `--pipeline` or [`target`](Self::target) puts in the stock one's place.
+    fn own_pipeline(&self, backend: Backend, args: &mut Args) -> Result<Option<Definition<Module>>> {
+        let Some((file, name)) = args.pipeline.pipeline.take() else {
+            return Ok(self.targets.iter().rfind(|(other, _)| *other == backend).map(|(_, target)| target.clone()));
+        };
+        let loaded = (self.registry)().load_with_warnings(&file, &name);
+        let (definition, warnings) = loaded.map_err(|error| Error::new(error.to_string()))?;
+        output::stderr(warnings);
+        Ok(Some(definition))
+    }
+}
+
+fn backend_of(session: ffi::Session) -> Result<Backend> {
+    Backend::of_architecture(&ffi::pl_architecture(session).text()).ok_or_else(|| {
+        Error::new(format!(
+            "no pipeline describes the triple `{}`: there are aarch64, amdgpu (amdgcn), nvptx, riscv, spirv, wasm and x86",
+            ffi::pl_triple(session).text()
+        ))
+    })
+}
+
+fn drive(mut driver: Driver<'_, Module>, session: &'static Session, args: &Args, outputs: &Outputs) -> Result<()> {
+    session.expect(driver.schedule());
+    let extension = if ffi::pl_input_is_mir(session.raw) { "mir" } else { "ll" };
+    driver.reproducer_input(extension, || session.snapshot(false));
+    driver.reproducer_args(args.llvm.iter().map(Flag::to_string).chain(["-o".into(), "/dev/null".into()]));
+    let run = driver.run(&mut Module::new(session), session);
+    run.map_err(|error| session.start_failure().unwrap_or_else(|| Error::new(error.to_string())))?;
+
+    if session.prints_code() {
+        session.finish()?;
+        return outputs.keep_code();
+    }
+    let snapshot = session.snapshot(outputs.wants_mir());
+    session.finish()?;
+    outputs.keep(&snapshot)
+}

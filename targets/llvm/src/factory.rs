@@ -1,0 +1,151 @@
+//! Where pass objects come from.
+//!
+//! Many of a target's passes have constructors that only the target can call. So it is asked for the passes that
+//! it would give `llc`, and these are labelled by lining them up with our stock pipeline. That is also the proof
+//! that the stock pipeline is `llc`'s under the flags at hand. What order they then run in is the pipeline's affair.
+
+use crate::error::{Error, Result};
+use crate::ffi::{self, Kind};
+use crate::object::PassObject;
+use pipeline_runtime::{Instance, Schedule, Value};
+
+const VERIFIER: &str = "machineverifier";
+
+/// A pass, and the verifiers that `-verify-machineinstrs` puts around it.
+pub struct Made {
+    pub pass: PassObject,
+    pub verify_before: Option<PassObject>,
+    pub verify_after: Option<PassObject>,
+}
+
+/// One instance of everything that the target would give `llc`.
+pub struct Batch {
+    pub immutables: Vec<PassObject>,
+    pub passes: Vec<Made>,
+}
+
+impl Batch {
+    /// Only a `primary` batch writes to the session's output.
+    pub fn collect(session: ffi::Session, primary: bool) -> Result<Self> {
+        let collected = ffi::pl_collect(session, primary).take();
+        ffi::check_error()?;
+        let mut batch = Self { immutables: Vec::new(), passes: Vec::new() };
+        let mut verify_before = None;
+        for pass in collected.into_iter().map(PassObject::new) {
+            match (pass.kind, pass.name.as_str(), batch.passes.last_mut()) {
+                (Kind::Immutable, ..) => batch.immutables.push(pass),
+                // LLVM's way to say `enter cgscc;`.
+                (_, "DummyCGSCCPass", _) => {}
+                (_, VERIFIER, Some(last)) if last.pass.kind == Kind::MachineFunction => last.verify_after = Some(pass),
+                (_, VERIFIER, _) => verify_before = Some(pass),
+                _ => batch.passes.push(Made { pass, verify_before: verify_before.take(), verify_after: None }),
+            }
+        }
+        Ok(batch)
+    }
+
+    /// The first place where these are not the passes of `stock`, in words.
+    pub fn difference(&self, stock: &Schedule) -> Option<String> {
+        let ours = stock.passes();
+        let place = (0..ours.len().max(self.passes.len())).find_map(|index| {
+            let theirs = self.passes.get(index).map(|made| made.pass.name.as_str());
+            let ours = ours.get(index).map(Instance::name);
+            (theirs != ours).then_some((theirs, ours))
+        })?;
+        let show = |name: Option<&str>| name.map_or("nothing".to_owned(), |name| format!("`{name}`"));
+        Some(format!("llc would run {} where `{}` has {}", show(place.0), stock.name(), show(place.1)))
+    }
+}
+
+pub struct Factory {
+    session: ffi::Session,
+    /// The name and arguments of each pass of a batch.
+    labels: Vec<(String, Vec<Value>)>,
+    /// Batch after batch, what has not been handed out.
+    stock: Vec<Option<Made>>,
+    /// Whether the last pass was followed by a verifier, so that one of the user's own should be too.
+    verifying: bool,
+}
+
+impl Factory {
+    /// `passes` must not [differ](Batch::difference) from `stock`.
+    pub fn new(session: ffi::Session, stock: &Schedule, passes: Vec<Made>) -> Self {
+        let labels = stock.passes().iter().map(|pass| (pass.name().to_owned(), arguments(pass))).collect();
+        Self { session, labels, stock: passes.into_iter().map(Some).collect(), verifying: false }
+    }
+
+    pub fn make(&mut self, step: &Instance<'_>) -> Result<Made> {
+        let made = match self.take(step)? {
+            Some(made) => made,
+            None => {
+                let pass = self.construct(step)?;
+                let verify = self.verifying && pass.kind == Kind::MachineFunction;
+                let verify_after = if verify { self.by_name(VERIFIER, false)? } else { None };
+                Made { pass, verify_before: None, verify_after }
+            }
+        };
+        if made.pass.kind.level() != step.level() {
+            let level = made.pass.kind.level();
+            return Err(Error::new(format!(
+                "it is declared `{}`, but in LLVM it is a `{level}` pass: declare it so, and use it in a `{level}` block ({})",
+                step.level(),
+                step.location()
+            )));
+        }
+        self.verifying = made.verify_after.is_some();
+        Ok(made)
+    }
+
+    /// The target's own instance, if the stock pipeline has this pass with these arguments.
+    fn take(&mut self, step: &Instance<'_>) -> Result<Option<Made>> {
+        let (name, arguments) = (step.name(), arguments(step));
+        let fits = |label: &(String, Vec<Value>)| label.0 == name && label.1 == arguments;
+        let Some(first) = self.labels.iter().position(fits) else { return Ok(None) };
+        let mut places = self.labels.iter().cycle().zip(&mut self.stock).skip(first);
+        if let Some(made) = places.find_map(|(label, made)| made.take_if(|_| fits(label))) {
+            return Ok(Some(made));
+        }
+        let start = self.stock.len();
+        self.stock.extend(Batch::collect(self.session, false)?.passes.into_iter().map(Some));
+        let made = self.stock[start + first].take();
+        if made.as_ref().is_some_and(|made| made.pass.is_printer) {
+            return Err(Error::new(format!("a pipeline can have one assembly printer ({})", step.location())));
+        }
+        Ok(made)
+    }
+
+    fn construct(&self, step: &Instance<'_>) -> Result<PassObject> {
+        let mut switch = false;
+        for (parameter, value) in step.args() {
+            match (step.name(), parameter, value) {
+                ("virtregrewriter" | "regallocfast", "clear", &Value::Bool(value))
+                | ("machine-cp", "target-copies", &Value::Bool(value)) => switch = value,
+                ("instruction-select", "banks", Value::Bool(true)) => {}
+                (_, "class", Value::Text(class)) if class == "all" => {}
+                _ => {
+                    return Err(Error::new(format!(
+                        "LLVM cannot make it with `{parameter} = {value}` for this target and these flags ({})",
+                        step.location()
+                    )));
+                }
+            }
+        }
+        ffi::pl_register_passes(true);
+        self.by_name(step.name(), switch)?.ok_or_else(|| {
+            Error::new(format!(
+                "LLVM cannot make it by name, and llc would not run it for this target and these flags ({})",
+                step.location()
+            ))
+        })
+    }
+
+    fn by_name(&self, name: &str, switch: bool) -> Result<Option<PassObject>> {
+        let pass = ffi::pl_create(self.session, name.into(), switch);
+        ffi::check_error()?;
+        Ok(pass.map(PassObject::new))
+    }
+}
+
+fn arguments(step: &Instance<'_>) -> Vec<Value> {
+    step.args().map(|(_, value)| value.clone()).collect()
+}

@@ -1,0 +1,272 @@
+//! The functions of the C++ layer (see `cpp/`) and of LLVM's C API that this crate calls.
+//!
+//! They are declared `safe` because their pointer arguments are handles, which only LLVM can make. The rest of the
+//! crate keeps two rules: a session and its passes are never freed, and a handle to IR is not used after a pass
+//! that could delete that IR has run.
+#![allow(unsafe_code, reason = "this is the border to LLVM")]
+
+use crate::error::{Error, Result};
+use std::ffi::{c_int, c_uint, c_void};
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+macro_rules! handles {
+    ($($name:ident),*) => {$(
+        #[repr(transparent)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $name(NonNull<c_void>);
+    )*};
+}
+handles!(Session, Pass, PassId, Module, Function, Block, Instruction, Loop, Region, MachineFunction, MachineInstr);
+
+macro_rules! addresses {
+    ($($name:ident),*) => {$(
+        impl $name {
+            pub fn address(self) -> *mut c_void {
+                self.0.as_ptr()
+            }
+        }
+    )*};
+}
+addresses!(Module, Function, Block, Instruction, MachineFunction);
+
+/// A list that C++ reads during one call.
+#[repr(C)]
+pub struct Slice<'a, T>(*const T, usize, PhantomData<&'a [T]>);
+pub type Text<'a> = Slice<'a, u8>;
+
+impl<'a, T> From<&'a [T]> for Slice<'a, T> {
+    fn from(items: &'a [T]) -> Self {
+        Self(items.as_ptr(), items.len(), PhantomData)
+    }
+}
+
+impl<'a> From<&'a str> for Text<'a> {
+    fn from(text: &'a str) -> Self {
+        text.as_bytes().into()
+    }
+}
+
+/// A list in C++'s memory. It must be taken at once, because the next call may overwrite it.
+#[repr(C)]
+#[must_use]
+pub struct Reply<T>(*const T, usize);
+
+impl<T: Copy> Reply<T> {
+    pub fn take(self) -> Vec<T> {
+        if self.1 == 0 {
+            return Vec::new();
+        }
+        // SAFETY: C++ gave the address and length of this many items, and has not been called since.
+        unsafe { std::slice::from_raw_parts(self.0, self.1) }.to_vec()
+    }
+}
+
+impl Reply<u8> {
+    pub fn text(self) -> String {
+        String::from_utf8(self.take()).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    }
+}
+
+/// Whether a call succeeded.
+#[repr(transparent)]
+#[must_use]
+pub struct Status(bool);
+
+impl Status {
+    pub fn check(self) -> Result<()> {
+        if self.0 { Ok(()) } else { Err(take_error()) }
+    }
+}
+
+/// What a pass did: 1 for a change, 0 for none and -1 for a failure.
+#[repr(transparent)]
+#[must_use]
+pub struct Outcome(c_int);
+
+impl Outcome {
+    pub fn changed(self) -> Result<bool> {
+        if self.0 < 0 { Err(take_error()) } else { Ok(self.0 > 0) }
+    }
+}
+
+pub fn take_error() -> Error {
+    Error::new(pl_take_error().text())
+}
+
+/// Fails if the last call reported an error, for calls whose results do not tell.
+pub fn check_error() -> Result<()> {
+    let message = pl_take_error().text();
+    if message.is_empty() { Ok(()) } else { Err(Error::new(message)) }
+}
+
+/// What a pass runs on.
+#[repr(u8)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    #[allow(dead_code, reason = "only C++ makes it")]
+    Immutable,
+    Module,
+    Cgscc,
+    Function,
+    Loop,
+    Region,
+    MachineFunction,
+}
+
+#[repr(C)]
+pub struct Description {
+    pub id: PassId,
+    pub kind: Kind,
+    pub is_analysis: bool,
+    pub is_printer: bool,
+    pub name: Reply<u8>,
+    pub class: Reply<u8>,
+}
+
+#[repr(C)]
+pub struct Usage {
+    pub required: Reply<PassId>,
+    pub required_transitively: Reply<PassId>,
+    pub used_if_available: Reply<PassId>,
+    pub preserved: Reply<PassId>,
+    pub preserves_all: bool,
+}
+
+/// One bit for each of LLVM's machine function properties.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Properties {
+    pub required: u32,
+    pub set: u32,
+    pub cleared: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct WalkAnalyses {
+    pub call_graph: PassId,
+    pub loops: PassId,
+    pub dominators: PassId,
+    pub regions: PassId,
+}
+
+// SAFETY: each signature is that of the function with this name in `cpp/`; the module's comment has the rest.
+unsafe extern "C" {
+    // errors.cpp
+    pub safe fn pl_catch_errors();
+    safe fn pl_take_error() -> Reply<u8>;
+
+    // flags.cpp
+    pub safe fn pl_flag_arity(name: Text) -> c_int;
+    pub safe fn pl_flag_reset(name: Text);
+    pub safe fn pl_flags_parse(arguments: Slice<Text>) -> Status;
+    pub safe fn pl_split_words(contents: Text) -> Reply<u8>;
+    pub safe fn pl_file_type() -> c_int;
+
+    // target.cpp
+    pub safe fn pl_remake_machine(session: Session, level: c_uint) -> Status;
+    pub safe fn pl_triple(session: Session) -> Reply<u8>;
+    pub safe fn pl_architecture(session: Session) -> Reply<u8>;
+    pub safe fn pl_facts(session: Session) -> Reply<u8>;
+
+    // session.cpp
+    pub safe fn pl_open(path: Text, level: c_uint) -> Option<Session>;
+    pub safe fn pl_set_output(session: Session, code: c_int, dwo: c_int, name: Text);
+    pub safe fn pl_prepare(session: Session) -> Status;
+    pub safe fn pl_input_is_mir(session: Session) -> bool;
+    pub safe fn pl_flush(session: Session) -> Status;
+    pub safe fn pl_print_mir(session: Session, functions: Slice<Function>) -> Reply<u8>;
+
+    // passes.cpp
+    pub safe fn pl_register_passes(everything: bool);
+    pub safe fn pl_is_registered(name: Text) -> bool;
+    pub safe fn pl_collect(session: Session, primary: bool) -> Reply<Pass>;
+    pub safe fn pl_create_by_id(session: Session, id: PassId) -> Option<Pass>;
+    pub safe fn pl_create(session: Session, name: Text, switch: bool) -> Option<Pass>;
+    pub safe fn pl_describe(pass: Pass) -> Description;
+    pub safe fn pl_title(pass: Pass) -> Reply<u8>;
+    pub safe fn pl_usage(pass: Pass) -> Usage;
+    pub safe fn pl_properties(machine_pass: Pass) -> Properties;
+    pub safe fn pl_missing_properties(session: Session, function: Function, wanted: u32) -> u32;
+
+    // run.cpp
+    pub safe fn pl_adopt(session: Session, pass: Pass);
+    pub safe fn pl_install(session: Session, immutable: Pass);
+    pub safe fn pl_bind(user: Pass, analysis: Pass);
+    pub safe fn pl_bind_per_function(session: Session, user: Pass, analysis: Pass);
+    pub safe fn pl_set_available(session: Session, pass: Pass, available: bool);
+    pub safe fn pl_release(pass: Pass);
+    pub safe fn pl_initialize(session: Session, pass: Pass) -> Outcome;
+    pub safe fn pl_finalize(session: Session, pass: Pass) -> Outcome;
+    pub safe fn pl_run_on_module(session: Session, pass: Pass) -> Outcome;
+    pub safe fn pl_run_on_function(pass: Pass, function: Function) -> Outcome;
+    pub safe fn pl_run_on_loop(session: Session, pass: Pass, function: Function, unit: Loop) -> Outcome;
+    pub safe fn pl_run_on_region(session: Session, pass: Pass, function: Function, unit: Region) -> Outcome;
+    pub safe fn pl_run_on_component(pass: Pass, graph: Pass, members: Slice<Function>) -> Outcome;
+    pub safe fn pl_enter_call_graph(pass: Pass, graph: Pass) -> Outcome;
+    pub safe fn pl_leave_call_graph(pass: Pass, graph: Pass) -> Outcome;
+    pub safe fn pl_announce_loop(session: Session, pass: Pass, function: Function, unit: Loop) -> Outcome;
+    pub safe fn pl_leave_loops(pass: Pass, function: Function) -> Outcome;
+    pub safe fn pl_announce_region(session: Session, pass: Pass, function: Function, unit: Region) -> Outcome;
+    pub safe fn pl_leave_regions(pass: Pass, function: Function) -> Outcome;
+
+    // units.cpp
+    pub safe fn pl_walk_analyses() -> WalkAnalyses;
+    pub safe fn pl_module(session: Session) -> Module;
+    pub safe fn pl_callees(graph: Pass, caller: Option<Function>) -> Reply<Function>;
+    pub safe fn pl_inner_loops(loops: Pass, parent: Option<Loop>) -> Reply<Loop>;
+    pub safe fn pl_loop_exists(loops: Pass, unit: Loop, header: Block) -> bool;
+    pub safe fn pl_loop_header(unit: Loop) -> Block;
+    pub safe fn pl_loop_blocks(unit: Loop) -> Reply<Block>;
+    pub safe fn pl_inner_regions(regions: Pass, parent: Option<Region>) -> Reply<Region>;
+    pub safe fn pl_forget_region_nodes(regions: Pass);
+    pub safe fn pl_region_entry(unit: Region) -> Block;
+    pub safe fn pl_region_blocks(unit: Region) -> Reply<Block>;
+    pub safe fn pl_module_name(module: Module) -> Reply<u8>;
+    pub safe fn pl_function_name(function: Function) -> Reply<u8>;
+    pub safe fn pl_block_label(block: Block) -> Reply<u8>;
+    pub safe fn pl_print_module(module: Module) -> Reply<u8>;
+    pub safe fn pl_print_function(function: Function) -> Reply<u8>;
+    pub safe fn pl_print_block(block: Block) -> Reply<u8>;
+    pub safe fn pl_print_instruction(instruction: Instruction) -> Reply<u8>;
+    pub safe fn pl_verify_module(module: Module) -> Reply<u8>;
+    pub safe fn pl_verify_function(function: Function) -> Reply<u8>;
+    pub safe fn pl_gets_machine_code(function: Function) -> bool;
+
+    // edit.cpp
+    pub safe fn pl_opcode_name(instruction: Instruction) -> Reply<u8>;
+    pub safe fn pl_called_function(instruction: Instruction) -> Option<Function>;
+    pub safe fn pl_call_on_entry(function: Function, callee: Text, strings: Slice<Text>);
+    pub safe fn pl_machine_function(session: Session, function: Function) -> Option<MachineFunction>;
+    pub safe fn pl_print_machine_function(code: MachineFunction) -> Reply<u8>;
+    pub safe fn pl_verify_machine_function(code: MachineFunction) -> Reply<u8>;
+    pub safe fn pl_machine_instructions(code: MachineFunction) -> Reply<MachineInstr>;
+    pub safe fn pl_machine_opcode_name(instruction: MachineInstr) -> Reply<u8>;
+    pub safe fn pl_machine_is_call(instruction: MachineInstr) -> bool;
+    pub safe fn pl_machine_is_return(instruction: MachineInstr) -> bool;
+    pub safe fn pl_machine_insert_before(instruction: MachineInstr, opcode: Text) -> bool;
+
+    // llvm-c/Core.h
+    pub safe fn LLVMGetFirstFunction(module: Module) -> Option<Function>;
+    pub safe fn LLVMGetNextFunction(function: Function) -> Option<Function>;
+    pub safe fn LLVMIsDeclaration(function: Function) -> c_int;
+    pub safe fn LLVMGetFirstBasicBlock(function: Function) -> Option<Block>;
+    pub safe fn LLVMGetNextBasicBlock(block: Block) -> Option<Block>;
+    pub safe fn LLVMGetFirstInstruction(block: Block) -> Option<Instruction>;
+    pub safe fn LLVMGetNextInstruction(instruction: Instruction) -> Option<Instruction>;
+}
+
+impl Module {
+    /// The functions that have a body.
+    pub fn definitions(self) -> impl Iterator<Item = Function> {
+        std::iter::successors(LLVMGetFirstFunction(self), |&function| LLVMGetNextFunction(function))
+            .filter(|function| function.is_defined())
+    }
+}
+
+impl Function {
+    pub fn is_defined(self) -> bool {
+        LLVMIsDeclaration(self) == 0
+    }
+}

@@ -1,0 +1,42 @@
+//! LLVM 22's back ends, with their passes ordered by `.pipeline` files and run by `pipeline-runtime`.
+//!
+//! The binary `pipe-llc` takes `llc`'s place. This library is for a compiler of your own that extends one of the
+//! targets, with LLVM's passes ([`LlvmPass`]) or with passes written in Rust:
+//!
+//! ```
+//! use pipeline_llvm::Function;
+//!
+//! /// Makes each function announce itself.
+//! fn trace_calls(function: &mut Function) {
+//!     let name = function.name();
+//!     function.call_on_entry("on_enter", &[&name]);
+//! }
+//! ```
+//!
+//! The build script imports this crate's files through [`PIPELINE_FILES`], and `main` hands the new target to
+//! [`Llc`]. The manual's "Write a target" goes through it.
+
+mod analyses;
+mod backend;
+mod driver;
+mod error;
+mod factory;
+mod ffi;
+mod ir;
+mod object;
+mod pass;
+mod session;
+
+pub use backend::Backend;
+pub use driver::Llc;
+pub use error::Error;
+pub use ir::{Block, Cgscc, Function, Instruction, Loop, MachineFunction, MachineInstr, Module, Region};
+pub use pass::LlvmPass;
+pub use session::{Llvm, Session};
+
+#[allow(dead_code, reason = "the driver sets options by name, not through the typed structs")]
+mod generated {
+    include!(concat!(env!("OUT_DIR"), "/all.rs"));
+}
+
+include!(concat!(env!("OUT_DIR"), "/pipeline_files.rs"));

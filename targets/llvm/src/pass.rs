@@ -1,0 +1,87 @@
+//! Any of LLVM's passes, as a pass of the runtime.
+
+use crate::analyses::{Place, Step};
+use crate::error::Error;
+use crate::{Cgscc, Function, Llvm, Loop, MachineFunction, Module, Region, Session, ffi};
+use pipeline_runtime::{Configure, Constructor, Context, Level, Pass, PassResult, RunError, Site};
+
+/// The pass of LLVM's that has the declared name. Every declaration of one binds to this type:
+///
+/// ```text
+/// pass dce: function = pipeline_llvm::LlvmPass;
+/// ```
+pub struct LlvmPass {
+    id: usize,
+    step: Step,
+}
+
+impl LlvmPass {
+    fn new(site: &Site<'_, Llvm>) -> Result<Self, Error> {
+        site.env().make(site.schedule(), &site.instance())?;
+        Ok(Self { id: site.instance().id(), step: Step::default() })
+    }
+
+    /// For a loaded pipeline's own declarations.
+    pub(crate) fn find<L: Level<Ir = Llvm>>(name: &str) -> Option<Constructor<L>>
+    where
+        Self: Pass<L>,
+    {
+        ffi::pl_register_passes(true);
+        ffi::pl_is_registered(name.into()).then_some(|site| Ok(Box::new(Self::new(site)?)))
+    }
+
+    fn run_at(&self, session: &Session, place: Place<'_>) -> Result<bool, Error> {
+        session.engine()?.run_step(self.step, place)
+    }
+}
+
+impl<Args> Configure<Llvm, Args> for LlvmPass {
+    fn configure(_: Args, site: &Site<'_, Llvm>) -> Result<Self, Error> {
+        Self::new(site)
+    }
+}
+
+macro_rules! llvm_pass {
+    ($level:ident, |$this:ident, $unit:ident, $cx:ident| $changed:expr) => {
+        impl Pass<$level> for LlvmPass {
+            fn run(&mut self, $unit: &mut $level, $cx: &mut Context<'_, $level>) -> PassResult<$level> {
+                let $this = self;
+                let changed: bool = $changed;
+                Ok(changed.into())
+            }
+
+            fn start(&mut self, session: &Session) -> Result<(), RunError<Error>> {
+                self.step = session.engine()?.step(self.id).unwrap_or_default();
+                Ok(())
+            }
+        }
+    };
+}
+
+llvm_pass!(Module, |pass, _module, cx| {
+    // The pass may delete functions.
+    cx.env().forget_visits();
+    pass.run_at(cx.env(), Place::Module)?
+});
+
+llvm_pass!(Cgscc, |pass, unit, cx| pass.run_at(cx.env(), Place::Component(unit.graph, &unit.members))?);
+
+llvm_pass!(Function, |pass, function, cx| pass.run_at(cx.env(), Place::Function(function.raw))?);
+
+llvm_pass!(MachineFunction, |pass, code, cx| pass.run_at(cx.env(), Place::Function(code.function))?);
+
+llvm_pass!(Loop, |pass, unit, cx| {
+    let header = ffi::pl_loop_header(unit.raw);
+    let changed = pass.run_at(cx.env(), Place::Loop(unit.function, unit.raw))?;
+    if changed && !ffi::pl_loop_exists(unit.forest, unit.raw, header) {
+        unit.deleted = true;
+        cx.loops().remove(unit.key);
+    }
+    changed
+});
+
+llvm_pass!(Region, |pass, unit, cx| {
+    let changed = pass.run_at(cx.env(), Place::Region(unit.function, unit.raw))?;
+    ffi::pl_forget_region_nodes(unit.forest);
+    changed
+});

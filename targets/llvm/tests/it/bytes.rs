@@ -1,0 +1,140 @@
+//! Our own inputs give `llc`'s bytes.
+
+use crate::support::*;
+
+fn at_every_level(input: &str, triple: &str, flags: &str) {
+    for level in LEVELS {
+        for file_type in file_types(triple) {
+            assert_same_bytes(&format!("{level} {file_type} {flags}"), input);
+        }
+    }
+}
+
+#[test]
+fn loops_recursion_and_optnone() {
+    for triple in TRIPLES {
+        at_every_level(&plain(triple), triple, "");
+    }
+}
+
+#[test]
+fn debug_info() {
+    for (triple, flags) in [(X86, "-g"), (AMDGPU, "-g -mcpu=gfx90a"), (AARCH64, "-g"), (RISCV, "-g"), (NVPTX, "-g"), (WASM, "-g")]
+        .into_iter()
+        .chain([("x86_64-pc-windows-msvc", "-g -gcodeview")])
+    {
+        for (level, file_type) in ["-O0", "-O2"].into_iter().zip(file_types(triple).iter().cycle()) {
+            assert_same_bytes(&format!("{level} {file_type}"), &bitcode("plain.c", triple, flags));
+        }
+    }
+}
+
+#[test]
+fn exceptions() {
+    for triple in [X86, AARCH64, RISCV] {
+        at_every_level(&bitcode("exceptions.cpp", triple, ""), triple, "");
+    }
+    for triple in OTHER_TRIPLES.into_iter().filter(|triple| !triple.starts_with("spirv")) {
+        let input = bitcode("exceptions.cpp", triple, "");
+        assert_same_bytes("-O0 -filetype=asm", &input);
+        assert_same_bytes("-O2 -filetype=obj", &input);
+    }
+    let input = bitcode("exceptions.cpp", WASM, "-fwasm-exceptions");
+    at_every_level(&input, WASM, "-wasm-enable-eh -exception-model=wasm");
+    assert_same_bytes("-enable-emscripten-cxx-exceptions", &bitcode("exceptions.cpp", "wasm32-unknown-emscripten", ""));
+    assert_same_bytes("-exception-model=sjlj", &bitcode("exceptions.cpp", X86, "-fsjlj-exceptions"));
+}
+
+#[test]
+fn gpu_kernels() {
+    for cpu in ["-mcpu=gfx90a", "-mcpu=gfx1100"] {
+        at_every_level(&bitcode("kernels.cl", AMDGPU, cpu), AMDGPU, cpu);
+    }
+    for triple in [NVPTX, SPIRV] {
+        at_every_level(&bitcode("kernels.cl", triple, ""), triple, "");
+    }
+}
+
+#[test]
+fn vulkan_shader() {
+    let triple = "spirv-unknown-vulkan1.3-compute";
+    at_every_level(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/shader.ll"), triple, "");
+}
+
+#[test]
+fn global_isel() {
+    for triple in [X86, AMDGPU, AARCH64] {
+        at_every_level(&plain(triple), triple, FALLBACK);
+    }
+    assert_same_bytes("-global-isel", &plain(AARCH64));
+    assert_same_bytes("-global-isel", &plain(RISCV));
+}
+
+#[test]
+fn global_isel_reports_its_fallback() {
+    let (input, flags) = (bitcode("exceptions.cpp", X86, ""), "-global-isel -global-isel-abort=2");
+    assert_same_bytes(flags, &input);
+    assert_has(&text(&succeed(PIPE_LLC, flags, &[&input, "-o", "-"]).stderr), &["warning", "used fallback path"]);
+    assert_has(&refusal("-global-isel", &[&input]), &["_Z5totalPP5Shapei", "unable to"]);
+}
+
+#[test]
+fn flags_that_change_the_code() {
+    let cases = [
+        (X86, "-relocation-model=pic -code-model=large"),
+        (X86, "-mcpu=znver3 -mattr=-bmi2 -x86-asm-syntax=intel -asm-verbose=false"),
+        (X86, "-mattr=+retpoline-indirect-calls,+retpoline-indirect-branches"),
+        (X86, "-enable-ipra"),
+        (X86, "-regalloc=basic"),
+        (X86, "-regalloc=pbqp"),
+        (X86, "-regalloc=fast -optimize-regalloc=false"),
+        (X86, "-O0 -optimize-regalloc"),
+        (X86, "-fast-isel -function-sections -show-mc-encoding"),
+        (X86, "-basic-block-sections=all -split-machine-functions"),
+        (X86, "-enable-machine-outliner -misched-postra -early-live-intervals"),
+        (X86, "-verify-machineinstrs"),
+        (X86, "-opt-bisect-limit=40"),
+        (AMDGPU, "-verify-machineinstrs"),
+        (AMDGPU, "-enable-ipra=false -sgpr-regalloc=basic -amdgpu-scalar-ir-passes=0"),
+        (AARCH64, "-verify-machineinstrs -enable-machine-outliner"),
+        (AARCH64, "-enable-ipra -aarch64-enable-gep-opt"),
+        (AARCH64, "-O0 -global-isel=0"),
+        (RISCV, "-mattr=+v -riscv-rvv-regalloc=basic"),
+    ];
+    for (triple, flags) in cases {
+        assert_same_bytes(flags, &bitcode(if flags.contains("retpoline") { "exceptions.cpp" } else { "plain.c" }, triple, ""));
+    }
+}
+
+#[test]
+fn split_dwarf() {
+    let (folder, input) = (Folder::new(), bitcode("plain.c", X86, "-g"));
+    let outputs = |program| {
+        let flags = "-filetype=obj -split-dwarf-file=plain.dwo";
+        let object = compile(program, flags, &[&input, "-split-dwarf-output", &folder.path("plain.dwo")]);
+        let dwo = std::fs::read(folder.path("plain.dwo")).unwrap();
+        std::fs::remove_file(folder.path("plain.dwo")).unwrap();
+        (object, dwo)
+    };
+    let (ours, theirs) = (outputs(PIPE_LLC), outputs(LLC));
+    assert!(theirs.1.len() > 1000 && ours == theirs);
+}
+
+#[test]
+fn spirv_val_accepts_the_objects() {
+    let folder = Folder::new();
+    for level in LEVELS {
+        let object = compile(PIPE_LLC, &format!("{level} -filetype=obj"), &[&bitcode("kernels.cl", SPIRV, "")]);
+        succeed("spirv-val", "", &[&folder.write("whole.spv", &object)]);
+        let cut = folder.write("cut.spv", &object[..object.len() - 4]);
+        assert!(!run("spirv-val", "", &[&cut]).status.success());
+    }
+}
+
+#[test]
+fn the_comparison_sees_a_missing_pass() {
+    let input = plain(X86);
+    let ours = compile(PIPE_LLC, "--disable-pass block-placement", &[&input]);
+    assert!(difference(&ours, &compile(LLC, "", &[&input])).is_some());
+    assert!(difference(b"same start", b"same start, but longer").is_some());
+}

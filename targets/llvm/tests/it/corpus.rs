@@ -1,0 +1,137 @@
+//! Real programs give `llc`'s bytes. `PIPELINE_CORPUS` names a folder of `TARGET/*.bc`.
+
+use crate::support::*;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+const TARGETS: [&str; 7] = ["aarch64", "amdgcn", "nvptx64", "riscv64", "spirv64", "wasm32", "x86_64"];
+
+struct Case {
+    target: &'static str,
+    file: String,
+    flags: String,
+}
+
+fn corpus() -> PathBuf {
+    std::env::var_os("PIPELINE_CORPUS").expect("PIPELINE_CORPUS must name the built corpus").into()
+}
+
+fn files(target: &str) -> Vec<String> {
+    let entries = fs::read_dir(corpus().join(target)).unwrap_or_else(|error| panic!("no {target} in the corpus: {error}"));
+    let mut files: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    files.retain(|file| file.ends_with(".bc"));
+    files.sort();
+    assert!(!files.is_empty(), "the corpus has no file for {target}");
+    files
+}
+
+/// Every level and kind of output, with each processor and selector.
+fn settings(target: &str) -> Vec<String> {
+    let variants: &[&str] = match target {
+        "amdgcn" => &["", "-mcpu=gfx90a", "-mcpu=gfx1100", FALLBACK],
+        "aarch64" | "x86_64" => &["", FALLBACK],
+        _ => &[""],
+    };
+    let for_level = |variant: &'static str, level| file_types(target).iter().map(move |kind| format!("{variant} {level} {kind}"));
+    variants.iter().flat_map(|&variant| LEVELS.into_iter().flat_map(move |level| for_level(variant, level))).collect()
+}
+
+impl Case {
+    fn input(&self) -> String {
+        corpus().join(self.target).join(&self.file).to_str().unwrap().to_owned()
+    }
+
+    /// `None` if `llc` refuses it. The answer is kept in the corpus, if that can be written.
+    fn llcs_output(&self) -> Option<Vec<u8>> {
+        let name = format!("{}-{}{}", self.target, self.file, self.flags.replace(' ', ""));
+        let kept = |extension: &str| corpus().join(".llc").join(&name).with_added_extension(extension);
+        if kept("failed").exists() {
+            return None;
+        }
+        fs::read(kept("out")).ok().or_else(|| {
+            let output = run(LLC, &self.flags, &[&self.input(), "-o", "-"]);
+            let extension = if output.status.success() { "out" } else { "failed" };
+            let _ = fs::create_dir_all(corpus().join(".llc"))
+                .and_then(|()| fs::write(kept("partial"), &output.stdout))
+                .and_then(|()| fs::rename(kept("partial"), kept(extension)));
+            output.status.success().then_some(output.stdout)
+        })
+    }
+
+    fn compare(&self) -> Result<&'static str, String> {
+        let ours = run(PIPE_LLC, &self.flags, &[&self.input(), "-o", "-"]);
+        match (self.llcs_output(), ours.status.success()) {
+            (None, false) => Ok("refused by both"),
+            (None, true) => Err("only llc refuses it".to_owned()),
+            (Some(_), false) => Err(text(&ours.stderr)),
+            (Some(theirs), true) => match difference(&ours.stdout, &theirs) {
+                Some(difference) => Err(difference),
+                None if self.target == "spirv64" && self.flags.contains("obj") => Ok(validate(&ours.stdout)),
+                None => Ok("identical"),
+            },
+        }
+    }
+}
+
+fn validate(object: &[u8]) -> &'static str {
+    let folder = Folder::new();
+    let is_valid = run("spirv-val", "", &[&folder.write("out.spv", object)]).status.success();
+    if is_valid { "identical, and valid SPIR-V" } else { "identical, and invalid SPIR-V" }
+}
+
+/// Gives how often each target had each verdict.
+fn compare(cases: &[Case]) -> BTreeMap<(&'static str, &'static str), usize> {
+    let (next, counts, faults) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()), Mutex::new(Vec::new()));
+    let work = || {
+        while let Some(case) = cases.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let verdict = case.compare().unwrap_or_else(|fault| {
+                faults.lock().unwrap().push(format!("{} {}: {fault}", case.input(), case.flags));
+                "different"
+            });
+            *counts.lock().unwrap().entry((case.target, verdict)).or_default() += 1;
+        }
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+    let (counts, faults) = (counts.into_inner().unwrap(), faults.into_inner().unwrap());
+    counts.iter().for_each(|((target, verdict), count)| println!("{target}: {count} {verdict}"));
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    for target in TARGETS {
+        assert!(counts.keys().any(|&(other, verdict)| other == target && verdict.starts_with("identical")), "{target}");
+    }
+    counts
+}
+
+#[test]
+#[ignore = "takes long; run it with compare-all"]
+fn whole_corpus() {
+    let mut cases = Vec::new();
+    for target in TARGETS {
+        for file in files(target) {
+            cases.extend(settings(target).into_iter().map(|flags| Case { target, file: file.clone(), flags }));
+        }
+    }
+    compare(&cases);
+}
+
+mod shared {
+    use super::*;
+
+    /// Each setting of each target once, on the next of its smaller files.
+    #[test]
+    #[ignore = "needs the shared inputs"]
+    fn a_sample_of_the_corpus() {
+        let mut cases = Vec::new();
+        for target in TARGETS {
+            let mut files = files(target);
+            files.retain(|file| fs::metadata(corpus().join(target).join(file)).unwrap().len() < 80_000);
+            let pairs = settings(target).into_iter().zip(files.iter().cycle());
+            cases.extend(pairs.map(|(flags, file)| Case { target, file: file.clone(), flags }));
+        }
+        let counts = compare(&cases);
+        assert!(counts.contains_key(&("spirv64", "identical, and valid SPIR-V")));
+    }
+}

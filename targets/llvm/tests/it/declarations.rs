@@ -1,0 +1,111 @@
+//! The declared level and properties of each pass are those that LLVM's pass object reports.
+
+use crate::support::*;
+use pipeline_llvm::Backend;
+use pipeline_runtime::__private::outline::{Effect, StepKind};
+use pipeline_runtime::{Instance, Schedule, Settings, Value};
+use std::collections::BTreeSet;
+
+const BACKENDS: [(&str, Backend); 9] = [
+    ("x86", Backend::X86),
+    ("i686", Backend::X86),
+    ("amdgcn", Backend::Amdgpu),
+    ("spirv", Backend::Spirv),
+    ("aarch64", Backend::Aarch64),
+    ("arm64", Backend::Aarch64),
+    ("riscv", Backend::Riscv),
+    ("nvptx", Backend::Nvptx),
+    ("wasm", Backend::Wasm),
+];
+
+/// What a pass does without LLVM declaring it.
+fn undeclared(pass: &str) -> &'static [&'static str] {
+    match pass {
+        "phi-node-elimination" => &["destroys IsSSA"],
+        "wasm-cfg-sort" => &["destroys TracksLiveness"],
+        _ if pass == "irtranslator" || pass.ends_with("-isel") && pass != "finalize-isel" => {
+            &["provides IsSSA", "provides TracksLiveness"]
+        }
+        _ if pass.ends_with("-asm-printer") => &["provides emitted"],
+        _ => &[],
+    }
+}
+
+/// A pass's name and level, and each of its effects.
+type Facts = BTreeSet<String>;
+
+fn reported(line: &str) -> Facts {
+    let (head, rest) = line.split(';').next().unwrap().split_once(": ").unwrap();
+    let mut words = rest.split([' ', ',']).filter(|word| !word.is_empty());
+    let mut facts = Facts::from([format!("{head}: {}", words.next().unwrap())]);
+    let mut clause = "";
+    for word in words {
+        match word {
+            "requires" | "provides" | "destroys" => clause = word,
+            _ => drop(facts.insert(format!("{clause} {word}"))),
+        }
+    }
+    facts.extend(undeclared(&head["pass ".len()..]).iter().map(|&fact| fact.to_owned()));
+    facts
+}
+
+fn declared(schedule: &Schedule, pass: &Instance<'_>) -> Facts {
+    let outline = schedule.outline();
+    let StepKind::Pass(step) = &outline.steps[pass.id()].kind else { panic!("{pass:?} is no pass") };
+    let mut facts = Facts::from([format!("pass {}: {}", pass.name(), pass.level())]);
+    for (clause, effects) in [("requires", &step.requires), ("provides", &step.provides), ("destroys", &step.destroys)] {
+        let holds = |effect: &&Effect| effect.when.is_none_or(|when| *schedule.value(when) == Value::Bool(true));
+        facts.extend(effects.iter().filter(holds).map(|effect| format!("{clause} {}", outline.properties[effect.property])));
+    }
+    facts
+}
+
+fn schedule(triple: &str, flags: &str) -> Schedule {
+    let mut settings = Settings::new();
+    for line in ask(&format!("-mtriple={triple} {flags} --list-options")).lines().filter(|line| !line.starts_with(' ')) {
+        settings.set(line.split(':').next().unwrap(), line.split_once(" = ").unwrap().1.split(' ').next().unwrap());
+    }
+    let (_, backend) = BACKENDS.iter().find(|(start, _)| triple.starts_with(start)).unwrap();
+    backend.definition().schedule(settings).unwrap()
+}
+
+#[test]
+fn every_declared_pass_matches_llvm() {
+    let mut cases: Vec<(&str, String)> = OTHER_TRIPLES.iter().map(|&triple| (triple, "-O3".to_owned())).collect();
+    for level in ["-O0", "-O2", "-O3"] {
+        cases.extend(TRIPLES.map(|triple| (triple, level.to_owned())));
+        cases.extend([X86, AMDGPU, AARCH64, RISCV].map(|triple| (triple, format!("{level} {FALLBACK}"))));
+    }
+    let rare = [
+        (X86, "-regalloc=basic -enable-implicit-null-checks -early-live-intervals -enable-fs-discriminator"),
+        (X86, "-regalloc=pbqp -basic-block-sections=/dev/null -split-machine-functions -split-static-data"),
+        (X86, "-exception-model=sjlj -gc-empty-basic-blocks -enable-global-merge-func -enable-jmc-instrument"),
+        (AMDGPU, "-global-isel -new-reg-bank-select -amdgpu-set-wave-priority -sgpr-regalloc=fast"),
+        (AARCH64, "-aarch64-new-sme-abi=0 -aarch64-enable-simd-scalar -aarch64-enable-pipeliner -homogeneous-prolog-epilog"),
+        (WASM, "-wasm-enable-sjlj -exception-model=wasm"),
+    ];
+    cases.extend(rare.map(|(triple, flags)| (triple, flags.to_owned())));
+
+    let (mut all, mut compared) = (BTreeSet::new(), BTreeSet::new());
+    for (triple, flags) in cases {
+        let schedule = schedule(triple, &flags);
+        let lines = ask(&format!("-mtriple={triple} {flags} --print-declarations"));
+        assert_eq!(lines.lines().count(), schedule.passes().len());
+        for (line, pass) in lines.lines().zip(schedule.passes()) {
+            assert_eq!(declared(&schedule, &pass), reported(line), "{triple} {flags}");
+            compared.insert(pass.name().to_owned());
+        }
+        all.extend(schedule.outline().passes.iter().map(|pass| pass.name.clone()));
+    }
+    assert_eq!(all.difference(&compared).collect::<Vec<_>>(), [""; 0], "never compared");
+    assert!(compared.len() > 350, "{}", compared.len());
+}
+
+#[test]
+fn the_comparison_sees_a_wrong_level_and_a_wrong_property() {
+    let schedule = schedule(X86, "");
+    let cse = declared(&schedule, &schedule.find("machine-cse").unwrap()[0]);
+    assert_eq!(cse, reported("pass machine-cse: machine-function requires IsSSA;"));
+    assert_ne!(cse, reported("pass machine-cse: function requires IsSSA;"));
+    assert_ne!(cse, reported("pass machine-cse: machine-function provides IsSSA;"));
+}

@@ -1,0 +1,76 @@
+//! A flag that changes `llc`'s passes has that effect, or is refused by name.
+
+use crate::support::*;
+
+/// `pipe-llc` checks on each run that its stock pipeline has the passes that LLVM's target lists. So this passes only
+/// if every condition of the `.pipeline` files is right for the settings tried.
+#[test]
+fn switches_have_llcs_effect_in_any_combination() {
+    let known = text(&succeed(LLC, "--help-hidden", &[]).stdout);
+    let mut seed: u64 = 0x9e37_79b9_7f4a_7c15;
+    let mut draw = |choices: usize| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (seed >> 33) as usize % choices
+    };
+    for triple in TRIPLES {
+        let has_registers = [X86, AMDGPU, AARCH64, RISCV].contains(&triple);
+        let options = ask(&format!("-mtriple={triple} --list-options"));
+        let mut switches: Vec<&str> = options.lines().filter_map(|line| Some(line.split_once(": bool")?.0)).collect();
+        switches.retain(|name| known.contains(&format!("-{name} ")));
+        switches.retain(|name| has_registers || !["global-isel", "enable-implicit-null-checks"].contains(name));
+        assert!(switches.len() > 30, "{switches:?}");
+        for level in LEVELS.iter().cycle().take(16) {
+            let mut flags = format!("-mtriple={triple} {level} --print-pipeline");
+            for name in &switches {
+                flags += &["", "=true", "=false"].map(|value| if value.is_empty() { String::new() } else { format!(" -{name}{value}") })[draw(3)];
+            }
+            ask(&flags);
+        }
+    }
+}
+
+#[test]
+fn a_flag_that_no_pipeline_describes_is_named() {
+    let input = plain(X86);
+    for flag in ["-debugify-and-strip-all-safe", "-print-isel-input", "-enable-block-placement-stats"] {
+        let message = refusal(&format!("-mcpu=znver3 {flag} -disable-lsr -function-sections"), &[&input]);
+        assert_has(&message, &[&format!("does not support {flag}: llc would run")]);
+    }
+}
+
+#[test]
+fn flags_of_llcs_pass_manager_are_named() {
+    for flag in ["-run-pass=machine-cse", "-print-after-all", "-debug-pass=Structure", "--enable-new-pm"] {
+        assert_has(&refusal(flag, &[&plain(X86)]), &["does not support", flag.trim_start_matches('-').split('=').next().unwrap()]);
+    }
+}
+
+#[test]
+fn settings_that_llc_dies_on_are_rejected() {
+    assert_has(&refusal("-O0 -regalloc=greedy", &[&plain(X86)]), &["-regalloc must be `fast`", "codegen.pipeline:"]);
+    assert_has(&refusal("-regalloc=basic", &[&plain(AMDGPU)]), &["use -sgpr-regalloc"]);
+    assert_has(&refusal("-global-isel", &[&plain(WASM)]), &["global-isel", "wasm.pipeline:"]);
+    assert_has(&refusal("-global-isel-abort=0", &[&plain(SPIRV)]), &["global-isel-abort", "spirv.pipeline:"]);
+    assert_has(&refusal("-filetype=obj", &[&plain(NVPTX)]), &["-filetype", NVPTX]);
+}
+
+#[test]
+fn an_option_and_its_flag_are_one() {
+    let (folder, input) = (Folder::new(), plain(AARCH64));
+    let stock = compile(LLC, "", &[&input]);
+    for (option, value, flag) in [("global-isel", "true", "-global-isel"), ("regalloc", "basic", "-regalloc=basic"), ("opt", "O0", "-O0")] {
+        let theirs = compile(LLC, flag, &[&input]);
+        assert!(theirs != stock, "{flag} changes nothing");
+        assert_eq!(difference(&compile(PIPE_LLC, &format!("--set {option}={value}"), &[&input]), &theirs), None, "{option}");
+        let target = folder.target("aarch64", "", &format!("set {option} = {value};"));
+        assert_eq!(difference(&compile(PIPE_LLC, "", &[&target, &input]), &theirs), None, "{option}");
+    }
+    assert_has(&refusal("--set os=windows", &[&input]), &["`os`", "triple"]);
+}
+
+#[test]
+fn amdgpus_switches_follow_the_level_until_set() {
+    let runs = |flags: &str| ask(&format!("-mtriple={AMDGPU} {flags} --print-pipeline=llvm")).contains("si-peephole-sdwa");
+    assert!(runs("-O2") && !runs("-O1"));
+    assert!(!runs("-O2 -amdgpu-sdwa-peephole=0") && runs("-O1 -amdgpu-sdwa-peephole"));
+}

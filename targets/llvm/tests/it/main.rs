@@ -1,0 +1,13 @@
+//! `pipe-llc` against `llc-22`. `install-deps` installs the tools that these tests run.
+
+mod bytes;
+mod command_line;
+mod corpus;
+mod declarations;
+mod editing;
+mod failures;
+mod flags;
+mod memory;
+mod order;
+mod slices;
+mod support;

@@ -1,0 +1,101 @@
+//! Start and stop points, and the other ways to run less than everything.
+
+use crate::support::*;
+
+fn without_kills(mir: &[u8]) -> Vec<u8> {
+    text(mir).replace("killed ", "").into_bytes()
+}
+
+#[test]
+fn a_stop_among_machine_passes_gives_llcs_mir() {
+    let points = [
+        (X86, "-stop-after=finalize-isel"),
+        (X86, "-stop-before=machine-cse"),
+        (X86, "-stop-after=dead-mi-elimination,1"),
+        (X86, "-stop-after=greedy,1"),
+        (X86, "-stop-after=prologepilog"),
+        (X86, "-O0 -stop-after=regallocfast"),
+        (AMDGPU, "-stop-after=phi-node-elimination"),
+        (AMDGPU, "-stop-after=virtregrewriter,2"),
+        (AMDGPU, "-global-isel -stop-after=legalizer"),
+        (AARCH64, "-stop-after=machine-outliner"),
+        (AARCH64, "-stop-after=machine-scheduler"),
+        (RISCV, "-stop-after=riscv-insert-vsetvli"),
+        (SPIRV, "-stop-after=instruction-select"),
+        (NVPTX, "-stop-after=machine-sink"),
+        (WASM, "-stop-after=wasm-reg-stackify"),
+    ];
+    let inputs = points.map(|(triple, flags)| (plain(triple), flags));
+    for (input, flags) in inputs.into_iter().chain([(bitcode("plain.c", X86, "-g"), "-stop-after=livedebugvalues")]) {
+        let (ours, theirs) = (compile(PIPE_LLC, flags, &[&input]), compile(LLC, flags, &[&input]));
+        assert!(text(&theirs).contains("\nbody:"), "{flags}");
+        assert_eq!(difference(&without_kills(&ours), &without_kills(&theirs)), None, "{flags} {input}");
+    }
+}
+
+#[test]
+fn the_comparison_sees_another_stop() {
+    let ours = compile(PIPE_LLC, "-stop-before=machine-cse", &[&plain(X86)]);
+    let theirs = compile(LLC, "-stop-after=machine-cse", &[&plain(X86)]);
+    assert!(difference(&without_kills(&ours), &without_kills(&theirs)).is_some());
+}
+
+#[test]
+fn a_bare_name_is_the_first_instance_with_a_warning() {
+    let stop = |point: &str| succeed(PIPE_LLC, "-o - --stop-after", &[point, &plain(X86)]);
+    let (bare, first, second) = (stop("machine-cp"), stop("machine-cp,0"), stop("machine-cp,1"));
+    assert_has(&text(&bare.stderr), &["warning", "`machine-cp` runs 2 times"]);
+    assert!(first.stderr.is_empty() && bare.stdout == first.stdout && bare.stdout != second.stdout);
+    assert!(second.stdout == stop("machine-cp[2]").stdout);
+    assert_has(&refusal("-stop-after=machine-cp,2", &[&plain(X86)]), &["machine-cp"]);
+    assert_has(&refusal("-stop-after=machine-cse2", &[&plain(X86)]), &["did you mean `machine-cse`"]);
+}
+
+#[test]
+fn a_stop_among_ir_passes_gives_ir_unless_mir_is_asked_for() {
+    let (folder, input, flags) = (Folder::new(), plain(X86), "-stop-after=codegenprepare");
+    succeed("llvm-as-22", "-o /dev/null", &[&folder.write("out.ll", compile(PIPE_LLC, flags, &[&input]))]);
+    succeed(PIPE_LLC, flags, &[&input, "-o", &folder.path("out.mir")]);
+    assert_eq!(difference(&std::fs::read(folder.path("out.mir")).unwrap(), &compile(LLC, flags, &[&input])), None);
+}
+
+#[test]
+fn a_start_goes_on_from_a_stop() {
+    let folder = Folder::new();
+    for (triple, point) in [(X86, "codegenprepare"), (X86, "machine-cse"), (X86, "prologepilog"), (AARCH64, "finalize-isel")] {
+        let (input, flags) = (plain(triple), "-filetype=obj");
+        let half = folder.write("half", compile(PIPE_LLC, &format!("-stop-after={point}"), &[&input]));
+        let rest = compile(PIPE_LLC, &format!("{flags} -start-after={point}"), &[&half]);
+        assert_eq!(difference(&rest, &compile(LLC, flags, &[&input])), None, "{triple} {point}");
+    }
+}
+
+#[test]
+fn a_bisected_program_still_works() {
+    let folder = Folder::new();
+    let main = "long interpret(const char *, long *, long);
+        int main(void) { long cells[16] = {5, 9}; return interpret(\"\\1\\1\\3\\4\\2\\2\\5\\6\\7\", cells, 4) & 127; }";
+    succeed("clang-22", "-c", &[&folder.write("main.c", main), "-o", &folder.path("main.o")]);
+    let answer = |program: &str, flags: &str| {
+        let object = compile(program, &format!("{flags} -filetype=obj -relocation-model=pic"), &[&plain(X86)]);
+        succeed("cc", "", &[&folder.write("plain.o", &object), &folder.path("main.o"), "-o", &folder.path("run")]);
+        (run(&folder.path("run"), "", &[]).status.code().expect("it crashed"), object)
+    };
+    let mut objects = std::collections::HashSet::new();
+    let right = answer(LLC, "").0;
+    for limit in (0..400).step_by(23) {
+        let (code, object) = answer(PIPE_LLC, &format!("--bisect-limit={limit}"));
+        assert_eq!(code, right, "{limit}");
+        objects.insert(object);
+    }
+    assert!(objects.len() > 5, "{}", objects.len());
+}
+
+#[test]
+fn every_target_survives_bisection() {
+    for triple in TRIPLES {
+        for limit in [0, 37, 111, 190] {
+            succeed(PIPE_LLC, &format!("--bisect-limit={limit} -o /dev/null"), &[&plain(triple)]);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Running the two compilers, and making their inputs.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::process::{Command, Output};
+use std::sync::{LazyLock, Mutex};
+use tempfile::TempDir;
+
+pub const PIPE_LLC: &str = env!("CARGO_BIN_EXE_pipe-llc");
+pub const LLC: &str = "llc-22";
+
+pub const X86: &str = "x86_64-unknown-linux-gnu";
+pub const AMDGPU: &str = "amdgcn-amd-amdhsa";
+pub const SPIRV: &str = "spirv64-unknown-unknown";
+pub const AARCH64: &str = "aarch64-unknown-linux-gnu";
+pub const RISCV: &str = "riscv64-unknown-linux-gnu";
+pub const NVPTX: &str = "nvptx64-nvidia-cuda";
+pub const WASM: &str = "wasm32-unknown-unknown";
+pub const TRIPLES: [&str; 7] = [X86, AMDGPU, SPIRV, AARCH64, RISCV, NVPTX, WASM];
+pub const LEVELS: [&str; 4] = ["-O0", "-O1", "-O2", "-O3"];
+pub const FALLBACK: &str = "-global-isel -global-isel-abort=0";
+
+/// Triples for which a target has other passes than for its first.
+pub const OTHER_TRIPLES: [&str; 14] = [
+    "i686-unknown-linux-gnu",
+    "x86_64-pc-windows-msvc",
+    "i686-pc-windows-msvc",
+    "x86_64-w64-windows-gnu",
+    "i686-w64-windows-gnu",
+    "x86_64-apple-macosx14.0",
+    "x86_64-unknown-linux-android21",
+    "arm64-apple-macosx14.0",
+    "aarch64-pc-windows-msvc",
+    "arm64ec-pc-windows-msvc",
+    "riscv32-unknown-elf",
+    "wasm64-unknown-unknown",
+    "spirv-unknown-vulkan1.3-compute",
+    "spirv64-amd-amdhsa",
+];
+
+/// `flags` are split at spaces. `rest` is not, and so is the place for paths.
+pub fn run(program: &str, flags: &str, rest: &[&str]) -> Output {
+    let output = Command::new(program).args(flags.split_whitespace()).args(rest).output();
+    output.unwrap_or_else(|error| panic!("cannot run {program} (see install-deps): {error}"))
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+#[track_caller]
+pub fn succeed(program: &str, flags: &str, rest: &[&str]) -> Output {
+    let output = run(program, flags, rest);
+    assert!(output.status.success(), "{program} {flags} {rest:?}: {}\n{}", output.status, text(&output.stderr));
+    output
+}
+
+#[track_caller]
+pub fn compile(program: &str, flags: &str, rest: &[&str]) -> Vec<u8> {
+    succeed(program, &format!("{flags} -o -"), rest).stdout
+}
+
+#[track_caller]
+pub fn ask(flags: &str) -> String {
+    text(&succeed(PIPE_LLC, flags, &[]).stdout)
+}
+
+/// The message of a run that must fail without a crash or an output file.
+#[track_caller]
+pub fn refusal(flags: &str, rest: &[&str]) -> String {
+    let folder = Folder::new();
+    let output = run(PIPE_LLC, flags, &[rest, &["-o", &folder.path("out")]].concat());
+    assert!(matches!(output.status.code(), Some(1 | 2)), "{flags} {rest:?}: {}\n{}", output.status, text(&output.stderr));
+    assert_eq!(std::fs::read_dir(folder.0.path()).unwrap().count(), 0, "{flags} {rest:?} left a file");
+    text(&output.stderr)
+}
+
+#[track_caller]
+pub fn assert_has(message: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(message.contains(part), "no `{part}` in:\n{message}");
+    }
+}
+
+/// Where two outputs first differ.
+pub fn difference(ours: &[u8], theirs: &[u8]) -> Option<String> {
+    let at = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at))?;
+    let around = |bytes: &[u8]| text(&bytes[at.saturating_sub(60)..bytes.len().min(at + 60)]);
+    Some(format!("byte {at} differs: pipe-llc has {:?}, llc has {:?}", around(ours), around(theirs)))
+}
+
+#[track_caller]
+pub fn assert_same_bytes(flags: &str, input: &str) {
+    let theirs = compile(LLC, flags, &[input]);
+    assert!(!theirs.is_empty(), "llc {flags} {input} wrote nothing");
+    assert_eq!(difference(&compile(PIPE_LLC, flags, &[input]), &theirs), None, "{flags} {input}");
+}
+
+/// PTX has no object format.
+pub fn file_types(triple: &str) -> &'static [&'static str] {
+    if triple.starts_with("nvptx") { &["-filetype=asm"] } else { &["-filetype=asm", "-filetype=obj"] }
+}
+
+/// The bitcode that clang makes of one of our `inputs`.
+pub fn bitcode(source: &str, triple: &str, flags: &str) -> String {
+    static MADE: LazyLock<Mutex<HashSet<String>>> = LazyLock::new(Mutex::default);
+    let path = format!("{}/{source}-{triple}{}.bc", env!("CARGO_TARGET_TMPDIR"), flags.replace(' ', ""));
+    let mut made = MADE.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    if !made.contains(&path) {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/inputs").join(source);
+        let flags = format!("--target={triple} -O2 -w -nogpulib -emit-llvm -c {flags}");
+        succeed("clang-22", &flags, &[source.to_str().unwrap(), "-o", &path]);
+        made.insert(path.clone());
+    }
+    path
+}
+
+pub fn plain(triple: &str) -> String {
+    bitcode("plain.c", triple, if triple == AMDGPU { "-mcpu=gfx90a" } else { "" })
+}
+
+pub struct Folder(pub TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.0.path().join(name).to_str().unwrap().to_owned()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> String {
+        std::fs::write(self.path(name), contents).unwrap();
+        self.path(name)
+    }
+
+    /// The flag that loads a target which makes these edits to `parent`.
+    pub fn target(&self, parent: &str, items: &str, edits: &str) -> String {
+        let text = format!("import \"{parent}.pipeline\";\n{items}\ntarget mine extends {parent} {{ {edits} }}\n");
+        format!("--pipeline={}:mine", self.write("mine.pipeline", text))
+    }
+}
