@@ -1,0 +1,3 @@
+//! The tutorial's first program.
+
+include!(concat!(env!("OUT_DIR"), "/first.rs"));

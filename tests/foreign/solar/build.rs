@@ -1,0 +1,5 @@
+//! Compiles the pipeline.
+
+fn main() -> Result<(), pipeline_dsl::BuildError> {
+    pipeline_dsl::Builder::new().file("solar.pipeline").generate()
+}
