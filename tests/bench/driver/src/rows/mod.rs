@@ -1,0 +1,24 @@
+//! The rows, in the order of the table.
+
+mod compile;
+mod growth;
+mod managers;
+
+use anyhow::Result;
+
+use crate::comparison::Comparison;
+
+pub struct Row {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub measure: fn() -> Result<Vec<Comparison>>,
+}
+
+pub const ROWS: &[Row] = &[
+    Row { name: "passes", about: "one pass run, generated and loaded", measure: managers::passes },
+    Row { name: "analyses", about: "a cached lookup and an invalidation", measure: managers::analyses },
+    Row { name: "check", about: "cargo check of 200 and 2,000 passes", measure: compile::check },
+    Row { name: "release", about: "a release build of the same", measure: compile::release },
+    Row { name: "clean", about: "a clean build with the macro and the runtime", measure: compile::clean },
+    Row { name: "growth", about: "time and memory at ten times the size", measure: growth::measure },
+];

@@ -1,0 +1,29 @@
+//! Our side of the benchmarks that run inside one process. Each case checks that its work was done.
+
+mod analyses;
+mod growth;
+mod ir;
+mod passes;
+
+use std::time::Duration;
+
+use cpu_time::ThreadTime;
+
+/// One round of a case, whose input is ready. It gives the CPU time of the part that counts.
+pub type Round = Box<dyn FnMut() -> Duration>;
+
+/// The case that the arguments `CASE SIZE ROUNDS` name, and the number of rounds.
+pub fn from_arguments() -> (Round, usize) {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let [case, size, rounds] = &arguments[..] else { panic!("the arguments are CASE SIZE ROUNDS") };
+    let number = |text: &str| text.parse::<usize>().expect("SIZE and ROUNDS are numbers");
+    let find = [passes::case, analyses::case, growth::case];
+    let round = find.iter().find_map(|find| find(case, number(size)));
+    (round.unwrap_or_else(|| panic!("there is no case `{case}`")), number(rounds))
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    let start = ThreadTime::now();
+    let result = work();
+    (result, start.elapsed())
+}
