@@ -44,8 +44,12 @@ fn mutated(text: &str, rng: &mut Rng) -> Option<String> {
         6 => (statement, text[other].to_owned()),
         7 => {
             let name = &text[word];
-            let heads = ["sealed", "repeat 2", "if opt > O1", "if NAME", "NAME", "barrier NAME", "enter NAME"];
-            (statement.clone(), format!("{} {{{}}}", rng.choice(heads)?.replace("NAME", name), &text[statement]))
+            let heads =
+                ["sealed", "repeat 2", "if opt > O1", "if NAME", "NAME", "barrier NAME", "enter NAME"];
+            (
+                statement.clone(),
+                format!("{} {{{}}}", rng.choice(heads)?.replace("NAME", name), &text[statement]),
+            )
         }
         8 => {
             let at = rng.choice([word.start, word.end, statement.end])?;

@@ -40,11 +40,15 @@ fn compile_layer(llvm: &LlvmConfig) -> Result<(), Box<dyn Error>> {
     }
 
     // Nearly all the time goes into LLVM's headers, so the files are compiled as one.
-    let mut files: Vec<PathBuf> = fs::read_dir("cpp")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
+    let mut files: Vec<PathBuf> =
+        fs::read_dir("cpp")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
     files.retain(|file| file.extension().is_some_and(|extension| extension == "cpp"));
     files.sort();
     let layer = PathBuf::from(env::var("OUT_DIR")?).join("layer.cpp");
-    fs::write(&layer, files.iter().map(|file| format!("#include \"{}\"\n", file.display())).collect::<String>())?;
+    fs::write(
+        &layer,
+        files.iter().map(|file| format!("#include \"{}\"\n", file.display())).collect::<String>(),
+    )?;
 
     let mut compiler = cc::Build::new();
     compiler.cpp(true).file(layer).include(".").flag("-isystem").flag(&headers).debug(false);
@@ -79,8 +83,10 @@ impl LlvmConfig {
     }
 
     fn ask(&self, question: &[&str]) -> Result<String, String> {
-        let output = Command::new(&self.0).args(question).output().ok().filter(|output| output.status.success());
-        let output = output.ok_or_else(|| format!("`{} {}` failed.\n{INSTALL}", self.0.display(), question.join(" ")))?;
+        let output =
+            Command::new(&self.0).args(question).output().ok().filter(|output| output.status.success());
+        let output = output
+            .ok_or_else(|| format!("`{} {}` failed.\n{INSTALL}", self.0.display(), question.join(" ")))?;
         Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }
 }

@@ -39,11 +39,7 @@ impl<L: Level> Registry<L> {
 
     /// [`load`](Self::load), with the warnings as text, for a driver that loads before its set-up would.
     #[doc(hidden)]
-    pub fn load_with_warnings(
-        &self,
-        file: &Path,
-        name: &str,
-    ) -> Result<(Definition<L>, String), LoadError> {
+    pub fn load_with_warnings(&self, file: &Path, name: &str) -> Result<(Definition<L>, String), LoadError> {
         self.load_root(Root::File(file.to_owned()), &format!("`{}`", file.display()), name)
     }
 

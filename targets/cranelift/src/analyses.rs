@@ -41,7 +41,10 @@ impl Analysis<Clif> for Dominators {
 
     fn same(cached: &DominatorTree, fresh: &DominatorTree) -> Option<bool> {
         let blocks = fresh.cfg_postorder();
-        Some(cached.cfg_postorder() == blocks && blocks.iter().all(|&block| cached.idom(block) == fresh.idom(block)))
+        Some(
+            cached.cfg_postorder() == blocks
+                && blocks.iter().all(|&block| cached.idom(block) == fresh.idom(block)),
+        )
     }
 }
 
@@ -60,7 +63,9 @@ impl Analysis<Clif> for Loops {
     }
 
     fn same(cached: &LoopAnalysis, fresh: &LoopAnalysis) -> Option<bool> {
-        let shape = |all: &LoopAnalysis| all.loops().map(|each| (all.loop_header(each), all.loop_parent(each))).collect::<Vec<_>>();
+        let shape = |all: &LoopAnalysis| {
+            all.loops().map(|each| (all.loop_header(each), all.loop_parent(each))).collect::<Vec<_>>()
+        };
         Some(shape(cached) == shape(fresh))
     }
 }

@@ -47,7 +47,11 @@ pub fn main(definition: fn(Arch) -> Definition<Module>, registry: fn() -> Regist
     })
 }
 
-fn run(arguments: &Arguments, definition: fn(Arch) -> Definition<Module>, registry: fn() -> Registry<Module>) -> Result<ExitCode, Box<dyn Error>> {
+fn run(
+    arguments: &Arguments,
+    definition: fn(Arch) -> Definition<Module>,
+    registry: fn() -> Registry<Module>,
+) -> Result<ExitCode, Box<dyn Error>> {
     let mut module = arguments.file.as_ref().map_or_else(|| Module::parse("", ""), Module::read)?;
     let target = arguments.target(&module)?;
     arguments.protect_input()?;

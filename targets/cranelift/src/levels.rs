@@ -1,7 +1,10 @@
 //! Tells the runtime what the units of Cranelift IR are, and how to walk them.
 
 use cranelift_codegen::ir::Block;
-use pipeline_runtime::{CallGraph, Context, Ir, Key, LoopForest, ParallelWalk, ParallelWalker, Unit, Walk, WalkResult, Walker, level};
+use pipeline_runtime::{
+    CallGraph, Context, Ir, Key, LoopForest, ParallelWalk, ParallelWalker, Unit, Walk, WalkResult, Walker,
+    level,
+};
 
 use crate::analyses::Loops;
 use crate::{Error, Function, Module, Target};
@@ -86,8 +89,13 @@ fn members<'a>((module, members): &'a (&mut Module, &[Key])) -> impl Iterator<It
     members.iter().map(|member| &module.functions[member.index()])
 }
 
-pub(crate) fn verify_all<'a>(functions: impl IntoIterator<Item = &'a Function>, target: &Target) -> Result<(), String> {
-    functions.into_iter().try_for_each(|function| function.verify(target).map_err(|error| format!("{}: {error}", function.ir.name)))
+pub(crate) fn verify_all<'a>(
+    functions: impl IntoIterator<Item = &'a Function>,
+    target: &Target,
+) -> Result<(), String> {
+    functions.into_iter().try_for_each(|function| {
+        function.verify(target).map_err(|error| format!("{}: {error}", function.ir.name))
+    })
 }
 
 impl Walk<Module> for Function {

@@ -87,7 +87,11 @@ impl Function {
     pub(crate) fn verify(&self, target: &Target) -> Result<()> {
         guarded(|| {
             cranelift_codegen::verify_function(&self.ir, &**target.isa(false)).map_err(|errors| {
-                Error::new(format_args!("the function on line {} is invalid:\n{}", self.line, errors.to_string().trim_end()))
+                Error::new(format_args!(
+                    "the function on line {} is invalid:\n{}",
+                    self.line,
+                    errors.to_string().trim_end()
+                ))
             })
         })
     }

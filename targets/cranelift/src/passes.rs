@@ -19,14 +19,20 @@ pub fn verify(function: &mut Function, cx: &mut Context<'_, Function>) -> Result
 }
 
 /// `canonicalize-nans`: makes every NaN that arithmetic produces the same NaN.
-pub fn canonicalize_nans(function: &mut Function, cx: &mut Context<'_, Function>) -> Result<Preserved, Error> {
+pub fn canonicalize_nans(
+    function: &mut Function,
+    cx: &mut Context<'_, Function>,
+) -> Result<Preserved, Error> {
     let (isa, before) = (&*cx.env().unverified, function.ir.dfg.num_insts());
     in_cranelift(function, cx, |context| context.canonicalize_nans(isa))?;
     Ok(preserve![ControlFlow].if_changed(function.ir.dfg.num_insts() != before))
 }
 
 /// `eliminate-unreachable-code`: removes the blocks that no path reaches.
-pub fn eliminate_unreachable_code(function: &mut Function, cx: &mut Context<'_, Function>) -> Result<Preserved, Error> {
+pub fn eliminate_unreachable_code(
+    function: &mut Function,
+    cx: &mut Context<'_, Function>,
+) -> Result<Preserved, Error> {
     let (isa, before) = (&*cx.env().unverified, function.ir.layout.blocks().count());
     in_cranelift(function, cx, |context| context.eliminate_unreachable_code(isa))?;
     let removed = before - function.ir.layout.blocks().count();
@@ -34,8 +40,12 @@ pub fn eliminate_unreachable_code(function: &mut Function, cx: &mut Context<'_, 
 }
 
 /// `remove-constant-phis`: replaces each block parameter that only ever gets one value.
-pub fn remove_constant_phis(function: &mut Function, cx: &mut Context<'_, Function>) -> Result<Preserved, Error> {
-    let parameters = |ir: &ir::Function| ir.layout.blocks().map(|block| ir.dfg.num_block_params(block)).sum::<usize>();
+pub fn remove_constant_phis(
+    function: &mut Function,
+    cx: &mut Context<'_, Function>,
+) -> Result<Preserved, Error> {
+    let parameters =
+        |ir: &ir::Function| ir.layout.blocks().map(|block| ir.dfg.num_block_params(block)).sum::<usize>();
     let (isa, before) = (&*cx.env().unverified, parameters(&function.ir));
     in_cranelift(function, cx, |context| context.remove_constant_phis(isa))?;
     Ok(preserve![ControlFlow].if_changed(count(cx, "parameters removed", before - parameters(&function.ir))))
@@ -60,7 +70,11 @@ pub fn egraph(function: &mut Function, cx: &mut Context<'_, Function>) -> Result
 }
 
 /// `codegen`: generates the function's [machine code](Function::code).
-pub fn codegen(function: &mut Function, cx: &mut Context<'_, Function>, optimize: bool) -> Result<Preserved, Error> {
+pub fn codegen(
+    function: &mut Function,
+    cx: &mut Context<'_, Function>,
+    optimize: bool,
+) -> Result<Preserved, Error> {
     thread_local! {
         /// The register allocator's memory. It outlives the pass, of which each function has its own instance.
         static SCRATCH: Cell<Option<Box<regalloc2::Ctx>>> = const { Cell::new(None) };
@@ -68,7 +82,13 @@ pub fn codegen(function: &mut Function, cx: &mut Context<'_, Function>, optimize
     let (isa, dominators) = (cx.env().isa(optimize), cx.analysis::<Dominators>(&function));
     let mut scratch = SCRATCH.take().unwrap_or_default();
     let code = guarded(|| {
-        let code = isa.compile_function(&function.ir, &dominators, &mut scratch, false, &mut ControlPlane::default());
+        let code = isa.compile_function(
+            &function.ir,
+            &dominators,
+            &mut scratch,
+            false,
+            &mut ControlPlane::default(),
+        );
         Ok(code.map_err(Error::new)?.apply_params(&function.ir.params))
     })?;
     SCRATCH.set(Some(scratch));
@@ -78,7 +98,12 @@ pub fn codegen(function: &mut Function, cx: &mut Context<'_, Function>, optimize
 }
 
 /// `inline`: inlines small callees from outside the component.
-pub fn inline((module, members): Unit<'_, Cgscc>, cx: &mut Context<'_, Cgscc>, threshold: i64, max_growth: i64) -> Result<bool, Error> {
+pub fn inline(
+    (module, members): Unit<'_, Cgscc>,
+    cx: &mut Context<'_, Cgscc>,
+    threshold: i64,
+    max_growth: i64,
+) -> Result<bool, Error> {
     let limits = inline::Limits { callee: limit(threshold), growth: limit(max_growth) };
     let cycle: HashSet<usize> = members.iter().map(|member| member.index()).collect();
     let mut total = 0;
@@ -93,7 +118,12 @@ pub fn inline((module, members): Unit<'_, Cgscc>, cx: &mut Context<'_, Cgscc>, t
 }
 
 /// `unroll`: replaces a short loop whose trip count is a constant with copies of its body.
-pub fn unroll((function, header): Unit<'_, Loop>, cx: &mut Context<'_, Loop>, max_trips: i64, max_size: i64) -> Preserved {
+pub fn unroll(
+    (function, header): Unit<'_, Loop>,
+    cx: &mut Context<'_, Loop>,
+    max_trips: i64,
+    max_size: i64,
+) -> Preserved {
     let limits = unroll::Limits { trips: limit(max_trips), size: limit(max_size) };
     let (cfg, domtree) = (cx.outer_analysis::<Cfg>(&function), cx.outer_analysis::<Dominators>(&function));
     let before = cx.outer_analysis::<Loops>(&function);
@@ -115,7 +145,11 @@ pub fn unroll((function, header): Unit<'_, Loop>, cx: &mut Context<'_, Loop>, ma
 }
 
 /// `legalize-f16`: computes half precision in a wider type.
-pub fn legalize_f16(function: &mut Function, cx: &mut Context<'_, Function>, mode: &str) -> Result<Preserved, Error> {
+pub fn legalize_f16(
+    function: &mut Function,
+    cx: &mut Context<'_, Function>,
+    mode: &str,
+) -> Result<Preserved, Error> {
     let rewritten = f16::legalize(&mut function.ir, mode == "legal")?;
     Ok(preserve![ControlFlow].if_changed(count(cx, "instructions promoted", rewritten)))
 }

@@ -61,7 +61,8 @@ pub fn settings(module: &Module, target: &Target) -> Settings {
 
 /// Runs the target's pipeline on `module`, on all cores. `options` win over what [`settings`] gives.
 pub fn compile(module: &mut Module, target: &Target, options: &Settings) -> Result<(), Error> {
-    let settings = options.iter().fold(settings(module, target), |all, (option, value)| all.with(option, value));
+    let settings =
+        options.iter().fold(settings(module, target), |all, (option, value)| all.with(option, value));
     let pipeline = definition(target.arch()).build(settings, target).map_err(Error::new)?;
     pipeline.run(module).map(drop).map_err(Error::new)
 }

@@ -36,9 +36,13 @@ impl Batch {
                 (Kind::Immutable, ..) => batch.immutables.push(pass),
                 // LLVM's way to say `enter cgscc;`.
                 (_, "DummyCGSCCPass", _) => {}
-                (_, VERIFIER, Some(last)) if last.pass.kind == Kind::MachineFunction => last.verify_after = Some(pass),
+                (_, VERIFIER, Some(last)) if last.pass.kind == Kind::MachineFunction => {
+                    last.verify_after = Some(pass)
+                }
                 (_, VERIFIER, _) => verify_before = Some(pass),
-                _ => batch.passes.push(Made { pass, verify_before: verify_before.take(), verify_after: None }),
+                _ => {
+                    batch.passes.push(Made { pass, verify_before: verify_before.take(), verify_after: None })
+                }
             }
         }
         Ok(batch)
@@ -109,7 +113,10 @@ impl Factory {
         self.stock.extend(Batch::collect(self.session, false)?.passes.into_iter().map(Some));
         let made = self.stock[start + first].take();
         if made.as_ref().is_some_and(|made| made.pass.is_printer) {
-            return Err(Error::new(format!("a pipeline can have one assembly printer ({})", step.location())));
+            return Err(Error::new(format!(
+                "a pipeline can have one assembly printer ({})",
+                step.location()
+            )));
         }
         Ok(made)
     }

@@ -17,7 +17,19 @@ macro_rules! handles {
         pub struct $name(NonNull<c_void>);
     )*};
 }
-handles!(Session, Pass, PassId, Module, Function, Block, Instruction, Loop, Region, MachineFunction, MachineInstr);
+handles!(
+    Session,
+    Pass,
+    PassId,
+    Module,
+    Function,
+    Block,
+    Instruction,
+    Loop,
+    Region,
+    MachineFunction,
+    MachineInstr
+);
 
 macro_rules! addresses {
     ($($name:ident),*) => {$(
@@ -64,7 +76,8 @@ impl<T: Copy> Reply<T> {
 
 impl Reply<u8> {
     pub fn text(self) -> String {
-        String::from_utf8(self.take()).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+        String::from_utf8(self.take())
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 }
 
@@ -208,7 +221,8 @@ unsafe extern "C" {
     pub safe fn pl_leave_call_graph(pass: Pass, graph: Pass) -> Outcome;
     pub safe fn pl_announce_loop(session: Session, pass: Pass, function: Function, unit: Loop) -> Outcome;
     pub safe fn pl_leave_loops(pass: Pass, function: Function) -> Outcome;
-    pub safe fn pl_announce_region(session: Session, pass: Pass, function: Function, unit: Region) -> Outcome;
+    pub safe fn pl_announce_region(session: Session, pass: Pass, function: Function, unit: Region)
+    -> Outcome;
     pub safe fn pl_leave_regions(pass: Pass, function: Function) -> Outcome;
 
     // units.cpp

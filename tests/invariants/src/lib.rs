@@ -37,7 +37,8 @@ pub fn checker(data: &[u8]) -> bool {
         return false;
     }
     generate(&compilation).unwrap();
-    let expansions = compilation.program.pipelines.iter().map(|pipeline| pipeline.expansion.as_ref().unwrap());
+    let expansions =
+        compilation.program.pipelines.iter().map(|pipeline| pipeline.expansion.as_ref().unwrap());
     for expansion in expansions.filter(|expansion| !expansion.is_abstract) {
         let outline = Arc::new(expansion.outline.clone());
         assert_eq!(Outline::decode(&outline.encode()).as_ref(), Some(&*outline));
@@ -91,7 +92,10 @@ fn syntax_errors(text: &str) -> Vec<(&'static str, Option<usize>)> {
     let file: FileId = sources.add(SourceFile::new("input.pipeline", text));
     let (_, diagnostics) = parse(file, &sources[file].text);
     show(&diagnostics, &sources);
-    diagnostics.iter().map(|it| (it.code.id(), it.span().map(|span| sources[file].line(span.start)))).collect()
+    diagnostics
+        .iter()
+        .map(|it| (it.code.id(), it.span().map(|span| sources[file].line(span.start))))
+        .collect()
 }
 
 fn show(diagnostics: &[Diagnostic], sources: &SourceMap) {

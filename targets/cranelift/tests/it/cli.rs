@@ -60,8 +60,14 @@ fn objects_link_with_cc_and_run() {
                 }";
     folder.write("data.clif", data);
     for level in ["-O0", "-O2"] {
-        folder.run(&format!("for f in hello demo loops data; do pipe-clif $f.clif {level} -o $f.o || exit; done")).ok();
-        let ran = folder.run("cc hello.o -o hello && ./hello && cc main.c demo.o loops.o data.o -o main && ./main").ok();
+        folder
+            .run(&format!(
+                "for f in hello demo loops data; do pipe-clif $f.clif {level} -o $f.o || exit; done"
+            ))
+            .ok();
+        let ran = folder
+            .run("cc hello.o -o hello && ./hello && cc main.c demo.o loops.o data.o -o main && ./main")
+            .ok();
         assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("Hello, world!\n385 111 100\n", ""));
     }
     assert_eq!(folder.run("pipe-clif hello.clif --run").ok().stdout, "Hello, world!\n1 passed, 0 failed\n");
@@ -70,10 +76,17 @@ fn objects_link_with_cc_and_run() {
 #[test]
 fn the_pipeline_follows_the_level_the_file_and_the_target() {
     let folder = Folder::new();
-    folder.write("set.clif", "set opt_level=none enable_verifier=false enable_nan_canonicalization\ntarget riscv64 has_zfh");
-    let pipeline = |arguments: &str| folder.run(&format!("pipe-clif --print-pipeline=llvm {arguments}")).ok().stdout;
+    folder.write(
+        "set.clif",
+        "set opt_level=none enable_verifier=false enable_nan_canonicalization\ntarget riscv64 has_zfh",
+    );
+    let pipeline =
+        |arguments: &str| folder.run(&format!("pipe-clif --print-pipeline=llvm {arguments}")).ok().stdout;
     let tidy = "eliminate-unreachable-code,remove-constant-phis,resolve-aliases";
-    assert_eq!(pipeline("-O1"), format!("function(verify,{tidy},egraph,legalize-f16<mode=promote>,codegen<optimize>)\n"));
+    assert_eq!(
+        pipeline("-O1"),
+        format!("function(verify,{tidy},egraph,legalize-f16<mode=promote>,codegen<optimize>)\n")
+    );
     assert_eq!(
         pipeline("set.clif --target riscv64"),
         format!("function(canonicalize-nans,{tidy},legalize-f16<mode=legal>,codegen<no-optimize>)\n")
@@ -103,7 +116,9 @@ fn what_cannot_work_is_refused() {
     folder.run("pipe-clif missing.clif").fails_with(&["cannot read missing.clif"]);
     folder.run("pipe-clif demo.clif -o ./demo.clif").fails_with(&["overwrite the input"]);
     folder.run("pipe-clif demo.clif -o /dev/full").fails_with(&["/dev/full"]);
-    folder.run("pipe-clif demo.clif --target aarch64 --set f16=legal").fails_with(&["f16", "aarch64.pipeline"]);
+    folder
+        .run("pipe-clif demo.clif --target aarch64 --set f16=legal")
+        .fails_with(&["f16", "aarch64.pipeline"]);
     let foreign = if cfg!(target_arch = "s390x") { "x86_64" } else { "s390x" };
     folder.run(&format!("pipe-clif demo.clif --target {foreign} --run")).fails_with(&["cannot run", foreign]);
     folder.run("sed s/putchar/nowhere/ hello.clif | pipe-clif - --run").fails_with(&["nowhere"]);

@@ -12,7 +12,9 @@ fn stopping_after_any_pass_and_starting_again_gives_the_same_answers() {
     for program in PROGRAMS {
         let whole = folder.run(&format!("pipe-clif {program} --run")).ok();
         for anchor in &anchors[..anchors.len() - 1] {
-            let command = format!("pipe-clif {program} --stop-after {anchor} | pipe-clif - --start-after {anchor} --run");
+            let command = format!(
+                "pipe-clif {program} --stop-after {anchor} | pipe-clif - --start-after {anchor} --run"
+            );
             assert_eq!(folder.run(&command), whole, "{command}");
         }
     }
@@ -24,7 +26,8 @@ fn every_bisect_limit_gives_the_right_answers() {
     for program in PROGRAMS {
         let whole = folder.run(&format!("pipe-clif {program} --run")).ok().stdout;
         let last = (0..500).find(|limit| {
-            let ran = folder.run(&format!("pipe-clif {program} --run --verify-each --bisect-limit {limit}")).ok();
+            let ran =
+                folder.run(&format!("pipe-clif {program} --run --verify-each --bisect-limit {limit}")).ok();
             assert_eq!(ran.stdout, whole, "{program} at {limit}");
             ran.stderr.contains(&format!("ran {limit} of {limit} "))
         });
@@ -35,13 +38,16 @@ fn every_bisect_limit_gives_the_right_answers() {
 #[test]
 fn the_passes_report_their_changes_truthfully() {
     let folder = Folder::new();
-    let dead = "function %dead(f32) -> f32 {\nblock0(v0: f32):\nv1 = sqrt v0\nreturn v1\nblock1:\njump block1\n}\n";
+    let dead =
+        "function %dead(f32) -> f32 {\nblock0(v0: f32):\nv1 = sqrt v0\nreturn v1\nblock1:\njump block1\n}\n";
     for seed in 0..10 {
         folder.write("random.clif", &(crate::random::program(seed) + dead));
         folder.run("pipe-clif random.clif -O3 --check-passes --verify-each --set canonical-nans=true").ok();
     }
     for program in PROGRAMS {
-        folder.run(&format!("pipe-clif {program} --check-passes --verify-each --set canonical-nans=true --run")).ok();
+        folder
+            .run(&format!("pipe-clif {program} --check-passes --verify-each --set canonical-nans=true --run"))
+            .ok();
     }
 }
 
@@ -50,7 +56,8 @@ fn a_reproducer_repeats_a_panic_in_cranelift() {
     let folder = Folder::new();
     let failure = folder.run("pipe-clif demo.clif --target x86_64 --set f16=legal --reproducer bug");
     let failure = failure.fails_with(&["Cranelift cannot handle", "reproducer.sh"]);
-    let repeated = folder.run("rm demo.clif && cd / && sh \"$OLDPWD/bug/reproducer.sh\"").fails_with(&["%hypotenuse"]);
+    let repeated =
+        folder.run("rm demo.clif && cd / && sh \"$OLDPWD/bug/reproducer.sh\"").fails_with(&["%hypotenuse"]);
     assert!(failure.stderr.contains(&repeated.stderr), "{failure:?} {repeated:?}");
     assert!(read(folder.path("bug/reproducer.pipeline")).contains("codegen"));
 }
@@ -58,9 +65,15 @@ fn a_reproducer_repeats_a_panic_in_cranelift() {
 #[test]
 fn a_pass_that_cranelift_depends_on_cannot_be_disabled() {
     let folder = Folder::new();
-    folder.run("pipe-clif demo.clif -O1 --disable-pass resolve-aliases").fails_with(&["resolve-aliases", "no-aliases"]);
+    folder
+        .run("pipe-clif demo.clif -O1 --disable-pass resolve-aliases")
+        .fails_with(&["resolve-aliases", "no-aliases"]);
     let trace = folder.run("pipe-clif demo.clif --disable-pass inline --trace --run").ok().stderr;
-    assert!(!trace.contains("inline on") && trace.contains("unroll on loop at block1 in %sum_of_squares: unchanged"), "{trace}");
+    assert!(
+        !trace.contains("inline on")
+            && trace.contains("unroll on loop at block1 in %sum_of_squares: unchanged"),
+        "{trace}"
+    );
 }
 
 #[test]

@@ -68,7 +68,9 @@ fn sqlite_compiles_as_with_stock_cranelift_at_o1() {
 #[ignore = "needs the shared inputs"]
 fn sqlite_verifies_after_every_pass_at_o2() {
     let folder = Folder::new();
-    let ran = folder.write("sqlite.clif", &SQLITE).run("pipe-clif sqlite.clif -O2 --target x86_64 --verify-each --stats");
+    let ran = folder
+        .write("sqlite.clif", &SQLITE)
+        .run("pipe-clif sqlite.clif -O2 --target x86_64 --verify-each --stats");
     let counters = ran.ok().stderr;
     assert!(counters.contains("calls inlined") && counters.contains("loops unrolled"), "{counters}");
 }
@@ -79,7 +81,9 @@ fn sqlite_is_the_same_on_one_thread_and_on_four() {
     let folder = Folder::new();
     folder.write("sqlite.clif", &SQLITE);
     let [one, four] = [1, 4].map(|threads| {
-        let ran = folder.run(&format!("pipe-clif sqlite.clif -O2 --target x86_64 -j {threads} --trace --stats -o {threads}.o"));
+        let ran = folder.run(&format!(
+            "pipe-clif sqlite.clif -O2 --target x86_64 -j {threads} --trace --stats -o {threads}.o"
+        ));
         (ran.ok().stderr, folder.bytes(&format!("{threads}.o")))
     });
     assert_eq!(one.0.lines().filter(|line| line.starts_with("codegen on ")).count(), 1970);
@@ -91,7 +95,10 @@ fn sqlite_is_the_same_on_one_thread_and_on_four() {
 #[test]
 #[ignore = "needs the shared inputs"]
 fn sqlite_can_stop_after_any_pass_and_start_again() {
-    let end = SQLITE.match_indices("\nfunction ").nth(150).filter(|_| std::env::var_os("PIPELINE_EXHAUSTIVE").is_none());
+    let end = SQLITE
+        .match_indices("\nfunction ")
+        .nth(150)
+        .filter(|_| std::env::var_os("PIPELINE_EXHAUSTIVE").is_none());
     let folder = Folder::new();
     folder.write("sqlite.clif", &SQLITE[..end.map_or(SQLITE.len(), |(end, _)| end)]);
     folder.run("pipe-clif sqlite.clif --target x86_64 -o whole.o").ok();

@@ -95,7 +95,8 @@ impl Folder {
     pub fn run(&self, command: &str) -> Ran {
         let programs = Path::new(env!("CARGO_BIN_EXE_pipe-clif")).parent().unwrap();
         let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
-        let output = Command::new("sh").args(["-c", command]).env("PATH", path).current_dir(&self.0).output().unwrap();
+        let output =
+            Command::new("sh").args(["-c", command]).env("PATH", path).current_dir(&self.0).output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Ran { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
@@ -103,7 +104,8 @@ impl Folder {
     /// An anchor for each pass that runs at `-O2`.
     pub fn anchors(&self) -> Vec<String> {
         let pipeline = self.run("pipe-clif --print-pipeline=llvm --target x86_64").ok().stdout;
-        let steps = pipeline.trim().split([',', ')']).filter_map(|step| step.rsplit('(').next()?.split('<').next());
+        let steps =
+            pipeline.trim().split([',', ')']).filter_map(|step| step.rsplit('(').next()?.split('<').next());
         let names: Vec<&str> = steps.filter(|name| !name.is_empty()).collect();
         let number = |index: usize| names[..=index].iter().filter(|&&name| name == names[index]).count();
         (0..names.len()).map(|index| format!("'{}[{}]'", names[index], number(index))).collect()

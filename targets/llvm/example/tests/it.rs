@@ -14,7 +14,8 @@ int main(int count, char **words) { return twice(count) - 3; }";
 const TRACER: &str = "#include <stdio.h>\nvoid on_enter(const char *name) { puts(name); }";
 
 fn run(folder: &Path, program: &str, arguments: &str) -> String {
-    let output = Command::new(program).args(arguments.split_whitespace()).current_dir(folder).output().unwrap();
+    let output =
+        Command::new(program).args(arguments.split_whitespace()).current_dir(folder).output().unwrap();
     assert!(output.status.success(), "{program} {arguments}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
@@ -44,14 +45,17 @@ fn the_program_reports_its_calls() {
 #[test]
 fn the_machine_pass_follows_its_option() {
     let folder = sources();
-    let fences = |flags: &str| run(folder.path(), TRACED_LLC, &format!("{flags} program.bc -o -")).matches("lfence").count();
+    let fences = |flags: &str| {
+        run(folder.path(), TRACED_LLC, &format!("{flags} program.bc -o -")).matches("lfence").count()
+    };
     assert_eq!((fences(""), fences("--set fence-returns=true")), (0, 3));
 }
 
 #[test]
 fn a_loaded_file_can_use_the_rust_passes() {
     let folder = sources();
-    let text = "import \"traced.pipeline\"; target more extends traced { insertAfter trace-calls { trace-calls; } }";
+    let text =
+        "import \"traced.pipeline\"; target more extends traced { insertAfter trace-calls { trace-calls; } }";
     fs::write(folder.path().join("more.pipeline"), text).unwrap();
     let assembly = run(folder.path(), TRACED_LLC, "--pipeline more.pipeline:more program.bc -o -");
     assert_eq!(assembly.matches("on_enter@PLT").count(), 6);
@@ -59,8 +63,11 @@ fn a_loaded_file_can_use_the_rust_passes() {
 
 #[test]
 fn the_manual_shows_these_files() {
-    let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/write-a-target.md")).unwrap();
-    for file in [include_str!("../traced.pipeline"), include_str!("../build.rs"), include_str!("../src/main.rs")] {
+    let manual =
+        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/write-a-target.md")).unwrap();
+    for file in
+        [include_str!("../traced.pipeline"), include_str!("../build.rs"), include_str!("../src/main.rs")]
+    {
         assert!(manual.contains(file), "the manual lacks:\n{file}");
     }
 }

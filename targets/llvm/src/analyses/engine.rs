@@ -104,7 +104,10 @@ impl Engine {
         let mut changed = self.provide(node, place)?;
         self.free(|_, other| other == node);
         changed |= self.execute(node, place)?;
-        self.plan.nodes[node].per_function.iter().for_each(|&inner| ffi::pl_release(self.plan.pass(inner).raw));
+        self.plan.nodes[node]
+            .per_function
+            .iter()
+            .for_each(|&inner| ffi::pl_release(self.plan.pass(inner).raw));
         self.invalidate(node);
         let (pass, planned) = (self.plan.pass(node), &self.plan.nodes[node]);
         if planned.until > planned.position {
@@ -128,7 +131,8 @@ impl Engine {
             }
         }
         for _ in 0..=ROUNDS * self.plan.nodes[node].needs.len() {
-            let Some(&missing) = self.plan.nodes[node].needs.iter().find(|&&need| !self.is_valid(need)) else {
+            let Some(&missing) = self.plan.nodes[node].needs.iter().find(|&&need| !self.is_valid(need))
+            else {
                 return Ok(changed);
             };
             changed |= self.run(missing, place)?;
@@ -140,14 +144,26 @@ impl Engine {
         let (session, pass) = (self.session, self.plan.pass(node));
         match (pass.kind, place) {
             (Kind::Module, _) => ffi::pl_run_on_module(session, pass.raw),
-            (Kind::Cgscc, Place::Component(graph, members @ [_, ..])) => ffi::pl_run_on_component(pass.raw, graph, members.into()),
+            (Kind::Cgscc, Place::Component(graph, members @ [_, ..])) => {
+                ffi::pl_run_on_component(pass.raw, graph, members.into())
+            }
             (Kind::Function | Kind::MachineFunction, Place::Function(function)) => {
                 self.check_properties(node, function)?;
                 ffi::pl_run_on_function(pass.raw, function)
             }
-            (Kind::Loop, Place::Loop(function, unit)) => ffi::pl_run_on_loop(session, pass.raw, function, unit),
-            (Kind::Region, Place::Region(function, unit)) => ffi::pl_run_on_region(session, pass.raw, function, unit),
-            (kind, _) => return Err(Error::new(format!("`{}` is needed outside a `{}` block", pass.name, kind.level()))),
+            (Kind::Loop, Place::Loop(function, unit)) => {
+                ffi::pl_run_on_loop(session, pass.raw, function, unit)
+            }
+            (Kind::Region, Place::Region(function, unit)) => {
+                ffi::pl_run_on_region(session, pass.raw, function, unit)
+            }
+            (kind, _) => {
+                return Err(Error::new(format!(
+                    "`{}` is needed outside a `{}` block",
+                    pass.name,
+                    kind.level()
+                )));
+            }
         }
         .changed()
     }
@@ -212,5 +228,8 @@ impl Engine {
 
 /// For calls outside a pass's run, which the runtime cannot put a name to.
 pub fn named(pass: &PassObject, what: &str, outcome: Outcome) -> Result<()> {
-    outcome.changed().map(drop).map_err(|error| Error::new(format!("pass `{}` failed to {what}: {error}", pass.name)))
+    outcome
+        .changed()
+        .map(drop)
+        .map_err(|error| Error::new(format!("pass `{}` failed to {what}: {error}", pass.name)))
 }

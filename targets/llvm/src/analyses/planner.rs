@@ -66,7 +66,9 @@ impl Planner<'_> {
                 continue;
             }
             let level = &outline.levels[outline.body_level(node.step)].name;
-            let kind = [Kind::Cgscc, Kind::Function, Kind::Loop, Kind::Region].into_iter().find(|kind| kind.level() == level);
+            let kind = [Kind::Cgscc, Kind::Function, Kind::Loop, Kind::Region]
+                .into_iter()
+                .find(|kind| kind.level() == level);
             match kind.filter(|kind| kind.depth() > self.depth()) {
                 Some(kind) => self.walk(node, kind)?,
                 None => self.block(&node.body)?,
@@ -81,7 +83,9 @@ impl Planner<'_> {
         for (slot, pass) in step.0.iter_mut().zip([verify_before, Some(pass), verify_after]) {
             match pass {
                 Some(pass) if pass.kind == Kind::Immutable => self.install(pass)?,
-                Some(pass) if !(pass.is_analysis && self.find(pass.id).is_some()) => *slot = Some(self.add(pass)?),
+                Some(pass) if !(pass.is_analysis && self.find(pass.id).is_some()) => {
+                    *slot = Some(self.add(pass)?)
+                }
                 _ => {}
             }
         }
@@ -151,10 +155,22 @@ impl Planner<'_> {
         }
         self.check_outer_results(&pass, &usage, &needs)?;
 
-        let read: Vec<NodeId> = usage.used_if_available.iter().filter_map(|&id| self.find(id)).chain(needs.clone()).collect();
+        let read: Vec<NodeId> =
+            usage.used_if_available.iter().filter_map(|&id| self.find(id)).chain(needs.clone()).collect();
         let (id, depth, properties) = (pass.id, pass.kind.depth(), pass.properties().required);
         let in_call_graph = self.open.first().is_some_and(|&(_, kind)| kind == Kind::Cgscc);
-        let node = Node { pass: Some(pass), usage, depth, properties, before, needs, per_function, in_call_graph, first, ..Node::default() };
+        let node = Node {
+            pass: Some(pass),
+            usage,
+            depth,
+            properties,
+            before,
+            needs,
+            per_function,
+            in_call_graph,
+            first,
+            ..Node::default()
+        };
         let node = self.new_node(node);
         read.into_iter().for_each(|result| self.read(result, node));
         self.open.iter().for_each(|&(walk, _)| self.plan.nodes[walk].members.push(node));
@@ -170,7 +186,10 @@ impl Planner<'_> {
         for _ in 0..ROUNDS {
             let known = self.plan.nodes.len();
             for &id in &usage.required {
-                if self.find(id).is_some() || self.immutable(id).is_some() || inner.iter().any(|other| other.id == id) {
+                if self.find(id).is_some()
+                    || self.immutable(id).is_some()
+                    || inner.iter().any(|other| other.id == id)
+                {
                     continue;
                 }
                 let analysis = self.create(id)?;
@@ -191,22 +210,35 @@ impl Planner<'_> {
     /// Adds an analysis of an outer unit, just before the walk that leaves that unit's level.
     fn hoist(&mut self, analysis: PassObject) -> Result<NodeId> {
         let Some(index) = self.open.iter().position(|&(_, kind)| kind.depth() > analysis.kind.depth()) else {
-            return Err(Error::new(format!("`{}` is required outside a walk that it could stand before", analysis.name)));
+            return Err(Error::new(format!(
+                "`{}` is required outside a walk that it could stand before",
+                analysis.name
+            )));
         };
         let (walks, name) = (self.open.split_off(index), analysis.name.clone());
         if self.depth() != analysis.kind.depth() {
-            return Err(Error::new(format!("`{name}` is required outside a `{}` block", analysis.kind.level())));
+            return Err(Error::new(format!(
+                "`{name}` is required outside a `{}` block",
+                analysis.kind.level()
+            )));
         }
-        let (inside, outside) = self.available.iter().partition(|&&(_, node)| self.plan.nodes[node].depth > self.depth());
+        let (inside, outside) =
+            self.available.iter().partition(|&&(_, node)| self.plan.nodes[node].depth > self.depth());
         self.available = outside;
         let node = self.add(analysis)?;
         self.available.extend::<Vec<_>>(inside);
         let (walk, kind) = walks[0];
         self.open.extend(walks);
         self.plan.nodes[walk].before.push(node);
-        if self.plan.nodes[walk].needs.iter().any(|&need| !self.available.iter().any(|&(_, node)| node == need)) {
+        if self.plan.nodes[walk]
+            .needs
+            .iter()
+            .any(|&need| !self.available.iter().any(|&(_, node)| node == need))
+        {
             let level = kind.level();
-            return Err(Error::new(format!("`{name}` undoes what earlier passes of this walk need: use two `{level}` blocks")));
+            return Err(Error::new(format!(
+                "`{name}` undoes what earlier passes of this walk need: use two `{level}` blocks"
+            )));
         }
         Ok(node)
     }
@@ -217,7 +249,10 @@ impl Planner<'_> {
             return Ok(Vec::new());
         }
         if user.kind != Kind::Module || analyses.iter().any(|analysis| analysis.kind != Kind::Function) {
-            return Err(Error::new(format!("`{}` requires `{}`, which runs on smaller units", user.name, analyses[0].name)));
+            return Err(Error::new(format!(
+                "`{}` requires `{}`, which runs on smaller units",
+                user.name, analyses[0].name
+            )));
         }
         let walk = self.new_node(Node::default());
         self.open.push((walk, Kind::Function));
@@ -229,7 +264,9 @@ impl Planner<'_> {
         self.open.pop();
         self.available.retain(|&(_, node)| self.plan.nodes[node].depth == 0);
         let members = std::mem::take(&mut self.plan.nodes[walk].members);
-        members.iter().for_each(|&member| ffi::pl_bind_per_function(self.session, user.raw, self.plan.pass(member).raw));
+        members.iter().for_each(|&member| {
+            ffi::pl_bind_per_function(self.session, user.raw, self.plan.pass(member).raw)
+        });
         Ok(members)
     }
 
@@ -243,19 +280,27 @@ impl Planner<'_> {
                 _ => format!("put them in two `{}` blocks", pass.kind.level()),
             };
             let (level, result) = (result.kind.level(), &result.name);
-            Err(Error::new(format!("`{user}` needs the {level} analysis `{result}`, which `{spoiler}` does not keep: {way_out}")))
+            Err(Error::new(format!(
+                "`{user}` needs the {level} analysis `{result}`, which `{spoiler}` does not keep: {way_out}"
+            )))
         };
         for &result in needs {
             let id = self.plan.pass(result).id;
-            let Some(walk) = self.walk_inside(result).filter(|_| id != self.sources.call_graph) else { continue };
+            let Some(walk) = self.walk_inside(result).filter(|_| id != self.sources.call_graph) else {
+                continue;
+            };
             let members = &self.plan.nodes[walk].members;
-            if let Some(&spoiler) = members.iter().rfind(|&&member| !self.plan.nodes[member].usage.preserves(id)) {
+            if let Some(&spoiler) =
+                members.iter().rfind(|&&member| !self.plan.nodes[member].usage.preserves(id))
+            {
                 return conflict(&pass.name, result, &self.plan.pass(spoiler).name);
             }
         }
         if let Some(&(walk, Kind::Loop | Kind::Region)) = self.open.last() {
             for &member in &self.plan.nodes[walk].members {
-                let is_spoilt = |&&result: &&NodeId| self.plan.nodes[result].depth < 3 && !usage.preserves(self.plan.pass(result).id);
+                let is_spoilt = |&&result: &&NodeId| {
+                    self.plan.nodes[result].depth < 3 && !usage.preserves(self.plan.pass(result).id)
+                };
                 if let Some(&result) = self.plan.nodes[member].needs.iter().find(is_spoilt) {
                     return conflict(&self.plan.pass(member).name, result, &pass.name);
                 }
@@ -336,6 +381,7 @@ impl Planner<'_> {
             ffi::pl_create_by_id(self.session, id)
         });
         ffi::check_error()?;
-        pass.map(PassObject::new).ok_or_else(|| Error::new("a pass requires an analysis that LLVM cannot make for this target"))
+        pass.map(PassObject::new)
+            .ok_or_else(|| Error::new("a pass requires an analysis that LLVM cannot make for this target"))
     }
 }

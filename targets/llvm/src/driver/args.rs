@@ -34,7 +34,8 @@ pub struct Args {
 
 fn command() -> Command {
     let path = |name: &'static str| Arg::new(name).value_name("FILE").value_parser(value_parser!(PathBuf));
-    let level = PossibleValuesParser::new(["0", "1", "2", "3"]).map(|digit| OptLevel::from_name(&format!("O{digit}")));
+    let level = PossibleValuesParser::new(["0", "1", "2", "3"])
+        .map(|digit| OptLevel::from_name(&format!("O{digit}")));
     let command = Command::new("pipe-llc")
         .about("Compiles LLVM IR as llc does, with the passes ordered by .pipeline files")
         .version(concat!(env!("CARGO_PKG_VERSION"), " (LLVM 22)"))
@@ -42,8 +43,14 @@ fn command() -> Command {
         .after_help(LLVM_FLAGS)
         .args([
             path("input").help("LLVM IR as text or bitcode, or MIR [default: standard input]"),
-            path("output").short('o').help("Where to write, or - for standard output [default: beside the input]"),
-            Arg::new("level").short('O').value_name("LEVEL").value_parser(level).help("How hard to optimize [default: 2]"),
+            path("output")
+                .short('o')
+                .help("Where to write, or - for standard output [default: beside the input]"),
+            Arg::new("level")
+                .short('O')
+                .value_name("LEVEL")
+                .value_parser(level)
+                .help("How hard to optimize [default: 2]"),
             path("split-dwarf-output").long("split-dwarf-output").help("Where to write the .dwo file"),
             Arg::new("print-declarations")
                 .long("print-declarations")
@@ -76,7 +83,9 @@ impl Args {
 
     /// Whether LLVM is asked to list the target's processors and features.
     pub fn asks_for_processors(&self) -> bool {
-        let asks = |flag: &Flag| flag.value.as_deref().is_some_and(|value| value.split(',').any(|word| word == "help"));
+        let asks = |flag: &Flag| {
+            flag.value.as_deref().is_some_and(|value| value.split(',').any(|word| word == "help"))
+        };
         self.llvm.iter().any(|flag| ["mcpu", "mattr"].contains(&flag.name.as_str()) && asks(flag))
     }
 
@@ -92,7 +101,9 @@ pub fn respell_points(flags: &mut Flags, schedule: &Schedule) -> Result<(), Setu
     for cut in [&mut flags.start, &mut flags.stop].into_iter().flatten() {
         let (Cut::Before(anchor) | Cut::After(anchor)) = cut;
         if let Some((name, number)) = anchor.rsplit_once(',') {
-            let number = number.parse::<u32>().map_err(|_| SetupError::new(format!("in `{anchor}`, a number must follow the comma")))?;
+            let number = number
+                .parse::<u32>()
+                .map_err(|_| SetupError::new(format!("in `{anchor}`, a number must follow the comma")))?;
             *anchor = format!("{name}[{}]", u64::from(number) + 1);
             continue;
         }

@@ -20,13 +20,19 @@ impl Outputs {
     pub fn open(session: ffi::Session, args: &Args) -> Result<Self> {
         let scratch = || {
             let folder = std::env::temp_dir();
-            tempfile::tempfile().map_err(|error| Error::new(format!("cannot make a file in {}: {error}", folder.display())))
+            tempfile::tempfile()
+                .map_err(|error| Error::new(format!("cannot make a file in {}: {error}", folder.display())))
         };
         let path = args.output.clone().unwrap_or_else(|| default_path(session, args.input.as_deref()));
         let dwo = args.dwo_output.clone().map(|path| scratch().map(|file| (path, file))).transpose()?;
         let code = scratch()?;
         let dwo_descriptor = dwo.as_ref().map_or(-1, |(_, file)| file.as_raw_fd());
-        ffi::pl_set_output(session, code.as_raw_fd(), dwo_descriptor, path.as_os_str().as_encoded_bytes().into());
+        ffi::pl_set_output(
+            session,
+            code.as_raw_fd(),
+            dwo_descriptor,
+            path.as_os_str().as_encoded_bytes().into(),
+        );
         Ok(Self { path, code, dwo })
     }
 
@@ -37,10 +43,16 @@ impl Outputs {
 
     /// Puts what LLVM wrote in place.
     pub fn keep_code(&self) -> Result<()> {
-        let files = std::iter::once((&self.path, &self.code)).chain(self.dwo.iter().map(|(path, file)| (path, file)));
-        let files = files.map(|(path, file)| Ok((path.as_path(), read(file)?))).collect::<io::Result<Vec<_>>>();
+        let files =
+            std::iter::once((&self.path, &self.code)).chain(self.dwo.iter().map(|(path, file)| (path, file)));
+        let files =
+            files.map(|(path, file)| Ok((path.as_path(), read(file)?))).collect::<io::Result<Vec<_>>>();
         files
-            .and_then(|files| output::files(&files.iter().map(|(path, bytes)| (*path, bytes.as_slice())).collect::<Vec<_>>()))
+            .and_then(|files| {
+                output::files(
+                    &files.iter().map(|(path, bytes)| (*path, bytes.as_slice())).collect::<Vec<_>>(),
+                )
+            })
             .map_err(|error| Error::new(error.to_string()))
     }
 

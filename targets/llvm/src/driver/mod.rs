@@ -67,7 +67,8 @@ impl Llc {
         self.run(arguments.into_iter().map(Into::into)).unwrap_or_else(|error| {
             // The diagnostics of a loaded file bring their own headings.
             let message = error.to_string();
-            let heading = if message.starts_with("error") || message.starts_with("warning") { "" } else { "error: " };
+            let heading =
+                if message.starts_with("error") || message.starts_with("warning") { "" } else { "error: " };
             output::stderr(format!("{heading}{}\n", message.trim_end()));
             ExitCode::FAILURE
         })
@@ -118,7 +119,8 @@ impl Llc {
         }
 
         let setup = args.pipeline.setup(chosen.clone()).settings(options.finish(chosen, &set)?);
-        let driver = setup.prepare_with(args::respell_points).map_err(|error| Error::new(error.to_string()))?;
+        let driver =
+            setup.prepare_with(args::respell_points).map_err(|error| Error::new(error.to_string()))?;
         let (Some(driver), Some(outputs)) = (driver, outputs) else { return Ok(()) };
         // Taking a module apart costs time and gains nothing, because the process is about to end.
         let session = Box::leak(Box::new(Session::new(raw, &stock, batch)?));
@@ -128,7 +130,11 @@ impl Llc {
     /// The pipeline that `--pipeline` or [`target`](Self::target) puts in the stock one's place.
     fn own_pipeline(&self, backend: Backend, args: &mut Args) -> Result<Option<Definition<Module>>> {
         let Some((file, name)) = args.pipeline.pipeline.take() else {
-            return Ok(self.targets.iter().rfind(|(other, _)| *other == backend).map(|(_, target)| target.clone()));
+            return Ok(self
+                .targets
+                .iter()
+                .rfind(|(other, _)| *other == backend)
+                .map(|(_, target)| target.clone()));
         };
         let loaded = (self.registry)().load_with_warnings(&file, &name);
         let (definition, warnings) = loaded.map_err(|error| Error::new(error.to_string()))?;
@@ -146,7 +152,12 @@ fn backend_of(session: ffi::Session) -> Result<Backend> {
     })
 }
 
-fn drive(mut driver: Driver<'_, Module>, session: &'static Session, args: &Args, outputs: &Outputs) -> Result<()> {
+fn drive(
+    mut driver: Driver<'_, Module>,
+    session: &'static Session,
+    args: &Args,
+    outputs: &Outputs,
+) -> Result<()> {
     session.expect(driver.schedule());
     let extension = if ffi::pl_input_is_mir(session.raw) { "mir" } else { "ll" };
     driver.reproducer_input(extension, || session.snapshot(false));

@@ -30,7 +30,12 @@ pub struct Agreed {
 
 impl<'a> Options<'a> {
     /// For a session that was opened with these flags and this `-O`.
-    pub fn new(session: ffi::Session, stock: &'a Definition<Module>, flags: Vec<Flag>, level: Option<OptLevel>) -> Self {
+    pub fn new(
+        session: ffi::Session,
+        stock: &'a Definition<Module>,
+        flags: Vec<Flag>,
+        level: Option<OptLevel>,
+    ) -> Self {
         Self { session, stock, flags, level }
     }
 
@@ -50,10 +55,14 @@ impl<'a> Options<'a> {
         let plain = stock.evaluate(&self.settings(self.stock, false))?.0;
         let mut added = Vec::new();
         for (option, value) in chosen.outline().options.iter().zip(&wanted).skip(1) {
-            let Some(index) = stock.options.iter().position(|other| other.name == option.name) else { continue };
+            let Some(index) = stock.options.iter().position(|other| other.name == option.name) else {
+                continue;
+            };
             let is_set = set.iter().any(|(name, _)| name == option.name);
             if (is_set || plain[index] != *value) && Flag::exists(&option.name) {
-                let mode = ABORT_MODES.iter().position(|mode| option.name == "global-isel-abort" && *mode == value.to_string());
+                let mode = ABORT_MODES
+                    .iter()
+                    .position(|mode| option.name == "global-isel-abort" && *mode == value.to_string());
                 added.push(Flag::new(&option.name, mode.map_or(value.to_string(), |mode| mode.to_string())));
                 remake = true;
             }
@@ -72,7 +81,9 @@ impl<'a> Options<'a> {
         let stock = self.stock.schedule(self.settings(self.stock, true))?;
         match batch.difference(&stock) {
             None => Ok(Agreed { batch, stock }),
-            Some(difference) => Err(Error::new(format!("pipe-llc does not support {}: {difference}", self.culprit()))),
+            Some(difference) => {
+                Err(Error::new(format!("pipe-llc does not support {}: {difference}", self.culprit())))
+            }
         }
     }
 
@@ -83,7 +94,9 @@ impl<'a> Options<'a> {
         for (option, value) in set.iter() {
             match facts.lines().find_map(|line| line.strip_prefix(option)?.strip_prefix('=')) {
                 Some(fact) if fact != value && !Flag::exists(option) => {
-                    return Err(Error::new(format!("cannot set `{option}` to `{value}`: the triple and flags make it `{fact}`")));
+                    return Err(Error::new(format!(
+                        "cannot set `{option}` to `{value}`: the triple and flags make it `{fact}`"
+                    )));
                 }
                 Some(_) => {}
                 None => _ = settings.set(option, value),
@@ -95,7 +108,9 @@ impl<'a> Options<'a> {
     /// The options of `pipeline` that follow from the flags and the target machine. Some flags have their final
     /// effect on the machine only once it is `settled` by collecting its passes.
     fn settings(&self, pipeline: &Definition<Module>, settled: bool) -> Settings {
-        let type_of = |name: &str| pipeline.outline().options.iter().find(|option| option.name == name).map(|option| &option.ty);
+        let type_of = |name: &str| {
+            pipeline.outline().options.iter().find(|option| option.name == name).map(|option| &option.ty)
+        };
         let mut settings = Settings::new();
         if let Some(level) = self.level {
             settings.set("opt", level);
@@ -105,7 +120,9 @@ impl<'a> Options<'a> {
                 settings.set(&flag.name, value);
             }
         }
-        for (option, value) in ffi::pl_facts(self.session).text().lines().filter_map(|line| line.split_once('=')) {
+        for (option, value) in
+            ffi::pl_facts(self.session).text().lines().filter_map(|line| line.split_once('='))
+        {
             if type_of(option).is_some() && (settled || !Flag::exists(option)) {
                 settings.set(option, value);
             }
@@ -122,7 +139,11 @@ impl<'a> Options<'a> {
             }
             ffi::pl_flag_reset(flag.name.as_str().into());
             let Ok(batch) = self.remake().and_then(|()| Batch::collect(self.session, false)) else { break };
-            if self.stock.schedule(self.settings(self.stock, true)).is_ok_and(|stock| batch.difference(&stock).is_none()) {
+            if self
+                .stock
+                .schedule(self.settings(self.stock, true))
+                .is_ok_and(|stock| batch.difference(&stock).is_none())
+            {
                 return flag.to_string();
             }
         }

@@ -8,11 +8,17 @@ use std::fmt;
 /// Flags that only `llc`'s own pass manager acts on, and what to do instead.
 const REFUSED: [(&[&str], &str); 7] = [
     (&["run-pass", "passes", "p"], "use --start-before with --stop-after, or --pipeline"),
-    (&["enable-new-pm", "regalloc-npm", "load", "load-pass-plugin"], "use --pipeline, or extend a target in Rust"),
+    (
+        &["enable-new-pm", "regalloc-npm", "load", "load-pass-plugin"],
+        "use --pipeline, or extend a target in Rust",
+    ),
     (&["debug-pass", "debug-pass-manager", "print-pipeline-passes"], "use --print-pipeline or --trace"),
     (&["print-after-all", "print-before-all", "print-after-isel"], "use --print-changed or --print-after"),
     (&["filter-print-funcs", "filter-passes", "print-module-scope"], "use --only-unit with --print-after"),
-    (&["time-passes-per-run", "time-trace-file", "time-trace-granularity"], "use --time-passes or --time-trace FILE"),
+    (
+        &["time-passes-per-run", "time-trace-file", "time-trace-granularity"],
+        "use --time-passes or --time-trace FILE",
+    ),
     (&["compile-twice", "time-compilations", "save-stats"], "it compiles once, and has --stats"),
 ];
 
@@ -69,7 +75,8 @@ pub fn sort(command: &clap::Command, words: impl IntoIterator<Item = OsString>) 
             sorted.ours.extend(words);
             break;
         }
-        let Some(flag) = text.strip_prefix("--").or(text.strip_prefix('-')).filter(|flag| !flag.is_empty()) else {
+        let Some(flag) = text.strip_prefix("--").or(text.strip_prefix('-')).filter(|flag| !flag.is_empty())
+        else {
             sorted.ours.push(word);
             continue;
         };
@@ -80,7 +87,11 @@ pub fn sort(command: &clap::Command, words: impl IntoIterator<Item = OsString>) 
         match ours(command, name) {
             Some((dashes, takes_next)) => {
                 let takes_next = takes_next && value.is_none();
-                sorted.ours.push(if text.len() - flag.len() == dashes.len() { word } else { format!("{dashes}{flag}").into() });
+                sorted.ours.push(if text.len() - flag.len() == dashes.len() {
+                    word
+                } else {
+                    format!("{dashes}{flag}").into()
+                });
                 sorted.ours.extend(if takes_next { words.next() } else { None });
             }
             None => {
@@ -109,7 +120,8 @@ fn ours(command: &clap::Command, name: &str) -> Option<(&'static str, bool)> {
         }
         // `-O2` and `-j4`, but not `-optimize-regalloc`.
         let joined = name.strip_prefix(argument.get_short()?)?;
-        let is_value = name.starts_with('O') && !Flag::exists(name) || joined.bytes().all(|byte| byte.is_ascii_digit());
+        let is_value =
+            name.starts_with('O') && !Flag::exists(name) || joined.bytes().all(|byte| byte.is_ascii_digit());
         is_value.then_some(("-", takes_next && joined.is_empty()))
     })
 }
@@ -125,7 +137,8 @@ fn expand(words: impl Iterator<Item = OsString>, depth: usize) -> Result<Vec<OsS
         if depth == 8 {
             return Err(Error::new(format!("the response file {path} includes itself, or lies too deep")));
         }
-        let contents = std::fs::read_to_string(path).map_err(|error| Error::new(format!("cannot read {path}: {error}")))?;
+        let contents = std::fs::read_to_string(path)
+            .map_err(|error| Error::new(format!("cannot read {path}: {error}")))?;
         let inner = ffi::pl_split_words(contents.trim_start_matches('\u{feff}').into()).text();
         let inner: Vec<OsString> = inner.split_terminator('\0').map(OsString::from).collect();
         expanded.extend(expand(inner.into_iter(), depth + 1)?);

@@ -1,8 +1,8 @@
 //! A function's machine code.
 
+use crate::Session;
 use crate::error::{Error, Result};
 use crate::ffi::{self, Kind};
-use crate::Session;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -41,8 +41,13 @@ impl MachineFunction {
 
     /// Puts an instruction without operands, such as X86's `LFENCE`, before each one that `at` accepts. Gives
     /// their number, or fails if the target has no such instruction.
-    pub fn insert_before(&mut self, opcode: &str, at: impl Fn(MachineInstr<'_>) -> bool) -> Result<usize, Error> {
-        let places: Vec<ffi::MachineInstr> = self.instructions().filter(|&one| at(one)).map(|one| one.0).collect();
+    pub fn insert_before(
+        &mut self,
+        opcode: &str,
+        at: impl Fn(MachineInstr<'_>) -> bool,
+    ) -> Result<usize, Error> {
+        let places: Vec<ffi::MachineInstr> =
+            self.instructions().filter(|&one| at(one)).map(|one| one.0).collect();
         for &place in &places {
             self.begin_change();
             if !ffi::pl_machine_insert_before(place, opcode.into()) {

@@ -107,8 +107,10 @@ impl Function {
 
     /// Its basic blocks, the entry first.
     pub fn blocks(&self) -> impl Iterator<Item = Block<'_>> {
-        std::iter::successors(ffi::LLVMGetFirstBasicBlock(self.raw), |&block| ffi::LLVMGetNextBasicBlock(block))
-            .map(Block::new)
+        std::iter::successors(ffi::LLVMGetFirstBasicBlock(self.raw), |&block| {
+            ffi::LLVMGetNextBasicBlock(block)
+        })
+        .map(Block::new)
     }
 
     /// Makes it begin with a call to `void callee(const char *, …)`, which is declared if need be.

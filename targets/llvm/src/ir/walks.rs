@@ -24,7 +24,9 @@ impl Planned {
     ) -> Result<Self> {
         let mut engine = session.engine()?;
         let walk = walker.first_pass().and_then(|first| engine.walk(first.id(), kind));
-        let walk = walk.ok_or_else(|| Error::new(format!("a `{}` walk must be a block of the pipeline", kind.level())))?;
+        let walk = walk.ok_or_else(|| {
+            Error::new(format!("a `{}` walk must be a block of the pipeline", kind.level()))
+        })?;
         let changed = engine.enter_walk(walk, parent)?;
         walker.changed_parent(changed.into());
         Ok(Self { session, walk })
@@ -32,7 +34,10 @@ impl Planned {
 
     /// The analysis that lists the units.
     fn source(&self) -> Result<ffi::Pass> {
-        self.session.engine()?.source(self.walk).ok_or_else(|| Error::new("no analysis lists this walk's units"))
+        self.session
+            .engine()?
+            .source(self.walk)
+            .ok_or_else(|| Error::new("no analysis lists this walk's units"))
     }
 
     fn start_each(&self, call: impl Fn(&PassObject) -> Outcome) -> Result<()> {
@@ -82,7 +87,12 @@ impl Walk<Module> for Function {
 
 impl Walk<Cgscc> for Function {
     fn walk(unit: &mut Cgscc, walker: &mut Walker<'_, Cgscc, Self>) -> WalkResult<Cgscc> {
-        let planned = Planned::enter(unit.session, walker, Kind::Function, Place::Component(unit.graph, &unit.members))?;
+        let planned = Planned::enter(
+            unit.session,
+            walker,
+            Kind::Function,
+            Place::Component(unit.graph, &unit.members),
+        )?;
         unit.members.iter().try_for_each(|&function| visit_function(unit.session, walker, function))?;
         Ok(planned.leave()?)
     }
@@ -148,12 +158,17 @@ impl CallGraph<Module> for Cgscc {
     }
 
     fn callees(module: &Unit<'_, Module>, function: Key) -> Vec<Key> {
-        module.calls.as_ref().and_then(|calls| calls.callees.get(&function)).map_or_else(Vec::new, |(_, keys)| keys.clone())
+        module
+            .calls
+            .as_ref()
+            .and_then(|calls| calls.callees.get(&function))
+            .map_or_else(Vec::new, |(_, keys)| keys.clone())
     }
 
     fn component<'a>(module: Unit<'a, Module>, members: &'a [Key]) -> Unit<'a, Self> {
         module.session.forget(Kind::Cgscc);
-        let Calls { callees, visited, .. } = module.calls.as_mut().expect("only a call-graph walk has components");
+        let Calls { callees, visited, .. } =
+            module.calls.as_mut().expect("only a call-graph walk has components");
         visited.members = members.iter().filter_map(|member| Some(callees.get(member)?.0)).collect();
         visited
     }
@@ -185,7 +200,9 @@ impl Walk<Function> for Loop {
             for &(unit, _) in &loops {
                 planned.start_each(|pass| ffi::pl_announce_loop(session.raw, pass.raw, function, unit))?;
             }
-            let unit = |(index, (raw, outer)): (usize, _)| (Loop { function, forest, raw, key: index.into(), deleted: false }, outer);
+            let unit = |(index, (raw, outer)): (usize, _)| {
+                (Loop { function, forest, raw, key: index.into(), deleted: false }, outer)
+            };
             parent.loops = loops.into_iter().enumerate().map(unit).collect();
             walker.visit_loops(parent)?;
             parent.loops.clear();
@@ -213,11 +230,13 @@ impl Walk<Function> for Region {
         let planned = Planned::enter(session, walker, Kind::Region, Place::Function(function))?;
         let forest = planned.source()?;
         // `llc` takes sibling regions from the last to the first.
-        let regions = preorder(|outer| ffi::pl_inner_regions(forest, outer).take().into_iter().rev().collect());
+        let regions =
+            preorder(|outer| ffi::pl_inner_regions(forest, outer).take().into_iter().rev().collect());
         for &(unit, _) in &regions {
             planned.start_each(|pass| ffi::pl_announce_region(session.raw, pass.raw, function, unit))?;
         }
-        parent.regions = regions.into_iter().map(|(raw, outer)| (Region { function, forest, raw }, outer)).collect();
+        parent.regions =
+            regions.into_iter().map(|(raw, outer)| (Region { function, forest, raw }, outer)).collect();
         walker.visit_loops(parent)?;
         parent.regions.clear();
         session.forget(Kind::Region);

@@ -19,9 +19,16 @@ fn loops_recursion_and_optnone() {
 
 #[test]
 fn debug_info() {
-    for (triple, flags) in [(X86, "-g"), (AMDGPU, "-g -mcpu=gfx90a"), (AARCH64, "-g"), (RISCV, "-g"), (NVPTX, "-g"), (WASM, "-g")]
-        .into_iter()
-        .chain([("x86_64-pc-windows-msvc", "-g -gcodeview")])
+    for (triple, flags) in [
+        (X86, "-g"),
+        (AMDGPU, "-g -mcpu=gfx90a"),
+        (AARCH64, "-g"),
+        (RISCV, "-g"),
+        (NVPTX, "-g"),
+        (WASM, "-g"),
+    ]
+    .into_iter()
+    .chain([("x86_64-pc-windows-msvc", "-g -gcodeview")])
     {
         for (level, file_type) in ["-O0", "-O2"].into_iter().zip(file_types(triple).iter().cycle()) {
             assert_same_bytes(&format!("{level} {file_type}"), &bitcode("plain.c", triple, flags));
@@ -41,7 +48,10 @@ fn exceptions() {
     }
     let input = bitcode("exceptions.cpp", WASM, "-fwasm-exceptions");
     at_every_level(&input, WASM, "-wasm-enable-eh -exception-model=wasm");
-    assert_same_bytes("-enable-emscripten-cxx-exceptions", &bitcode("exceptions.cpp", "wasm32-unknown-emscripten", ""));
+    assert_same_bytes(
+        "-enable-emscripten-cxx-exceptions",
+        &bitcode("exceptions.cpp", "wasm32-unknown-emscripten", ""),
+    );
     assert_same_bytes("-exception-model=sjlj", &bitcode("exceptions.cpp", X86, "-fsjlj-exceptions"));
 }
 
@@ -74,7 +84,10 @@ fn global_isel() {
 fn global_isel_reports_its_fallback() {
     let (input, flags) = (bitcode("exceptions.cpp", X86, ""), "-global-isel -global-isel-abort=2");
     assert_same_bytes(flags, &input);
-    assert_has(&text(&succeed(PIPE_LLC, flags, &[&input, "-o", "-"]).stderr), &["warning", "used fallback path"]);
+    assert_has(
+        &text(&succeed(PIPE_LLC, flags, &[&input, "-o", "-"]).stderr),
+        &["warning", "used fallback path"],
+    );
     assert_has(&refusal("-global-isel", &[&input]), &["_Z5totalPP5Shapei", "unable to"]);
 }
 
@@ -102,7 +115,10 @@ fn flags_that_change_the_code() {
         (RISCV, "-mattr=+v -riscv-rvv-regalloc=basic"),
     ];
     for (triple, flags) in cases {
-        assert_same_bytes(flags, &bitcode(if flags.contains("retpoline") { "exceptions.cpp" } else { "plain.c" }, triple, ""));
+        assert_same_bytes(
+            flags,
+            &bitcode(if flags.contains("retpoline") { "exceptions.cpp" } else { "plain.c" }, triple, ""),
+        );
     }
 }
 
@@ -124,7 +140,8 @@ fn split_dwarf() {
 fn spirv_val_accepts_the_objects() {
     let folder = Folder::new();
     for level in LEVELS {
-        let object = compile(PIPE_LLC, &format!("{level} -filetype=obj"), &[&bitcode("kernels.cl", SPIRV, "")]);
+        let object =
+            compile(PIPE_LLC, &format!("{level} -filetype=obj"), &[&bitcode("kernels.cl", SPIRV, "")]);
         succeed("spirv-val", "", &[&folder.write("whole.spv", &object)]);
         let cut = folder.write("cut.spv", &object[..object.len() - 4]);
         assert!(!run("spirv-val", "", &[&cut]).status.success());

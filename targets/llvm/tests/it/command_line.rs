@@ -20,7 +20,8 @@ fn one_dash_or_two_and_values_joined_or_apart() {
 
 #[test]
 fn standard_input_goes_to_standard_output() {
-    let piped = |program| Command::new(program).stdin(File::open(plain(X86)).unwrap()).output().unwrap().stdout;
+    let piped =
+        |program| Command::new(program).stdin(File::open(plain(X86)).unwrap()).output().unwrap().stdout;
     assert!(text(&piped(PIPE_LLC)).contains("interpret:"));
     assert_eq!(difference(&piped(PIPE_LLC), &piped(LLC)), None);
 }
@@ -45,14 +46,20 @@ fn the_output_is_named_after_the_input() {
 fn an_empty_module() {
     for triple in TRIPLES {
         let flags = format!("-mtriple={triple}");
-        assert_eq!(difference(&compile(PIPE_LLC, &flags, &["/dev/null"]), &compile(LLC, &flags, &["/dev/null"])), None);
+        assert_eq!(
+            difference(&compile(PIPE_LLC, &flags, &["/dev/null"]), &compile(LLC, &flags, &["/dev/null"])),
+            None
+        );
     }
 }
 
 #[test]
 fn wrong_flags_are_named() {
     let input = plain(X86);
-    assert_has(&refusal("-disable-machine-csee", &[&input]), &["-disable-machine-csee", "-disable-machine-cse'"]);
+    assert_has(
+        &refusal("-disable-machine-csee", &[&input]),
+        &["-disable-machine-csee", "-disable-machine-cse'"],
+    );
     assert_has(&refusal("-O7", &[&input]), &["'7'"]);
     assert_has(&refusal("-filetype=exe", &[&input]), &["filetype", "exe"]);
     assert_has(&refusal("--set regaloc=fast", &[&input]), &["did you mean `regalloc`"]);

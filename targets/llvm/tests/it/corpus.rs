@@ -20,8 +20,10 @@ fn corpus() -> PathBuf {
 }
 
 fn files(target: &str) -> Vec<String> {
-    let entries = fs::read_dir(corpus().join(target)).unwrap_or_else(|error| panic!("no {target} in the corpus: {error}"));
-    let mut files: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    let entries = fs::read_dir(corpus().join(target))
+        .unwrap_or_else(|error| panic!("no {target} in the corpus: {error}"));
+    let mut files: Vec<String> =
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     files.retain(|file| file.ends_with(".bc"));
     files.sort();
     assert!(!files.is_empty(), "the corpus has no file for {target}");
@@ -35,8 +37,13 @@ fn settings(target: &str) -> Vec<String> {
         "aarch64" | "x86_64" => &["", FALLBACK],
         _ => &[""],
     };
-    let for_level = |variant: &'static str, level| file_types(target).iter().map(move |kind| format!("{variant} {level} {kind}"));
-    variants.iter().flat_map(|&variant| LEVELS.into_iter().flat_map(move |level| for_level(variant, level))).collect()
+    let for_level = |variant: &'static str, level| {
+        file_types(target).iter().map(move |kind| format!("{variant} {level} {kind}"))
+    };
+    variants
+        .iter()
+        .flat_map(|&variant| LEVELS.into_iter().flat_map(move |level| for_level(variant, level)))
+        .collect()
 }
 
 impl Case {
@@ -100,7 +107,10 @@ fn compare(cases: &[Case]) -> BTreeMap<(&'static str, &'static str), usize> {
     counts.iter().for_each(|((target, verdict), count)| println!("{target}: {count} {verdict}"));
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     for target in TARGETS {
-        assert!(counts.keys().any(|&(other, verdict)| other == target && verdict.starts_with("identical")), "{target}");
+        assert!(
+            counts.keys().any(|&(other, verdict)| other == target && verdict.starts_with("identical")),
+            "{target}"
+        );
     }
     counts
 }
@@ -111,7 +121,11 @@ fn whole_corpus() {
     let mut cases = Vec::new();
     for target in TARGETS {
         for file in files(target) {
-            cases.extend(settings(target).into_iter().map(|flags| Case { target, file: file.clone(), flags }));
+            cases.extend(settings(target).into_iter().map(|flags| Case {
+                target,
+                file: file.clone(),
+                flags,
+            }));
         }
     }
     compare(&cases);

@@ -53,17 +53,31 @@ fn declared(schedule: &Schedule, pass: &Instance<'_>) -> Facts {
     let outline = schedule.outline();
     let StepKind::Pass(step) = &outline.steps[pass.id()].kind else { panic!("{pass:?} is no pass") };
     let mut facts = Facts::from([format!("pass {}: {}", pass.name(), pass.level())]);
-    for (clause, effects) in [("requires", &step.requires), ("provides", &step.provides), ("destroys", &step.destroys)] {
-        let holds = |effect: &&Effect| effect.when.is_none_or(|when| *schedule.value(when) == Value::Bool(true));
-        facts.extend(effects.iter().filter(holds).map(|effect| format!("{clause} {}", outline.properties[effect.property])));
+    for (clause, effects) in
+        [("requires", &step.requires), ("provides", &step.provides), ("destroys", &step.destroys)]
+    {
+        let holds =
+            |effect: &&Effect| effect.when.is_none_or(|when| *schedule.value(when) == Value::Bool(true));
+        facts.extend(
+            effects
+                .iter()
+                .filter(holds)
+                .map(|effect| format!("{clause} {}", outline.properties[effect.property])),
+        );
     }
     facts
 }
 
 fn schedule(triple: &str, flags: &str) -> Schedule {
     let mut settings = Settings::new();
-    for line in ask(&format!("-mtriple={triple} {flags} --list-options")).lines().filter(|line| !line.starts_with(' ')) {
-        settings.set(line.split(':').next().unwrap(), line.split_once(" = ").unwrap().1.split(' ').next().unwrap());
+    for line in ask(&format!("-mtriple={triple} {flags} --list-options"))
+        .lines()
+        .filter(|line| !line.starts_with(' '))
+    {
+        settings.set(
+            line.split(':').next().unwrap(),
+            line.split_once(" = ").unwrap().1.split(' ').next().unwrap(),
+        );
     }
     let (_, backend) = BACKENDS.iter().find(|(start, _)| triple.starts_with(start)).unwrap();
     backend.definition().schedule(settings).unwrap()
@@ -71,7 +85,8 @@ fn schedule(triple: &str, flags: &str) -> Schedule {
 
 #[test]
 fn every_declared_pass_matches_llvm() {
-    let mut cases: Vec<(&str, String)> = OTHER_TRIPLES.iter().map(|&triple| (triple, "-O3".to_owned())).collect();
+    let mut cases: Vec<(&str, String)> =
+        OTHER_TRIPLES.iter().map(|&triple| (triple, "-O3".to_owned())).collect();
     for level in ["-O0", "-O2", "-O3"] {
         cases.extend(TRIPLES.map(|triple| (triple, level.to_owned())));
         cases.extend([X86, AMDGPU, AARCH64, RISCV].map(|triple| (triple, format!("{level} {FALLBACK}"))));
@@ -79,9 +94,15 @@ fn every_declared_pass_matches_llvm() {
     let rare = [
         (X86, "-regalloc=basic -enable-implicit-null-checks -early-live-intervals -enable-fs-discriminator"),
         (X86, "-regalloc=pbqp -basic-block-sections=/dev/null -split-machine-functions -split-static-data"),
-        (X86, "-exception-model=sjlj -gc-empty-basic-blocks -enable-global-merge-func -enable-jmc-instrument"),
+        (
+            X86,
+            "-exception-model=sjlj -gc-empty-basic-blocks -enable-global-merge-func -enable-jmc-instrument",
+        ),
         (AMDGPU, "-global-isel -new-reg-bank-select -amdgpu-set-wave-priority -sgpr-regalloc=fast"),
-        (AARCH64, "-aarch64-new-sme-abi=0 -aarch64-enable-simd-scalar -aarch64-enable-pipeliner -homogeneous-prolog-epilog"),
+        (
+            AARCH64,
+            "-aarch64-new-sme-abi=0 -aarch64-enable-simd-scalar -aarch64-enable-pipeliner -homogeneous-prolog-epilog",
+        ),
         (WASM, "-wasm-enable-sjlj -exception-model=wasm"),
     ];
     cases.extend(rare.map(|(triple, flags)| (triple, flags.to_owned())));

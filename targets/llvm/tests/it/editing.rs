@@ -25,13 +25,15 @@ fn a_disabled_pass_gives_the_bytes_of_llcs_flag() {
 #[test]
 fn moving_machine_cse_after_register_allocation_is_refused() {
     let folder = Folder::new();
-    let target = folder.target("x86", "", "disablePass machine-cse; insertAfter prologepilog { machine-cse; }");
+    let target =
+        folder.target("x86", "", "disablePass machine-cse; insertAfter prologepilog { machine-cse; }");
     assert_has(&refusal("", &[&target, &plain(X86)]), &["machine-cse", "IsSSA", "mine.pipeline:3"]);
 }
 
 /// The passes that run on the function `even`.
 fn trace(target: &str, input: &str) -> Vec<String> {
-    let trace = text(&succeed(PIPE_LLC, "--trace -verify-machineinstrs -o /dev/null", &[target, input]).stderr);
+    let trace =
+        text(&succeed(PIPE_LLC, "--trace -verify-machineinstrs -o /dev/null", &[target, input]).stderr);
     trace.lines().filter_map(|line| Some(line.split_once(" on even")?.0.trim().to_owned())).collect()
 }
 
@@ -42,15 +44,22 @@ fn passes_can_be_moved_and_repeated() {
         insertBefore machine-cse { machine-sink; repeat 3 { peephole-opt; machine-cse; } }
         insertAfter x86-fixup-leas { x86-pad-short-functions; machine-cp(target-copies = true); }";
     let passes = trace(&folder.target("x86", "", edits), &plain(X86)).join(" ");
-    assert_has(&passes, &["early-machinelicm machine-sink peephole-opt machine-cse ", "machine-cse peephole-opt dead-mi"]);
+    assert_has(
+        &passes,
+        &["early-machinelicm machine-sink peephole-opt machine-cse ", "machine-cse peephole-opt dead-mi"],
+    );
     assert_has(&passes, &["x86-pad-short-functions x86-fixup-leas x86-pad-short-functions machine-cp "]);
 }
 
 #[test]
 fn any_registered_pass_can_be_added_by_name() {
     let folder = Folder::new();
-    let input = folder.write("in.ll", "define i32 @f(i32 %x) {\n  %a = xor i32 %x, 77\n  %b = xor i32 %a, 77\n  ret i32 %b\n}\n");
-    let target = folder.target("x86", "pass instcombine: function;", "insertAfter verify-input { instcombine; }");
+    let input = folder.write(
+        "in.ll",
+        "define i32 @f(i32 %x) {\n  %a = xor i32 %x, 77\n  %b = xor i32 %a, 77\n  ret i32 %b\n}\n",
+    );
+    let target =
+        folder.target("x86", "pass instcombine: function;", "insertAfter verify-input { instcombine; }");
     assert!(text(&compile(PIPE_LLC, "-O0 -mtriple=x86_64", &[&input])).contains("$77"));
     assert!(!text(&compile(PIPE_LLC, "-O0 -mtriple=x86_64", &[&target, &input])).contains("$77"));
 }
@@ -73,7 +82,8 @@ fn a_loop_that_a_pass_deletes_is_left() {
         }";
     let edits = "insertAfter verify-input { loop { loop-unroll; loop-unroll; } }";
     let target = folder.target("x86", "pass loop-unroll: loop;", edits);
-    let output = succeed(PIPE_LLC, "-mtriple=x86_64 --trace -o -", &[&target, &folder.write("in.ll", source)]);
+    let output =
+        succeed(PIPE_LLC, "-mtriple=x86_64 --trace -o -", &[&target, &folder.write("in.ll", source)]);
     assert_eq!(text(&output.stdout).matches("g@PLT").count(), 3);
     assert_eq!(text(&output.stderr).matches("loop-unroll on").count(), 1);
 }
@@ -82,11 +92,18 @@ fn a_loop_that_a_pass_deletes_is_left() {
 fn declarations_that_do_not_fit_llvm_are_refused() {
     let (folder, input) = (Folder::new(), plain(X86));
     let refused = |items: &str, edits: &str| refusal("", &[&folder.target("x86", items, edits), &input]);
-    assert_has(&refused("pass no-such: function;", "insertAfter verify-input { no-such; }"), &["no-such", "mine.pipeline:2"]);
-    assert_has(&refused("pass dce: loop;", "insertAfter loop-reduce { dce; }"), &["`dce`", "a `function` pass"]);
+    assert_has(
+        &refused("pass no-such: function;", "insertAfter verify-input { no-such; }"),
+        &["no-such", "mine.pipeline:2"],
+    );
+    assert_has(
+        &refused("pass dce: loop;", "insertAfter loop-reduce { dce; }"),
+        &["`dce`", "a `function` pass"],
+    );
     assert_has(&refused("", "insertAfter x86-tile-config { greedy(class = \"odd\"); }"), &["class = odd"]);
     assert_has(&refused("", "insertAfter x86-asm-printer { x86-asm-printer; }"), &["one assembly printer"]);
-    let unchecked = refused("pass if-converter: machine-function;", "insertAfter machine-cse { if-converter; }");
+    let unchecked =
+        refused("pass if-converter: machine-function;", "insertAfter machine-cse { if-converter; }");
     assert_has(&unchecked, &["`if-converter` requires NoVRegs"]);
     assert_has(&refused("", "insertAfter loop-reduce { licm; }"), &["`licm`", "two `loop` blocks"]);
 }
@@ -95,5 +112,8 @@ fn declarations_that_do_not_fit_llvm_are_refused() {
 fn spirv_needs_its_barrier() {
     let folder = Folder::new();
     let target = folder.target("spirv", "", "override addAsmPrinter { spirv-asm-printer; }");
-    assert_has(&refusal("", &[&target, &plain(SPIRV)]), &["`spirv-asm-printer` needs the module analysis", "barrier module;"]);
+    assert_has(
+        &refusal("", &[&target, &plain(SPIRV)]),
+        &["`spirv-asm-printer` needs the module analysis", "barrier module;"],
+    );
 }

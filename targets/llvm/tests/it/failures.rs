@@ -8,11 +8,17 @@ const INDIRECT_CALL: &str = "define void @dispatch(ptr %callee) {\n  call void %
 fn broken_input() {
     let folder = Folder::new();
     let refused = |name: &str, contents: &[u8]| refusal("", &[&folder.write(name, contents)]);
-    assert_has(&refused("syntax.ll", b"define i32 @f() {\n  ret i32 %nothing\n}\n"), &["syntax.ll:2:11", "%nothing"]);
+    assert_has(
+        &refused("syntax.ll", b"define i32 @f() {\n  ret i32 %nothing\n}\n"),
+        &["syntax.ll:2:11", "%nothing"],
+    );
     let invalid = b"define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 %a, 1\n  ret i32 %b\n}\n";
     assert_has(&refused("invalid.ll", invalid), &["invalid.ll is not valid IR", "does not dominate"]);
     assert_has(&refused("cut.bc", &std::fs::read(plain(X86)).unwrap()[..1000]), &["cut.bc"]);
-    assert_has(&refused("bad.mir", b"---\nname: f\nbody: |\n  bb.0:\n    NO_SUCH\n...\n"), &["bad.mir:5", "NO_SUCH"]);
+    assert_has(
+        &refused("bad.mir", b"---\nname: f\nbody: |\n  bb.0:\n    NO_SUCH\n...\n"),
+        &["bad.mir:5", "NO_SUCH"],
+    );
     assert_has(&refusal("", &[&folder.path("absent.ll")]), &["cannot read", "absent.ll"]);
 }
 
@@ -33,7 +39,8 @@ fn a_fatal_error_names_the_pass_and_the_function() {
 #[test]
 fn an_error_in_inline_assembly() {
     let folder = Folder::new();
-    let input = folder.write("in.ll", "define void @f() {\n  call void asm \"frobnicate\", \"\"()\n  ret void\n}\n");
+    let input =
+        folder.write("in.ll", "define void @f() {\n  call void asm \"frobnicate\", \"\"()\n  ret void\n}\n");
     assert_has(&refusal("-mtriple=x86_64 -filetype=obj", &[&input]), &["x86-asm-printer", "frobnicate"]);
 }
 

@@ -15,14 +15,18 @@ fn switches_have_llcs_effect_in_any_combination() {
     for triple in TRIPLES {
         let has_registers = [X86, AMDGPU, AARCH64, RISCV].contains(&triple);
         let options = ask(&format!("-mtriple={triple} --list-options"));
-        let mut switches: Vec<&str> = options.lines().filter_map(|line| Some(line.split_once(": bool")?.0)).collect();
+        let mut switches: Vec<&str> =
+            options.lines().filter_map(|line| Some(line.split_once(": bool")?.0)).collect();
         switches.retain(|name| known.contains(&format!("-{name} ")));
-        switches.retain(|name| has_registers || !["global-isel", "enable-implicit-null-checks"].contains(name));
+        switches
+            .retain(|name| has_registers || !["global-isel", "enable-implicit-null-checks"].contains(name));
         assert!(switches.len() > 30, "{switches:?}");
         for level in LEVELS.iter().cycle().take(16) {
             let mut flags = format!("-mtriple={triple} {level} --print-pipeline");
             for name in &switches {
-                flags += &["", "=true", "=false"].map(|value| if value.is_empty() { String::new() } else { format!(" -{name}{value}") })[draw(3)];
+                flags += &["", "=true", "=false"]
+                    .map(|value| if value.is_empty() { String::new() } else { format!(" -{name}{value}") })
+                    [draw(3)];
             }
             ask(&flags);
         }
@@ -41,13 +45,19 @@ fn a_flag_that_no_pipeline_describes_is_named() {
 #[test]
 fn flags_of_llcs_pass_manager_are_named() {
     for flag in ["-run-pass=machine-cse", "-print-after-all", "-debug-pass=Structure", "--enable-new-pm"] {
-        assert_has(&refusal(flag, &[&plain(X86)]), &["does not support", flag.trim_start_matches('-').split('=').next().unwrap()]);
+        assert_has(
+            &refusal(flag, &[&plain(X86)]),
+            &["does not support", flag.trim_start_matches('-').split('=').next().unwrap()],
+        );
     }
 }
 
 #[test]
 fn settings_that_llc_dies_on_are_rejected() {
-    assert_has(&refusal("-O0 -regalloc=greedy", &[&plain(X86)]), &["-regalloc must be `fast`", "codegen.pipeline:"]);
+    assert_has(
+        &refusal("-O0 -regalloc=greedy", &[&plain(X86)]),
+        &["-regalloc must be `fast`", "codegen.pipeline:"],
+    );
     assert_has(&refusal("-regalloc=basic", &[&plain(AMDGPU)]), &["use -sgpr-regalloc"]);
     assert_has(&refusal("-global-isel", &[&plain(WASM)]), &["global-isel", "wasm.pipeline:"]);
     assert_has(&refusal("-global-isel-abort=0", &[&plain(SPIRV)]), &["global-isel-abort", "spirv.pipeline:"]);
@@ -58,10 +68,18 @@ fn settings_that_llc_dies_on_are_rejected() {
 fn an_option_and_its_flag_are_one() {
     let (folder, input) = (Folder::new(), plain(AARCH64));
     let stock = compile(LLC, "", &[&input]);
-    for (option, value, flag) in [("global-isel", "true", "-global-isel"), ("regalloc", "basic", "-regalloc=basic"), ("opt", "O0", "-O0")] {
+    for (option, value, flag) in [
+        ("global-isel", "true", "-global-isel"),
+        ("regalloc", "basic", "-regalloc=basic"),
+        ("opt", "O0", "-O0"),
+    ] {
         let theirs = compile(LLC, flag, &[&input]);
         assert!(theirs != stock, "{flag} changes nothing");
-        assert_eq!(difference(&compile(PIPE_LLC, &format!("--set {option}={value}"), &[&input]), &theirs), None, "{option}");
+        assert_eq!(
+            difference(&compile(PIPE_LLC, &format!("--set {option}={value}"), &[&input]), &theirs),
+            None,
+            "{option}"
+        );
         let target = folder.target("aarch64", "", &format!("set {option} = {value};"));
         assert_eq!(difference(&compile(PIPE_LLC, "", &[&target, &input]), &theirs), None, "{option}");
     }
@@ -70,7 +88,9 @@ fn an_option_and_its_flag_are_one() {
 
 #[test]
 fn amdgpus_switches_follow_the_level_until_set() {
-    let runs = |flags: &str| ask(&format!("-mtriple={AMDGPU} {flags} --print-pipeline=llvm")).contains("si-peephole-sdwa");
+    let runs = |flags: &str| {
+        ask(&format!("-mtriple={AMDGPU} {flags} --print-pipeline=llvm")).contains("si-peephole-sdwa")
+    };
     assert!(runs("-O2") && !runs("-O1"));
     assert!(!runs("-O2 -amdgpu-sdwa-peephole=0") && runs("-O1 -amdgpu-sdwa-peephole"));
 }

@@ -30,6 +30,7 @@ fn valgrind_sees_a_use_after_free() {
     let folder = Folder::new();
     let source = "#include <stdlib.h>\nint main(void) { volatile char *p = malloc(1); free((void *)p); return *p & 0; }";
     succeed("cc", "-w", &[&folder.write("bad.c", source), "-o", &folder.path("bad")]);
-    let status = run("valgrind", "-q --error-exitcode=99 --undef-value-errors=no", &[&folder.path("bad")]).status;
+    let status =
+        run("valgrind", "-q --error-exitcode=99 --undef-value-errors=no", &[&folder.path("bad")]).status;
     assert_eq!(status.code(), Some(99));
 }

@@ -11,7 +11,8 @@ const MANAGERS: [(&str, &str); 4] = [
 ];
 
 /// `llc` lists these wherever a pass requires them, as well as where a pipeline names them.
-const ON_DEMAND: [&str; 6] = ["basic-aa", "lcssa", "loop-simplify", "machine-loops", "livevars", "unreachable-mbb-elimination"];
+const ON_DEMAND: [&str; 6] =
+    ["basic-aa", "lcssa", "loop-simplify", "machine-loops", "livevars", "unreachable-mbb-elimination"];
 
 /// The titles of the analyses that `llc` lists among its passes.
 const ANALYSES: &str = include_str!("../inputs/analyses.txt");
@@ -38,11 +39,14 @@ fn theirs(flags: &str) -> Vec<String> {
     let declarations = ask(&format!("{flags} --print-declarations"));
     let mut names: HashMap<&str, Vec<&str>> = HashMap::new();
     for line in declarations.lines().rev() {
-        let (name, title) = (line["pass ".len()..].split(':').next().unwrap(), line.split_once(" // ").unwrap().1);
+        let (name, title) =
+            (line["pass ".len()..].split(':').next().unwrap(), line.split_once(" // ").unwrap().1);
         names.entry(title).or_default().push(name);
     }
-    let listing = text(&succeed(LLC, &format!("{flags} -debug-pass=Structure /dev/null -o /dev/null"), &[]).stderr);
-    let listing = listing.split_once("  ModulePass Manager\n").unwrap().1.split("Pass Arguments").next().unwrap();
+    let listing =
+        text(&succeed(LLC, &format!("{flags} -debug-pass=Structure /dev/null -o /dev/null"), &[]).stderr);
+    let listing =
+        listing.split_once("  ModulePass Manager\n").unwrap().1.split("Pass Arguments").next().unwrap();
     let (mut lines, mut deepest) = (Vec::new(), 0);
     for line in listing.lines() {
         let (title, depth) = (line.trim(), (line.len() - line.trim_start().len()) / 2 - 2);
@@ -53,7 +57,9 @@ fn theirs(flags: &str) -> Vec<String> {
         let walk = MANAGERS.iter().find(|(manager, _)| *manager == title).map(|(_, walk)| *walk);
         deepest = depth + usize::from(walk.is_some());
         // Several passes can share a title. The last of them stands for any further ones.
-        let pass = names.get_mut(title).and_then(|names| if names.len() > 1 { names.pop() } else { names.last().copied() });
+        let pass = names
+            .get_mut(title)
+            .and_then(|names| if names.len() > 1 { names.pop() } else { names.last().copied() });
         match walk.or(pass) {
             Some(name) if ON_DEMAND.contains(&name) => {}
             None if ANALYSES.lines().any(|analysis| analysis == title) || title == "DummyCGSCCPass" => {}
@@ -100,7 +106,9 @@ fn flags_that_change_the_nesting() {
     }
     check(&format!("-mtriple={AMDGPU} -enable-ipra=false"));
     check(&format!("-mtriple={X86} -enable-machine-outliner -enable-ipra"));
-    check(&format!("-mtriple={AARCH64} -enable-machine-outliner=never -stack-tagging-use-stack-safety=false"));
+    check(&format!(
+        "-mtriple={AARCH64} -enable-machine-outliner=never -stack-tagging-use-stack-safety=false"
+    ));
 }
 
 #[test]

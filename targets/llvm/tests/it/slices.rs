@@ -26,7 +26,9 @@ fn a_stop_among_machine_passes_gives_llcs_mir() {
         (WASM, "-stop-after=wasm-reg-stackify"),
     ];
     let inputs = points.map(|(triple, flags)| (plain(triple), flags));
-    for (input, flags) in inputs.into_iter().chain([(bitcode("plain.c", X86, "-g"), "-stop-after=livedebugvalues")]) {
+    for (input, flags) in
+        inputs.into_iter().chain([(bitcode("plain.c", X86, "-g"), "-stop-after=livedebugvalues")])
+    {
         let (ours, theirs) = (compile(PIPE_LLC, flags, &[&input]), compile(LLC, flags, &[&input]));
         assert!(text(&theirs).contains("\nbody:"), "{flags}");
         assert_eq!(difference(&without_kills(&ours), &without_kills(&theirs)), None, "{flags} {input}");
@@ -56,13 +58,18 @@ fn a_stop_among_ir_passes_gives_ir_unless_mir_is_asked_for() {
     let (folder, input, flags) = (Folder::new(), plain(X86), "-stop-after=codegenprepare");
     succeed("llvm-as-22", "-o /dev/null", &[&folder.write("out.ll", compile(PIPE_LLC, flags, &[&input]))]);
     succeed(PIPE_LLC, flags, &[&input, "-o", &folder.path("out.mir")]);
-    assert_eq!(difference(&std::fs::read(folder.path("out.mir")).unwrap(), &compile(LLC, flags, &[&input])), None);
+    assert_eq!(
+        difference(&std::fs::read(folder.path("out.mir")).unwrap(), &compile(LLC, flags, &[&input])),
+        None
+    );
 }
 
 #[test]
 fn a_start_goes_on_from_a_stop() {
     let folder = Folder::new();
-    for (triple, point) in [(X86, "codegenprepare"), (X86, "machine-cse"), (X86, "prologepilog"), (AARCH64, "finalize-isel")] {
+    for (triple, point) in
+        [(X86, "codegenprepare"), (X86, "machine-cse"), (X86, "prologepilog"), (AARCH64, "finalize-isel")]
+    {
         let (input, flags) = (plain(triple), "-filetype=obj");
         let half = folder.write("half", compile(PIPE_LLC, &format!("-stop-after={point}"), &[&input]));
         let rest = compile(PIPE_LLC, &format!("{flags} -start-after={point}"), &[&half]);
@@ -77,8 +84,13 @@ fn a_bisected_program_still_works() {
         int main(void) { long cells[16] = {5, 9}; return interpret(\"\\1\\1\\3\\4\\2\\2\\5\\6\\7\", cells, 4) & 127; }";
     succeed("clang-22", "-c", &[&folder.write("main.c", main), "-o", &folder.path("main.o")]);
     let answer = |program: &str, flags: &str| {
-        let object = compile(program, &format!("{flags} -filetype=obj -relocation-model=pic"), &[&plain(X86)]);
-        succeed("cc", "", &[&folder.write("plain.o", &object), &folder.path("main.o"), "-o", &folder.path("run")]);
+        let object =
+            compile(program, &format!("{flags} -filetype=obj -relocation-model=pic"), &[&plain(X86)]);
+        succeed(
+            "cc",
+            "",
+            &[&folder.write("plain.o", &object), &folder.path("main.o"), "-o", &folder.path("run")],
+        );
         (run(&folder.path("run"), "", &[]).status.code().expect("it crashed"), object)
     };
     let mut objects = std::collections::HashSet::new();

@@ -51,7 +51,12 @@ pub fn text(bytes: &[u8]) -> String {
 #[track_caller]
 pub fn succeed(program: &str, flags: &str, rest: &[&str]) -> Output {
     let output = run(program, flags, rest);
-    assert!(output.status.success(), "{program} {flags} {rest:?}: {}\n{}", output.status, text(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{program} {flags} {rest:?}: {}\n{}",
+        output.status,
+        text(&output.stderr)
+    );
     output
 }
 
@@ -70,7 +75,12 @@ pub fn ask(flags: &str) -> String {
 pub fn refusal(flags: &str, rest: &[&str]) -> String {
     let folder = Folder::new();
     let output = run(PIPE_LLC, flags, &[rest, &["-o", &folder.path("out")]].concat());
-    assert!(matches!(output.status.code(), Some(1 | 2)), "{flags} {rest:?}: {}\n{}", output.status, text(&output.stderr));
+    assert!(
+        matches!(output.status.code(), Some(1 | 2)),
+        "{flags} {rest:?}: {}\n{}",
+        output.status,
+        text(&output.stderr)
+    );
     assert_eq!(std::fs::read_dir(folder.0.path()).unwrap().count(), 0, "{flags} {rest:?} left a file");
     text(&output.stderr)
 }
@@ -137,7 +147,8 @@ impl Folder {
 
     /// The flag that loads a target which makes these edits to `parent`.
     pub fn target(&self, parent: &str, items: &str, edits: &str) -> String {
-        let text = format!("import \"{parent}.pipeline\";\n{items}\ntarget mine extends {parent} {{ {edits} }}\n");
+        let text =
+            format!("import \"{parent}.pipeline\";\n{items}\ntarget mine extends {parent} {{ {edits} }}\n");
         format!("--pipeline={}:mine", self.write("mine.pipeline", text))
     }
 }

@@ -140,7 +140,9 @@ fn warnings_show_by_each_way_in() {
         build
     };
     let script = unused(from_file("script-warning", Way::Script, items)).stderr;
-    assert_snapshot!(script.lines().filter(|line| line.starts_with("warning")).collect::<Vec<_>>().join("\n"));
+    assert_snapshot!(
+        script.lines().filter(|line| line.starts_with("warning")).collect::<Vec<_>>().join("\n")
+    );
     for user in [from_file("file-warning", Way::Macro, items), inline("inline-warning", items)] {
         assert_snapshot!(unused(user).messages().into_iter().map(summary).collect::<String>());
     }

@@ -13,7 +13,8 @@ fn layer(name: &str, folder: &str, way: Way, libraries: &[&str], below: Option<&
     }
     let generated = match way {
         Way::Script => {
-            let libraries = libraries.iter().map(|path| format!(".library({path:?}, {path}::PIPELINE_FILES)"));
+            let libraries =
+                libraries.iter().map(|path| format!(".library({path:?}, {path}::PIPELINE_FILES)"));
             user.script(&format!(".file(\"{name}.pipeline\").export(true){}", libraries.collect::<String>()));
             let include = |stem: &str| format!("include!(concat!(env!(\"OUT_DIR\"), \"/{stem}.rs\"));");
             include(name) + &include("pipeline_files")
@@ -51,8 +52,7 @@ fn extension(name: &str, import: &str, parent: &str) -> String {
     )
 }
 
-const MAIN: &str =
-    "fn main() { Top::new(&TopOptions::default(), &Default::default()).unwrap().run(&mut Default::default()).unwrap(); }";
+const MAIN: &str = "fn main() { Top::new(&TopOptions::default(), &Default::default()).unwrap().run(&mut Default::default()).unwrap(); }";
 
 #[test]
 fn by_each_way_from_a_crate_that_exports_by_each_way() {
@@ -73,7 +73,8 @@ fn by_each_way_from_a_crate_that_exports_by_each_way() {
 fn through_three_crates() {
     for way in WAYS {
         let base = base(&format!("three-base-{way:?}"), way);
-        let middle = layer("middle", &format!("three-middle-{way:?}"), way, &["base"], Some(&base), "pub use base;");
+        let middle =
+            layer("middle", &format!("three-middle-{way:?}"), way, &["base"], Some(&base), "pub use base;");
         middle.file("middle.pipeline", &extension("middle", "base/base.pipeline", "base"));
         let top = |libraries: &[&str]| {
             let top = layer("top", &format!("three-top-{way:?}"), way, libraries, Some(&middle), MAIN);
@@ -83,6 +84,9 @@ fn through_three_crates() {
         assert_eq!(top(&["middle", "middle::base"]).run(), "base middle top ");
 
         let forgotten = top(&["middle"]).cargo(&["build"]).transcript();
-        assert!(forgotten.contains("if the file ships in another crate, add that crate as a library"), "{forgotten}");
+        assert!(
+            forgotten.contains("if the file ships in another crate, add that crate as a library"),
+            "{forgotten}"
+        );
     }
 }

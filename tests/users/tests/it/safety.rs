@@ -64,5 +64,10 @@ fn a_pass_cannot_change_the_environment() {
 fn parallel_needs_an_ir_that_allows_it() {
     let items = with_items("pass p: function = fn clear; pipeline all: module { HERE function { p; } }");
     insta::assert_snapshot!(refused("parallel-items", &items, "", "parallel"));
-    insta::assert_snapshot!(refused("parallel-steps", &with_steps("HERE Function { clear; }"), "", "parallel"));
+    insta::assert_snapshot!(refused(
+        "parallel-steps",
+        &with_steps("HERE Function { clear; }"),
+        "",
+        "parallel"
+    ));
 }

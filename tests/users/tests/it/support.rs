@@ -79,13 +79,21 @@ impl Crate {
     pub fn cargo(&self, args: &[&str]) -> Build {
         let mut command = Command::new(env!("CARGO"));
         command.args(args).args(["--offline", "--message-format=json"]).current_dir(&self.folder);
-        command.env("CARGO_TARGET_DIR", target()).env("CARGO_TERM_COLOR", "never").env("CARGO_INCREMENTAL", "0");
+        command
+            .env("CARGO_TARGET_DIR", target())
+            .env("CARGO_TERM_COLOR", "never")
+            .env("CARGO_INCREMENTAL", "0");
         let output = command.env_remove("RUSTFLAGS").env_remove("RUSTDOCFLAGS").output().unwrap();
         let stdout = String::from_utf8(output.stdout).unwrap();
         let events = stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
         let manifest = self.folder.join("Cargo.toml");
         let events = events.filter(|event| event["manifest_path"].as_str() == manifest.to_str()).collect();
-        Build { succeeded: output.status.success(), events, stdout, stderr: String::from_utf8(output.stderr).unwrap() }
+        Build {
+            succeeded: output.status.success(),
+            events,
+            stdout,
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
     }
 
     /// Builds the program, which must have no warning, and gives what it prints.
