@@ -5,7 +5,7 @@ use proc_macro2::{Delimiter, Spacing, Span, TokenTree};
 use super::header::string;
 use super::{Error, Host};
 use crate::limits;
-use crate::syntax::quote_string;
+use pipeline_outline::quote_string;
 
 pub(super) struct Flat {
     /// Each token is on the line that it has in the Rust file, so that `FILE:LINE` holds for both.

@@ -107,10 +107,7 @@ impl<'a> Completer<'a> {
                 );
             }
             anchors.extend(
-                all.iter()
-                    .copied()
-                    .filter(allows)
-                    .filter_map(|instance| Some(quote_name(instance.label?).into())),
+                all.iter().copied().filter(allows).filter_map(|instance| Some(quote_name(instance.label?))),
             );
             self.offers
                 .extend(anchors.into_iter().map(|anchor| (anchor, Kind::Anchor, Some(&all[0].pass.decl))));

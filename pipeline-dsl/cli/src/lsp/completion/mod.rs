@@ -58,7 +58,7 @@ struct Completer<'a> {
 
 impl<'a> Completer<'a> {
     fn offer(&mut self, kind: Kind, decls: impl IntoIterator<Item = &'a Decl>) {
-        self.offers.extend(decls.into_iter().map(|decl| (quote_name(&decl.name).into(), kind, Some(decl))));
+        self.offers.extend(decls.into_iter().map(|decl| (quote_name(&decl.name), kind, Some(decl))));
     }
 
     fn words(&mut self, kind: Kind, words: &[&str]) {
