@@ -2,9 +2,9 @@
 
 use crate::{Level, Registry};
 use pipeline_dsl::internal::{
-    Binding, Code, Compilation, Decl, Diagnostic, Expansion, Param, Pipeline, Program, nearest, quote_name,
+    Binding, Code, Compilation, Decl, Diagnostic, Expansion, Param, Pipeline, Program,
 };
-use pipeline_outline::{self as outline, LevelId, Outline, StepKind};
+use pipeline_outline::{self as outline, LevelId, Outline, StepKind, nearest, quote_name};
 use std::cell::LazyCell;
 
 /// What keeps a pipeline that compiled from running in this program.
