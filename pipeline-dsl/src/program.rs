@@ -336,6 +336,10 @@ pub struct Reference {
 pub fn camel_case(name: &str) -> String {
     let mut camel = String::new();
     for word in name.split(|c: char| !c.is_alphanumeric()) {
+        // As in Rust's own `X86_64`: case cannot part two numbers.
+        if camel.ends_with(char::is_numeric) && word.starts_with(char::is_numeric) {
+            camel.push('_');
+        }
         let mut chars = word.chars();
         camel.extend(chars.next().into_iter().flat_map(char::to_uppercase).chain(chars));
     }

@@ -37,7 +37,7 @@ include!(concat!(env!("OUT_DIR"), "/targets.rs"));
 /// The pipeline for an architecture.
 pub fn definition(arch: Arch) -> Definition<Module> {
     match arch {
-        Arch::X86_64 => X8664::definition(),
+        Arch::X86_64 => X86_64::definition(),
         Arch::Aarch64 => Aarch64::definition(),
         Arch::Riscv64 => Riscv64::definition(),
         Arch::S390x => S390x::definition(),

@@ -1,12 +1,16 @@
-//! The examples in `docs/pipec.md`.
+//! The examples in the README and in `docs/pipec.md`, and the links between the pages.
+
+use std::fs;
 
 use crate::support::{Sandbox, project};
 
-/// `UPDATE_DOCS=1` rewrites the output under each command.
-#[test]
-fn each_command_prints_what_the_manual_shows() {
-    let path = project().join("docs/pipec.md");
-    let (manual, sandbox) = (std::fs::read_to_string(&path).unwrap(), Sandbox::new());
+/// Runs each command of a page. `UPDATE_DOCS=1` rewrites the output under it.
+fn assert_true(page: &str) {
+    let path = project().join(page);
+    let (manual, sandbox) = (fs::read_to_string(&path).unwrap(), Sandbox::new());
+    for file in manual.split("```pipeline\n").skip(1).filter_map(|rest| rest.split("```").next()) {
+        sandbox.write(file.lines().next().unwrap().trim_start_matches("// "), file);
+    }
     let (mut actual, mut in_console) = (String::new(), false);
     for line in manual.split_inclusive('\n') {
         in_console &= !line.starts_with("```");
@@ -20,8 +24,45 @@ fn each_command_prints_what_the_manual_shows() {
     }
     assert!(actual.contains("$ pipec"));
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(path, actual).unwrap();
+        fs::write(path, actual).unwrap();
     } else {
-        assert!(actual == manual, "the manual is out of date; it should read:\n{actual}");
+        assert!(actual == manual, "{page} is out of date; it should read:\n{actual}");
     }
+}
+
+#[test]
+fn each_command_prints_what_the_manual_shows() {
+    assert_true("docs/pipec.md");
+}
+
+#[test]
+fn each_command_prints_what_the_readme_shows() {
+    assert_true("README.md");
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let pages = project().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|page| page.is_file()).chain([project().join("README.md")]);
+    let (mut links, mut broken) = (0, Vec::new());
+    for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
+        let prose: String = fs::read_to_string(&page).unwrap().split("```").step_by(2).collect();
+        let targets = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in targets.filter(|link| !link.contains("://")) {
+            let (file, section) = link.split_once('#').unwrap_or((link, ""));
+            let file = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_section = || fs::read_to_string(&file).unwrap().lines().any(|line| anchor(line) == section);
+            if !(file.exists() && (section.is_empty() || has_section())) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+            links += 1;
+        }
+    }
+    assert!(links > 30 && broken.is_empty(), "{broken:#?}");
+}
+
+/// What a link to this line has after `#`, if the line is a heading.
+fn anchor(line: &str) -> String {
+    let title = line.strip_prefix('#').unwrap_or_default().trim_start_matches('#').trim();
+    title.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
 }
