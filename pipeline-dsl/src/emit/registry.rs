@@ -1,5 +1,7 @@
 //! `registry()`: every declared level, pass and adaptor by name, for pipelines that are loaded at run time.
 
+use std::collections::HashSet;
+
 use pipeline_outline::{self as outline, LevelId, Outline};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -11,7 +13,7 @@ use super::{Emitter, allow};
 use crate::program::{Expansion, Param, Pipeline, Program};
 
 impl Emitter<'_> {
-    /// One function for each root level; the first is `registry`, and the others are named after their levels.
+    /// One function for each root level; the outermost is `registry`, and the others are named after their levels.
     pub(super) fn registry(&mut self, generated: &[(&Pipeline, &Expansion)]) -> TokenStream {
         let program = &self.compilation.program;
         let mut roots: Vec<LevelId> = Vec::new();
@@ -23,6 +25,7 @@ impl Emitter<'_> {
                 roots.push(level);
             }
         }
+        roots.sort_by_cached_key(|&root| enclosing_levels(program, root));
         if roots.is_empty() {
             return quote!(::core::compile_error!("a registry needs a pipeline, which tells it the root level"););
         }
@@ -128,6 +131,15 @@ impl Emitter<'_> {
     fn life(&self) -> TokenStream {
         if self.ir.is_empty() { quote!('static) } else { quote!('ir) }
     }
+}
+
+/// How many levels can stand around this one.
+fn enclosing_levels(program: &Program, level: LevelId) -> usize {
+    let (mut seen, mut open) = (HashSet::from([level]), vec![level]);
+    while let Some(level) = open.pop() {
+        open.extend(program.levels[level].parents.iter().filter(|&&parent| seen.insert(parent)));
+    }
+    seen.len() - 1
 }
 
 /// An outline with no steps and every declaration.

@@ -34,7 +34,7 @@ fn fail(arena: &mut Arena, function: Function) -> Result<bool, IrError> {
 
 pipeline_runtime::pipelines! {
     #![library(foreign_sway)]
-    import "sway.pipeline";
+    import "foreign_sway/sway.pipeline";
     pass add-local: function = fn add_local;
     pass add-local-to-last: function = fn add_local_to_last;
     pass fail: function = fn fail;
