@@ -59,7 +59,12 @@ fn compile_layer(llvm: &LlvmConfig) -> Result<(), Box<dyn Error>> {
     }
     compiler.try_compile("pipeline_llvm_layer").map_err(|error| format!("{error}\n{INSTALL}"))?;
 
-    println!("cargo::rustc-link-search=native={}", llvm.ask(&["--libdir"])?);
+    let libraries = llvm.ask(&["--libdir"])?;
+    println!("cargo::rustc-link-search=native={libraries}");
+    // The loader does not search the folder of an LLVM that is not the system's.
+    if env::var_os("LLVM_CONFIG").is_some() {
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{libraries}");
+    }
     for library in llvm.ask(&["--link-shared", "--libs"])?.split_whitespace() {
         println!("cargo::rustc-link-lib=dylib={}", library.trim_start_matches("-l"));
     }

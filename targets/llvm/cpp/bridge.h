@@ -7,11 +7,10 @@
 #include "llvm/CodeGen/MIRParser/MIRParser.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/IR/LLVMContext.h"
-#include "llvm/IR/LLVMRemarkStreamer.h"
 #include "llvm/IR/LegacyPassManagers.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Remarks/HotnessThresholdParser.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/ToolOutputFile.h"
 #include "llvm/Target/TargetMachine.h"
 #include <csetjmp>
 
@@ -40,6 +39,7 @@ template <class T> Slice<T> reply(std::vector<T> Items) {
 /// Adds a line to what `pl_take_error` returns. Always false, for `return fail(...)`.
 bool fail(const Twine &Message);
 bool hasFailed();
+void warn(const Twine &Message);
 void handleDiagnostics(LLVMContext &Context);
 
 /// Where a fatal error lands, and what a crash report names.
@@ -79,11 +79,15 @@ struct ToolFlags {
   cl::opt<unsigned> AsmVariant{"output-asm-variant", cl::desc("Assembly syntax to print")};
   cl::list<std::string> PrinterOptions{"M", cl::desc("Option for the instruction printer")};
   cl::list<std::string> IncludeDirs{"I", cl::desc("Folder that .include searches")};
-  cl::opt<std::string> RemarksFile{"pass-remarks-output", cl::desc("File for optimization remarks")};
   cl::opt<std::string> RemarksFilter{"pass-remarks-filter", cl::desc("Passes whose remarks are written")};
   cl::opt<std::string> RemarksFormat{"pass-remarks-format", cl::init("yaml"), cl::desc("Format of the remarks")};
   cl::opt<bool> RemarksHotness{"pass-remarks-with-hotness", cl::desc("Add profile counts to remarks")};
-  cl::opt<uint64_t> RemarksThreshold{"pass-remarks-hotness-threshold", cl::desc("Least count of a remark")};
+  cl::opt<std::optional<uint64_t>, false, remarks::HotnessThresholdParser> RemarksThreshold{
+      "pass-remarks-hotness-threshold", cl::init(0), cl::desc("Least count of a remark, or 'auto'")};
+  cl::opt<PGOOptions::PGOAction> Profile{
+      "pgo-kind", cl::init(PGOOptions::NoAction), cl::desc("Kind of profile that the module carries"),
+      cl::values(clEnumValN(PGOOptions::NoAction, "nopgo", "None"),
+                 clEnumValN(PGOOptions::SampleUse, "pgo-sample-use-pipeline", "Samples"))};
 };
 ToolFlags &toolFlags();
 
@@ -106,14 +110,13 @@ struct Immutables final : PMTopLevelManager {
 /// One module on its way through one back end. It lasts until the process ends.
 struct Session {
   LLVMContext Context;
-  LLVMRemarkFileHandle Remarks;
   std::unique_ptr<MIRParser> Mir;
   Triple TT;
   /// The last is in use. Passes made for the earlier ones still point to them.
   std::vector<std::unique_ptr<TargetMachine>> Machines;
   std::unique_ptr<Module> M;
   raw_null_ostream Nowhere;
-  std::unique_ptr<raw_fd_ostream> Code, Dwo;
+  std::unique_ptr<raw_fd_ostream> Code, Dwo, Remarks;
   Immutables Shared;
   MachineModuleInfo *MMI = nullptr;
   std::vector<std::unique_ptr<Pass>> Passes;

@@ -60,17 +60,18 @@ Text pl_machine_opcode_name(MachineInstr *MI) {
 bool pl_machine_is_call(MachineInstr *MI) { return MI->isCall(); }
 bool pl_machine_is_return(MachineInstr *MI) { return MI->isReturn(); }
 
-/// False unless the target has a real instruction of this name that takes no operand.
-bool pl_machine_insert_before(MachineInstr *MI, Text Opcode) {
+/// 0 unless the target has a real instruction of this name that takes no operand.
+unsigned pl_machine_find_opcode(MachineFunction *MF, Text Name) {
+  const TargetInstrInfo &Info = *MF->getSubtarget().getInstrInfo();
+  for (unsigned Code = 0; Code < Info.getNumOpcodes(); ++Code)
+    if (isTargetSpecificOpcode(Code) && Info.get(Code).getNumOperands() == 0 && Info.getName(Code) == ref(Name))
+      return Code;
+  return 0;
+}
+
+void pl_machine_insert_before(MachineInstr *MI, unsigned Opcode) {
   const TargetInstrInfo &Info = *MI->getMF()->getSubtarget().getInstrInfo();
-  for (unsigned Code = 0; Code < Info.getNumOpcodes(); ++Code) {
-    const MCInstrDesc &Wanted = Info.get(Code);
-    if (Info.getName(Code) != ref(Opcode) || Wanted.getNumOperands() > 0 || !isTargetSpecificOpcode(Code))
-      continue;
-    BuildMI(*MI->getParent(), MachineBasicBlock::iterator(MI), MI->getDebugLoc(), Wanted);
-    return true;
-  }
-  return false;
+  BuildMI(*MI->getParent(), MachineBasicBlock::iterator(MI), MI->getDebugLoc(), Info.get(Opcode));
 }
 }
 } // namespace bridge

@@ -26,6 +26,8 @@ bool fail(const Twine &Message) {
 
 bool hasFailed() { return !Failure.empty(); }
 
+void warn(const Twine &Message) { errs() << "warning: " << Message << '\n'; }
+
 namespace {
 struct Diagnostics final : DiagnosticHandler {
   bool handleDiagnostics(const DiagnosticInfo &Info) override {
@@ -57,14 +59,45 @@ void onFatalError(void *, const char *Reason, bool) {
   _longjmp(*Current.Landing, 1);
 }
 
-void onCrash(void *) {
-  if (!Current.Running)
-    return;
-  errs() << "error: LLVM crashed in the pass '" << Current.Running->getPassName() << "'";
+[[noreturn]] void die(const char *What, int Status) {
+  errs() << "error: LLVM " << What;
+  if (Current.Running)
+    errs() << " in the pass '" << Current.Running->getPassName() << "'";
   if (Current.Subject)
     errs() << " on the function '" << Current.Subject->getName() << "'";
   errs() << '\n';
-  _exit(70);
+  _exit(Status);
+}
+
+void onCrash(void *) {
+  if (Current.Landing)
+    die("crashed", 70);
+}
+
+void onNoMemory(void *, const char *, bool) { die("ran out of memory", 1); }
+
+/// LLVM's handlers also take the signals that ask a process to end. They would end it while output files are being
+/// put in place, or call that a crash, so those signals get back the handlers that they had.
+void catchCrashes() {
+  std::pair<int, struct sigaction> Requests[] = {{SIGHUP, {}},  {SIGINT, {}},  {SIGQUIT, {}},
+                                                 {SIGTERM, {}}, {SIGUSR2, {}}, {SIGXCPU, {}}};
+  for (auto &[Signal, Action] : Requests)
+    sigaction(Signal, nullptr, &Action);
+  sys::AddSignalHandler(onCrash, nullptr);
+  for (auto &[Signal, Action] : Requests)
+    sigaction(Signal, &Action, nullptr);
+  // A file that grows too large is then a failed write.
+  signal(SIGXFSZ, SIG_IGN);
+}
+
+/// The destructors of LLVM's streams call a reader that has gone, such as `head`, a fatal error.
+void settleStreams() {
+  // `-help-hidden` exits from inside the parser of flags.
+  Current = {};
+  outs().flush();
+  if (outs().error() == std::errc::broken_pipe)
+    outs().clear_error();
+  errs().clear_error();
 }
 } // namespace
 
@@ -73,9 +106,12 @@ void handleDiagnostics(LLVMContext &Context) { Context.setDiagnosticHandler(std:
 extern "C" {
 void pl_catch_errors() {
   install_fatal_error_handler(onFatalError);
-  sys::AddSignalHandler(onCrash, nullptr);
-  // LLVM also took the signal for a file that grows too large, which should be a failed write.
-  signal(SIGXFSZ, SIG_IGN);
+  install_bad_alloc_error_handler(onNoMemory);
+  install_out_of_memory_new_handler();
+  catchCrashes();
+  // What is registered after the streams are made runs before they are destroyed.
+  outs(), errs();
+  atexit(settleStreams);
 }
 
 Text pl_take_error() {

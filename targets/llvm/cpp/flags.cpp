@@ -56,7 +56,7 @@ Text pl_split_words(Text Contents) {
   });
 }
 
-/// 0 for assembly, 1 for an object, 2 for nothing.
+/// In the order of `FileType` in src/ffi.rs.
 int pl_file_type() { return static_cast<int>(codegen::getFileType()); }
 }
 } // namespace bridge

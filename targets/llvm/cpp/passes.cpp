@@ -130,9 +130,8 @@ Slice<Pass *> pl_collect(Session *S, bool Primary) {
     const bool Prints = Primary && S->Code;
     raw_pwrite_stream &Code = Prints ? static_cast<raw_pwrite_stream &>(*S->Code) : S->Nowhere;
     if (S->machine().addPassesToEmitFile(List, Code, Prints ? S->Dwo.get() : nullptr, codegen::getFileType(),
-                                         toolFlags().NoVerify, Wrapper) &&
-        !hasFailed())
-      fail("LLVM cannot make this -filetype with this selector for '" + S->TT.str() + "'");
+                                         toolFlags().NoVerify, Wrapper))
+      fail("LLVM cannot write this -filetype with these flags for '" + S->TT.str() + "'");
     if (Primary)
       S->MMI = &Wrapper->getMMI();
   });

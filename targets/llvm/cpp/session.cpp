@@ -3,8 +3,11 @@
 #include "llvm/CodeGen/AsmPrinter.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/CodeGen/MIRPrinter.h"
+#include "llvm/IR/LLVMRemarkStreamer.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
+#include "llvm/MC/MCTargetOptionsCommandFlags.h"
+#include "llvm/Remarks/RemarkStreamer.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/TargetLoweringObjectFile.h"
@@ -44,6 +47,13 @@ static void parse(Session &S, std::unique_ptr<MemoryBuffer> Input, unsigned Leve
     S.M->setTargetTriple(Triple(Triple::normalize(Forced)));
 }
 
+static void warnOfIdleFlags(const Session &S) {
+  if (S.TT.isX86() && codegen::getFuseFPOps() != FPOpFusion::Standard)
+    warn("-fp-contract has no effect on X86, which goes by the IR's fast-math flags");
+  if (mc::getExplicitRelaxAll() && codegen::getFileType() != CodeGenFileType::ObjectFile)
+    warn("-mc-relax-all has no effect without -filetype=obj");
+}
+
 static void open(Session &S, StringRef Path, unsigned Level) {
   const ToolFlags &Flags = toolFlags();
   handleDiagnostics(S.Context);
@@ -57,15 +67,28 @@ static void open(Session &S, StringRef Path, unsigned Level) {
     return;
   if (!S.M || S.Machines.empty())
     return void(fail(Name + " holds no module"));
+  warnOfIdleFlags(S);
   std::string Faults;
   raw_string_ostream Stream(Faults);
   if (!Flags.NoVerify && verifyModule(*S.M, &Stream))
     return void(fail(Name + " is not valid IR: " + Faults));
-  auto Remarks = setupLLVMOptimizationRemarks(S.Context, Flags.RemarksFile, Flags.RemarksFilter, Flags.RemarksFormat,
-                                              Flags.RemarksHotness, Flags.RemarksThreshold);
-  if (!Remarks)
-    return void(fail("cannot write " + Flags.RemarksFile + ": " + toString(Remarks.takeError())));
-  S.Remarks = std::move(*Remarks);
+  S.Context.setDiagnosticsHotnessRequested(Flags.RemarksHotness || Flags.RemarksThreshold.value_or(1) > 0);
+  S.Context.setDiagnosticsHotnessThreshold(Flags.RemarksThreshold);
+}
+
+/// LLVM's own function for this either opens the file itself or forgets its name, which Mach-O objects record.
+static Error streamRemarks(Session &S, StringRef Name) {
+  const ToolFlags &Flags = toolFlags();
+  auto Format = remarks::parseFormat(Flags.RemarksFormat);
+  if (!Format)
+    return Format.takeError();
+  auto Serializer = remarks::createRemarkSerializer(*Format, *S.Remarks);
+  if (!Serializer)
+    return Serializer.takeError();
+  S.Context.setMainRemarkStreamer(std::make_unique<remarks::RemarkStreamer>(std::move(*Serializer), Name));
+  remarks::RemarkStreamer &Streamer = *S.Context.getMainRemarkStreamer();
+  S.Context.setLLVMRemarkStreamer(std::make_unique<LLVMRemarkStreamer>(Streamer));
+  return Flags.RemarksFilter.empty() ? Error::success() : Streamer.setFilter(Flags.RemarksFilter);
 }
 
 static void flush(raw_fd_ostream *Stream) {
@@ -73,7 +96,7 @@ static void flush(raw_fd_ostream *Stream) {
     return;
   Stream->flush();
   if (Stream->has_error())
-    fail("cannot write the output: " + Stream->error().message());
+    fail("cannot write the output to a temporary file: " + Stream->error().message());
   Stream->clear_error();
 }
 
@@ -84,12 +107,19 @@ Session *pl_open(Text Path, unsigned Level) {
   return guarded([&] { open(*S, ref(Path), Level); }) ? S : nullptr;
 }
 
-/// The descriptors stay the caller's. `Dwo` may be -1. CodeView records `Name`.
-void pl_set_output(Session *S, int Code, int Dwo, Text Name) {
-  S->Code = std::make_unique<raw_fd_ostream>(Code, /*shouldClose=*/false);
-  if (Dwo >= 0)
-    S->Dwo = std::make_unique<raw_fd_ostream>(Dwo, /*shouldClose=*/false);
-  S->machine().Options.ObjectFilenameForDebug = ref(Name).str();
+/// In the order of `Product` in src/ffi.rs.
+enum class Product : uint8_t { Code, Dwo, Remarks };
+
+/// The descriptor stays the caller's. `Name` is what the file will be called, which some objects record.
+bool pl_set_output(Session *S, Product Which, int Descriptor, Text Name) {
+  auto &Stream = Which == Product::Code ? S->Code : Which == Product::Dwo ? S->Dwo : S->Remarks;
+  Stream = std::make_unique<raw_fd_ostream>(Descriptor, /*shouldClose=*/false);
+  if (Which == Product::Code)
+    S->machine().Options.ObjectFilenameForDebug = ref(Name).str();
+  if (Which == Product::Remarks)
+    if (Error Why = streamRemarks(*S, ref(Name)))
+      return fail("cannot use -pass-remarks-format and -pass-remarks-filter: " + toString(std::move(Why)));
+  return true;
 }
 
 /// The last steps before the first pass. They need what `pl_collect` made.
@@ -102,6 +132,9 @@ bool pl_prepare(Session *S) {
   });
 }
 
+/// Making an assembly printer gave temporary labels names, which they lack in the MIR of `llc`.
+void pl_expect_no_printer(Session *S) { S->MMI->getContext().setUseNamesOnTempLabels(false); }
+
 bool pl_input_is_mir(Session *S) { return S->Mir != nullptr; }
 
 /// Destroys the assembly printer, which writes its last bytes only then.
@@ -110,13 +143,10 @@ bool pl_flush(Session *S) {
     for (std::unique_ptr<Pass> &P : S->Passes)
       if (dynamic_cast<AsmPrinter *>(P.get()))
         P.reset();
-    flush(S->Code.get());
-    flush(S->Dwo.get());
-    if (S->Remarks && !hasFailed()) {
-      S->Remarks->keep();
-      S->Remarks.finalize();
-      S->Remarks->os().flush();
-    }
+    if (S->Remarks)
+      finalizeLLVMOptimizationRemarks(S->Context);
+    for (raw_fd_ostream *Stream : {S->Code.get(), S->Dwo.get(), S->Remarks.get()})
+      flush(Stream);
   });
 }
 

@@ -52,12 +52,16 @@ bool makeMachine(Session &S, unsigned Level) {
                                             : "unknown -march '" + codegen::getMArch() + "'");
   if (!isBinutilsVersion(toolFlags().Binutils))
     return fail("-binutils-version takes 'none' or MAJOR.MINOR");
+  if (codegen::getXCOFFReadOnlyPointers())
+    return fail("-mxcoff-roptr is for AIX only");
   startBackEnd(T->getBackendName());
   TargetMachine *TM = T->createTargetMachine(S.TT, codegen::getCPUStr(), codegen::getFeaturesStr(), optionsFor(S.TT),
                                              codegen::getExplicitRelocModel(), codegen::getExplicitCodeModel(),
                                              *CodeGenOpt::getLevel(Level));
   if (!TM)
     return fail("LLVM has no code generator for '" + S.TT.str() + "'");
+  if (toolFlags().Profile != PGOOptions::NoAction)
+    TM->setPGOOption(PGOOptions("", "", "", "", toolFlags().Profile));
   S.Machines.emplace_back(TM);
   return true;
 }

@@ -8,6 +8,7 @@
 use crate::error::{Error, Result};
 use std::ffi::{c_int, c_uint, c_void};
 use std::marker::PhantomData;
+use std::num::NonZero;
 use std::ptr::NonNull;
 
 macro_rules! handles {
@@ -127,6 +128,30 @@ pub enum Kind {
     MachineFunction,
 }
 
+/// One of the target's machine instructions.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Opcode(NonZero<c_uint>);
+
+/// A file that LLVM writes.
+#[repr(u8)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Product {
+    Code,
+    Dwo,
+    Remarks,
+}
+
+/// The value of `-filetype`.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code, reason = "only C++ makes them")]
+pub enum FileType {
+    Assembly,
+    Object,
+    Null,
+}
+
 #[repr(C)]
 pub struct Description {
     pub id: PassId,
@@ -175,7 +200,7 @@ unsafe extern "C" {
     pub safe fn pl_flag_reset(name: Text);
     pub safe fn pl_flags_parse(arguments: Slice<Text>) -> Status;
     pub safe fn pl_split_words(contents: Text) -> Reply<u8>;
-    pub safe fn pl_file_type() -> c_int;
+    pub safe fn pl_file_type() -> FileType;
 
     // target.cpp
     pub safe fn pl_remake_machine(session: Session, level: c_uint) -> Status;
@@ -185,8 +210,9 @@ unsafe extern "C" {
 
     // session.cpp
     pub safe fn pl_open(path: Text, level: c_uint) -> Option<Session>;
-    pub safe fn pl_set_output(session: Session, code: c_int, dwo: c_int, name: Text);
+    pub safe fn pl_set_output(session: Session, product: Product, descriptor: c_int, name: Text) -> Status;
     pub safe fn pl_prepare(session: Session) -> Status;
+    pub safe fn pl_expect_no_printer(session: Session);
     pub safe fn pl_input_is_mir(session: Session) -> bool;
     pub safe fn pl_flush(session: Session) -> Status;
     pub safe fn pl_print_mir(session: Session, functions: Slice<Function>) -> Reply<u8>;
@@ -259,7 +285,8 @@ unsafe extern "C" {
     pub safe fn pl_machine_opcode_name(instruction: MachineInstr) -> Reply<u8>;
     pub safe fn pl_machine_is_call(instruction: MachineInstr) -> bool;
     pub safe fn pl_machine_is_return(instruction: MachineInstr) -> bool;
-    pub safe fn pl_machine_insert_before(instruction: MachineInstr, opcode: Text) -> bool;
+    pub safe fn pl_machine_find_opcode(code: MachineFunction, name: Text) -> Option<Opcode>;
+    pub safe fn pl_machine_insert_before(instruction: MachineInstr, opcode: Opcode);
 
     // llvm-c/Core.h
     pub safe fn LLVMGetFirstFunction(module: Module) -> Option<Function>;

@@ -10,8 +10,9 @@ use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-/// LLVM's IR and machine code, as the runtime knows them.
-pub struct Llvm;
+/// LLVM's IR and machine code, as the runtime knows them: the [`Ir`] of each level. It has no values.
+#[derive(Debug)]
+pub enum Llvm {}
 
 impl Ir for Llvm {
     type Env = Session;
@@ -77,6 +78,9 @@ impl Session {
     /// The first call, which comes after all passes are made, plans their analyses and starts them.
     pub(crate) fn engine(&self) -> Result<RefMut<'_, Engine>> {
         let engine = self.engine.get_or_init(|| {
+            if !self.prints_code() {
+                ffi::pl_expect_no_printer(self.raw);
+            }
             let plan = analyses::plan(self.raw, self.schedule()?, self.immutables.clone(), self.made.take())?;
             Engine::start(self.raw, plan).map(RefCell::new)
         });

@@ -1,13 +1,13 @@
 //! The command line.
 
 use super::words::{self, Flag};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, Args as _, Command, FromArgMatches, value_parser};
-use pipeline_runtime::driver::{Flags, SetupError};
-use pipeline_runtime::{Cut, OptLevel, Schedule, output};
+use pipeline_runtime::OptLevel;
+use pipeline_runtime::driver::Flags;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const LLVM_FLAGS: &str = "\
 LLVM's flags:
@@ -26,6 +26,7 @@ pub struct Args {
     pub input: Option<PathBuf>,
     pub output: Option<PathBuf>,
     pub dwo_output: Option<PathBuf>,
+    pub remarks_output: Option<PathBuf>,
     pub level: Option<OptLevel>,
     pub print_declarations: bool,
     pub pipeline: Flags,
@@ -52,6 +53,9 @@ fn command() -> Command {
                 .value_parser(level)
                 .help("How hard to optimize [default: 2]"),
             path("split-dwarf-output").long("split-dwarf-output").help("Where to write the .dwo file"),
+            path("pass-remarks-output")
+                .long("pass-remarks-output")
+                .help("Where to write optimization remarks"),
             Arg::new("print-declarations")
                 .long("print-declarations")
                 .action(ArgAction::SetTrue)
@@ -67,18 +71,27 @@ impl Args {
     pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Result<Self, clap::Error>> {
         let command = command();
         let sorted = words::sort(&command, words)?;
-        Ok(command.try_get_matches_from(sorted.ours).and_then(|matches| {
+        let args = command.try_get_matches_from(sorted.ours).and_then(|matches| {
             let path = |name: &str| matches.get_one::<PathBuf>(name).cloned();
             Ok(Self {
                 input: path("input"),
                 output: path("output"),
                 dwo_output: path("split-dwarf-output"),
+                remarks_output: path("pass-remarks-output"),
                 level: matches.get_one::<Option<OptLevel>>("level").copied().flatten(),
                 print_declarations: matches.get_flag("print-declarations"),
                 pipeline: Flags::from_arg_matches(&matches)?,
                 llvm: sorted.llvm,
             })
-        }))
+        });
+        match args.as_ref().ok().and_then(|args| args.pipeline.time_trace.as_deref()) {
+            // In `llc` this flag takes no value, so the word after it may be meant as the input.
+            Some(trace) if is_ir(trace) => Err(Error::new(format!(
+                "--time-trace would overwrite `{}`: give it a file of its own",
+                trace.display()
+            ))),
+            _ => Ok(args),
+        }
     }
 
     /// Whether LLVM is asked to list the target's processors and features.
@@ -96,25 +109,7 @@ impl Args {
     }
 }
 
-/// Reads start and stop points as `llc` does: `PASS,N` counts from 0, and a bare name is the first instance.
-pub fn respell_points(flags: &mut Flags, schedule: &Schedule) -> Result<(), SetupError> {
-    for cut in [&mut flags.start, &mut flags.stop].into_iter().flatten() {
-        let (Cut::Before(anchor) | Cut::After(anchor)) = cut;
-        if let Some((name, number)) = anchor.rsplit_once(',') {
-            let number = number
-                .parse::<u32>()
-                .map_err(|_| SetupError::new(format!("in `{anchor}`, a number must follow the comma")))?;
-            *anchor = format!("{name}[{}]", u64::from(number) + 1);
-            continue;
-        }
-        let count = schedule.passes().iter().filter(|pass| pass.name() == anchor).count();
-        if count > 1 {
-            output::stderr(format!(
-                "warning: `{anchor}` runs {count} times, and the first is taken; write `{anchor},0` to `{anchor},{}` to choose\n",
-                count - 1
-            ));
-            *anchor = format!("{anchor}[1]");
-        }
-    }
-    Ok(())
+/// Whether the file is named as `llc`'s inputs are.
+pub fn is_ir(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "ll" || extension == "bc" || extension == "mir")
 }

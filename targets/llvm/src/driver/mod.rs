@@ -3,6 +3,7 @@
 mod args;
 mod files;
 mod options;
+mod points;
 mod words;
 
 use crate::error::{Error, Result};
@@ -82,10 +83,11 @@ impl Llc {
         ffi::pl_catch_errors();
         match Args::parse(words)? {
             Ok(args) => self.compile(args).map(|()| ExitCode::SUCCESS),
-            Err(usage) => {
-                let _ = usage.print();
-                Ok(ExitCode::from(u8::from(usage.use_stderr()) * 2))
+            Err(usage) if usage.use_stderr() => {
+                output::stderr(usage.to_string());
+                Ok(ExitCode::from(2))
             }
+            Err(help) => print(&help.to_string()).map(|()| ExitCode::SUCCESS),
         }
     }
 
@@ -115,12 +117,13 @@ impl Llc {
         let Agreed { batch, stock } = options.collect()?;
         if args.print_declarations {
             let text: String = batch.passes.iter().map(|made| made.pass.declaration() + "\n").collect();
-            return output::stdout(text).map_err(|error| Error::new(error.to_string()));
+            return print(&text);
         }
 
-        let setup = args.pipeline.setup(chosen.clone()).settings(options.finish(chosen, &set)?);
-        let driver =
-            setup.prepare_with(args::respell_points).map_err(|error| Error::new(error.to_string()))?;
+        // With a registry, a reproducer brings its own `.pipeline` file.
+        let setup = args.pipeline.setup(chosen.clone()).registry(self.registry);
+        let setup = setup.settings(options.finish(chosen, &set)?);
+        let driver = setup.prepare_with(points::respell).map_err(|error| Error::new(error.to_string()))?;
         let (Some(driver), Some(outputs)) = (driver, outputs) else { return Ok(()) };
         // Taking a module apart costs time and gains nothing, because the process is about to end.
         let session = Box::leak(Box::new(Session::new(raw, &stock, batch)?));
@@ -141,6 +144,10 @@ impl Llc {
         output::stderr(warnings);
         Ok(Some(definition))
     }
+}
+
+fn print(text: &str) -> Result<()> {
+    output::stdout(text).map_err(|error| Error::new(error.to_string()))
 }
 
 fn backend_of(session: ffi::Session) -> Result<Backend> {
@@ -165,11 +172,8 @@ fn drive(
     let run = driver.run(&mut Module::new(session), session);
     run.map_err(|error| session.start_failure().unwrap_or_else(|| Error::new(error.to_string())))?;
 
-    if session.prints_code() {
-        session.finish()?;
-        return outputs.keep_code();
-    }
-    let snapshot = session.snapshot(outputs.wants_mir());
+    let stopped = !session.prints_code() && ffi::pl_file_type() != ffi::FileType::Null;
+    let snapshot = stopped.then(|| session.snapshot(outputs.wants_mir()));
     session.finish()?;
-    outputs.keep(&snapshot)
+    outputs.keep(snapshot)
 }

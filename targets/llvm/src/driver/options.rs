@@ -14,6 +14,10 @@ use pipeline_runtime::{Definition, OptLevel, Schedule, Settings, Value};
 /// `-global-isel-abort` takes the index.
 const ABORT_MODES: [&str; 3] = ["fallback", "abort", "fallback-with-diagnostic"];
 
+/// Defaults that LLVM's flags have no word for.
+const UNSPELT: [(&str, &str); 2] =
+    [("exception-model", "none"), ("enable-machine-outliner", "target-default")];
+
 pub struct Options<'a> {
     session: ffi::Session,
     stock: &'a Definition<Module>,
@@ -59,7 +63,9 @@ impl<'a> Options<'a> {
                 continue;
             };
             let is_set = set.iter().any(|(name, _)| name == option.name);
-            if (is_set || plain[index] != *value) && Flag::exists(&option.name) {
+            // A flag can mean more when it is given than when it has its default, so `--set` always gives it.
+            let is_given = is_set && !UNSPELT.contains(&(option.name.as_str(), value.to_string().as_str()));
+            if (is_given || plain[index] != *value) && Flag::exists(&option.name) {
                 let mode = ABORT_MODES
                     .iter()
                     .position(|mode| option.name == "global-isel-abort" && *mode == value.to_string());

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::fmt;
 
 /// Flags that only `llc`'s own pass manager acts on, and what to do instead.
-const REFUSED: [(&[&str], &str); 7] = [
+const REFUSED: [(&[&str], &str); 8] = [
     (&["run-pass", "passes", "p"], "use --start-before with --stop-after, or --pipeline"),
     (
         &["enable-new-pm", "regalloc-npm", "load", "load-pass-plugin"],
@@ -20,6 +20,7 @@ const REFUSED: [(&[&str], &str); 7] = [
         "use --time-passes or --time-trace FILE",
     ),
     (&["compile-twice", "time-compilations", "save-stats"], "it compiles once, and has --stats"),
+    (&["print-mir2vec", "print-mir2vec-vocab"], "use llc on the MIR that --stop-after writes"),
 ];
 
 /// One of LLVM's flags.

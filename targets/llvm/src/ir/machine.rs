@@ -46,13 +46,15 @@ impl MachineFunction {
         opcode: &str,
         at: impl Fn(MachineInstr<'_>) -> bool,
     ) -> Result<usize, Error> {
+        let Some(code) = self.code() else { return Ok(0) };
+        let opcode = ffi::pl_machine_find_opcode(code, opcode.into()).ok_or_else(|| {
+            Error::new(format!("the target has no instruction `{opcode}` without operands"))
+        })?;
         let places: Vec<ffi::MachineInstr> =
             self.instructions().filter(|&one| at(one)).map(|one| one.0).collect();
         for &place in &places {
             self.begin_change();
-            if !ffi::pl_machine_insert_before(place, opcode.into()) {
-                return Err(Error::new(format!("the target has no instruction `{opcode}` without operands")));
-            }
+            ffi::pl_machine_insert_before(place, opcode);
         }
         Ok(places.len())
     }

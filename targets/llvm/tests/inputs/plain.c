@@ -39,3 +39,9 @@ long interpret(const unsigned char *code, long *cells, long limit) {
     }
   }
 }
+
+// Each block is selected alone, so only the machine code shows that both need the same reciprocal.
+void fold(unsigned low, unsigned high, unsigned *sums) {
+  sums[0] = low % 65521;
+  if (high) sums[1] = high % 65521;
+}

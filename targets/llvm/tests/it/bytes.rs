@@ -68,7 +68,7 @@ fn gpu_kernels() {
 #[test]
 fn vulkan_shader() {
     let triple = "spirv-unknown-vulkan1.3-compute";
-    at_every_level(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/shader.ll"), triple, "");
+    at_every_level(SHADER, triple, "");
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn global_isel_reports_its_fallback() {
         &text(&succeed(PIPE_LLC, flags, &[&input, "-o", "-"]).stderr),
         &["warning", "used fallback path"],
     );
-    assert_has(&refusal("-global-isel", &[&input]), &["_Z5totalPP5Shapei", "unable to"]);
+    assert_has(&refusal("-global-isel", &[&input]), &["_Z5totalPP5Shapei", "cannot select"]);
 }
 
 #[test]
@@ -107,6 +107,7 @@ fn flags_that_change_the_code() {
         (X86, "-enable-machine-outliner -misched-postra -early-live-intervals"),
         (X86, "-verify-machineinstrs"),
         (X86, "-opt-bisect-limit=40"),
+        (X86, "-O0 -pgo-kind=pgo-sample-use-pipeline -pass-remarks-hotness-threshold=auto"),
         (AMDGPU, "-verify-machineinstrs"),
         (AMDGPU, "-enable-ipra=false -sgpr-regalloc=basic -amdgpu-scalar-ir-passes=0"),
         (AARCH64, "-verify-machineinstrs -enable-machine-outliner"),
@@ -119,6 +120,25 @@ fn flags_that_change_the_code() {
             flags,
             &bitcode(if flags.contains("retpoline") { "exceptions.cpp" } else { "plain.c" }, triple, ""),
         );
+    }
+}
+
+/// `llc` compiles callees first there, and leaves out what nothing can call.
+#[test]
+fn random_call_graphs_are_compiled_in_llcs_order() {
+    let (folder, mut draw) = (Folder::new(), random());
+    for _ in 0..12 {
+        let function = |index| {
+            let calls: String = (0..draw(4)).map(|_| format!("  call void @f{}()\n", draw(12))).collect();
+            match ["declare", "define", "define internal", "define available_externally"][draw(7) % 4] {
+                "declare" => format!("declare void @f{index}()\n"),
+                start => format!("{start} void @f{index}() {{\n{calls}  ret void\n}}\n"),
+            }
+        };
+        let module: String = (0..12).map(function).collect();
+        let input = folder.write("in.ll", module + "@taken = global ptr @f3\n");
+        assert_same_bytes(&format!("-mtriple={X86} -enable-ipra"), &input);
+        assert_same_bytes(&format!("-mtriple={AMDGPU} -mcpu=gfx90a"), &input);
     }
 }
 

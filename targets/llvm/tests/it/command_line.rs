@@ -39,7 +39,7 @@ fn the_output_is_named_after_the_input() {
         assert!(fs::metadata(folder.path(output)).unwrap().len() > 0);
     }
     assert!(succeed(PIPE_LLC, "-filetype=null", &[&folder.path("a.ll")]).stdout.is_empty());
-    assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 6);
+    assert_eq!(folder.names().len(), 6);
 }
 
 #[test]

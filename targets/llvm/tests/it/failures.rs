@@ -1,6 +1,9 @@
 //! A failure gives a message, a non-zero exit and no output file. [`refusal`] checks the last two.
 
 use crate::support::*;
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
 
 const INDIRECT_CALL: &str = "define void @dispatch(ptr %callee) {\n  call void %callee()\n  ret void\n}\n";
 
@@ -26,7 +29,7 @@ fn broken_input() {
 fn unknown_and_undescribed_triples() {
     assert_has(&refusal("-mtriple=vax-dec-vms", &[&plain(X86)]), &["unknown target triple", "vax"]);
     assert_has(&refusal("-mtriple=armv7-linux-gnueabi", &[&plain(X86)]), &["no pipeline", "armv7"]);
-    assert_has(&refusal("-mtriple=r600", &[&plain(X86)]), &["no pipeline", "r600"]);
+    assert_has(&refusal("-mtriple=r600", &["/dev/null"]), &["no pipeline", "r600"]);
 }
 
 #[test]
@@ -53,17 +56,89 @@ fn an_old_output_outlives_a_failure() {
 }
 
 #[test]
-fn a_full_disk() {
-    let output = run(PIPE_LLC, "-o /dev/full", &[&plain(X86)]);
-    assert_eq!(output.status.code(), Some(1));
-    assert_has(&text(&output.stderr), &["cannot write `/dev/full`"]);
+fn a_failure_leaves_no_side_files() {
+    let folder = Folder::new();
+    let (input, remarks) = (folder.write("in.ll", INDIRECT_CALL), folder.path("remarks.yaml"));
+    refusal(&format!("-mtriple={SPIRV} -pass-remarks-output"), &[&remarks, &input]);
+    assert_eq!(folder.names(), ["in.ll"]);
 }
 
 #[test]
-fn a_reproducer_repeats_a_fatal_error() {
+fn a_full_disk() {
+    let input = plain(X86);
+    assert_has(&refusal("-pass-remarks-output=/dev/full", &[&input]), &["cannot write `/dev/full`"]);
+    for flags in ["-o /dev/full", "-o -", "--print-pipeline", "--help", "--help-hidden"] {
+        let output = shell(&format!("\"$0\" {flags} \"$1\" > /dev/full"), &input);
+        assert_eq!(output.status.code(), Some(1), "{flags}");
+        assert_has(&text(&output.stderr), &["No space left"]);
+    }
+}
+
+#[test]
+fn a_limit_on_the_size_of_files() {
+    let folder = Folder::new();
+    let input = folder.write("in.bc", std::fs::read(plain(X86)).unwrap());
+    let output = shell("ulimit -f 1; \"$0\" \"$1\"", &input);
+    assert_eq!(output.status.code(), Some(1));
+    assert_has(&text(&output.stderr), &["cannot write", "too large"]);
+    assert_eq!(folder.names(), ["in.bc"]);
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let closed = || Stdio::from(std::io::pipe().unwrap().1);
+    let pipe_llc = |flags: &str| {
+        let mut command = Command::new(PIPE_LLC);
+        command.args(flags.split(' ')).arg(plain(X86));
+        command
+    };
+    for flags in ["-o -", "--print-pipeline", "--print-declarations", "--help", "--help-hidden"] {
+        let output = pipe_llc(flags).stdout(closed()).output().unwrap();
+        assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), String::new()), "{flags}");
+    }
+    let output = pipe_llc("-o - --trace -pass-remarks-analysis=.*").stderr(closed()).output().unwrap();
+    assert!(output.status.success() && output.stdout == compile(LLC, "", &[&plain(X86)]));
+}
+
+#[test]
+fn an_interrupt_leaves_nothing() {
+    let folder = Folder::new();
+    let input = folder.write("in.bc", std::fs::read(plain(X86)).unwrap());
+    for (name, number) in [("-HUP", 1), ("-INT", 2), ("-TERM", 15)] {
+        // The dumps fill the pipe, so the run cannot end before the signal comes.
+        let mut command = Command::new("env");
+        command.args(["--default-signal", PIPE_LLC, &input, "--print-after=x86-isel", "--print-changed"]);
+        command.arg("-pass-remarks-output").arg(folder.path("remarks.yaml"));
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let mut reports = BufReader::new(child.stderr.take().unwrap());
+        reports.read_line(&mut String::new()).unwrap();
+        succeed("sh", "-c", &[&format!("kill {name} {}", child.id())]);
+        assert_eq!(child.wait().unwrap().signal(), Some(number));
+        let rest = std::io::read_to_string(reports).unwrap();
+        assert!(!rest.contains("panicked") && !rest.contains("error:"), "{rest}");
+        assert_eq!(folder.names(), ["in.bc"]);
+    }
+}
+
+#[test]
+fn a_trace_does_not_overwrite_the_input() {
     let folder = Folder::new();
     let input = folder.write("in.ll", INDIRECT_CALL);
-    refusal(&format!("-mtriple={SPIRV} -O1 --reproducer"), &[&folder.path("kept"), &input]);
-    let again = run("sh", "", &[&folder.path("kept/reproducer.sh")]);
-    assert_has(&text(&again.stderr), &["`irtranslator`", "dispatch", "indirect call"]);
+    assert_has(&refusal("-time-trace", &[&input]), &["would overwrite", "in.ll"]);
+}
+
+#[test]
+fn a_reproducer_repeats_a_fatal_error_under_a_loaded_pipeline() {
+    let folder = Folder::new();
+    let (input, target) =
+        (folder.write("in.ll", INDIRECT_CALL), folder.target("spirv", "", "disablePass consthoist;"));
+    refusal(&format!("-mtriple={SPIRV} -O1 --reproducer"), &[&folder.path("kept"), &target, &input]);
+    let again = text(&run("sh", "", &[&folder.path("kept/reproducer.sh"), "--trace"]).stderr);
+    assert_has(&again, &["`irtranslator`", "dispatch", "indirect call", "expand-memcmp on"]);
+    assert!(!again.contains("consthoist"));
+}
+
+/// `$0` is `pipe-llc`, and `$1` the input.
+fn shell(script: &str, input: &str) -> std::process::Output {
+    run("sh", "-c", &[script, PIPE_LLC, input])
 }

@@ -7,11 +7,7 @@ use crate::support::*;
 #[test]
 fn switches_have_llcs_effect_in_any_combination() {
     let known = text(&succeed(LLC, "--help-hidden", &[]).stdout);
-    let mut seed: u64 = 0x9e37_79b9_7f4a_7c15;
-    let mut draw = |choices: usize| {
-        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (seed >> 33) as usize % choices
-    };
+    let mut draw = random();
     for triple in TRIPLES {
         let has_registers = [X86, AMDGPU, AARCH64, RISCV].contains(&triple);
         let options = ask(&format!("-mtriple={triple} --list-options"));
@@ -21,15 +17,27 @@ fn switches_have_llcs_effect_in_any_combination() {
         switches
             .retain(|name| has_registers || !["global-isel", "enable-implicit-null-checks"].contains(name));
         assert!(switches.len() > 30, "{switches:?}");
-        for level in LEVELS.iter().cycle().take(16) {
-            let mut flags = format!("-mtriple={triple} {level} --print-pipeline");
+        let mut agreed = 0;
+        for level in LEVELS.iter().cycle().take(24) {
+            let mut flags = format!("-mtriple={triple} {level}");
             for name in &switches {
                 flags += &["", "=true", "=false"]
                     .map(|value| if value.is_empty() { String::new() } else { format!(" -{name}{value}") })
                     [draw(3)];
             }
-            ask(&flags);
+            // LLVM takes any `-global-isel` to mean `true` there, which no condition can follow. That is refused.
+            if flags.contains("-global-isel=false") && flags.contains("-new-reg-bank-select=true") {
+                continue;
+            }
+            let ours = run(PIPE_LLC, &flags, &["--print-pipeline"]);
+            if ours.status.success() {
+                agreed += 1;
+            } else {
+                let theirs = run(LLC, &flags, &["/dev/null", "-o", "/dev/null"]);
+                assert!(!theirs.status.success(), "{flags}: {}", text(&ours.stderr));
+            }
         }
+        assert!(agreed >= 8, "{triple}: {agreed}");
     }
 }
 
@@ -40,6 +48,33 @@ fn a_flag_that_no_pipeline_describes_is_named() {
         let message = refusal(&format!("-mcpu=znver3 {flag} -disable-lsr -function-sections"), &[&input]);
         assert_has(&message, &[&format!("does not support {flag}: llc would run")]);
     }
+    let message = refusal("-global-isel=false -new-reg-bank-select", &[&plain(AMDGPU)]);
+    assert_has(&message, &["does not support -new-reg-bank-select"]);
+}
+
+#[test]
+fn each_flag_of_llc_is_known_or_refused() {
+    let names = |help: &[u8]| -> Vec<String> {
+        let name = |line: &str| Some(line.strip_prefix("  -")?.split([' ', '=', '[']).next()?.to_owned());
+        text(help).lines().filter_map(name).collect()
+    };
+    let (known, help) = (names(&succeed(PIPE_LLC, "--help-hidden", &[]).stdout), ask("--help"));
+    let all = names(&succeed(LLC, "--help-hidden", &[]).stdout);
+    assert!(all.len() > 2000, "{}", all.len());
+    for name in all.iter().filter(|name| !known.contains(name) && *name != "x") {
+        if !help.contains(&format!(" -{name} ")) {
+            assert_has(&refusal(&format!("-{name}"), &["/dev/null"]), &["does not support"]);
+        }
+    }
+}
+
+#[test]
+fn flags_without_an_effect_say_so() {
+    for flag in ["-fp-contract=fast", "-mc-relax-all"] {
+        let warning = text(&succeed(PIPE_LLC, flag, &[&plain(X86), "-o", "-"]).stderr);
+        assert_has(&warning, &["warning", flag.split('=').next().unwrap(), "no effect"]);
+    }
+    assert_has(&refusal("-mxcoff-roptr", &[&plain(X86)]), &["-mxcoff-roptr", "AIX"]);
 }
 
 #[test]
@@ -83,6 +118,7 @@ fn an_option_and_its_flag_are_one() {
         let target = folder.target("aarch64", "", &format!("set {option} = {value};"));
         assert_eq!(difference(&compile(PIPE_LLC, "", &[&target, &input]), &theirs), None, "{option}");
     }
+    ask(&format!("-mtriple={AMDGPU} --set exception-model=none --print-pipeline"));
     assert_has(&refusal("--set os=windows", &[&input]), &["`os`", "triple"]);
 }
 

@@ -47,7 +47,7 @@ fn theirs(flags: &str) -> Vec<String> {
         text(&succeed(LLC, &format!("{flags} -debug-pass=Structure /dev/null -o /dev/null"), &[]).stderr);
     let listing =
         listing.split_once("  ModulePass Manager\n").unwrap().1.split("Pass Arguments").next().unwrap();
-    let (mut lines, mut deepest) = (Vec::new(), 0);
+    let (mut lines, mut deepest) = (Vec::<String>::new(), 0);
     for line in listing.lines() {
         let (title, depth) = (line.trim(), (line.len() - line.trim_start().len()) / 2 - 2);
         // Deeper than that are the analyses that a module pass asks for as it runs.
@@ -62,6 +62,8 @@ fn theirs(flags: &str) -> Vec<String> {
             .and_then(|names| if names.len() > 1 { names.pop() } else { names.last().copied() });
         match walk.or(pass) {
             Some(name) if ON_DEMAND.contains(&name) => {}
+            // A second selector requires it again.
+            Some("stack-protector") if lines.iter().any(|line| line.trim() == "stack-protector") => {}
             None if ANALYSES.lines().any(|analysis| analysis == title) || title == "DummyCGSCCPass" => {}
             name => lines.push(" ".repeat(depth) + name.unwrap_or(title)),
         }

@@ -21,18 +21,56 @@ fn a_stop_among_machine_passes_gives_llcs_mir() {
         (AARCH64, "-stop-after=machine-outliner"),
         (AARCH64, "-stop-after=machine-scheduler"),
         (RISCV, "-stop-after=riscv-insert-vsetvli"),
-        (SPIRV, "-stop-after=instruction-select"),
         (NVPTX, "-stop-after=machine-sink"),
         (WASM, "-stop-after=wasm-reg-stackify"),
     ];
     let inputs = points.map(|(triple, flags)| (plain(triple), flags));
-    for (input, flags) in
-        inputs.into_iter().chain([(bitcode("plain.c", X86, "-g"), "-stop-after=livedebugvalues")])
-    {
+    let others = [
+        (bitcode("plain.c", X86, "-g"), "-stop-after=livedebugvalues"),
+        // With more than one function, `llc` crashes here.
+        (SHADER.to_owned(), "-stop-after=instruction-select"),
+    ];
+    for (input, flags) in inputs.into_iter().chain(others) {
         let (ours, theirs) = (compile(PIPE_LLC, flags, &[&input]), compile(LLC, flags, &[&input]));
         assert!(text(&theirs).contains("\nbody:"), "{flags}");
         assert_eq!(difference(&without_kills(&ours), &without_kills(&theirs)), None, "{flags} {input}");
     }
+}
+
+#[test]
+#[ignore = "takes long; run it with compare-all"]
+fn every_stop_among_machine_passes() {
+    let (mut compared, mut faults) = (0, Vec::new());
+    for (triple, level) in TRIPLES.into_iter().flat_map(|triple| [(triple, "-O0"), (triple, "-O2")]) {
+        let (input, mut seen) = (if triple == SPIRV { SHADER.to_owned() } else { plain(triple) }, Vec::new());
+        for line in text(&succeed(PIPE_LLC, level, &["--print-declarations", &input]).stdout).lines() {
+            let Some((name, _)) = line["pass ".len()..].split_once(": machine-function") else { continue };
+            let flags =
+                format!("{level} -stop-after={name},{}", seen.iter().filter(|&old| old == name).count());
+            seen.push(name.to_owned());
+            let theirs = run(LLC, &flags, &[&input, "-o", "-"]);
+            // `llc` can stop neither at a pass that LLVM does not register, nor at a printer.
+            if !theirs.status.success() || name.ends_with("-asm-printer") {
+                continue;
+            }
+            let ours = compile(PIPE_LLC, &flags, &[&input]);
+            let fault = difference(&without_kills(&ours), &without_kills(&theirs.stdout));
+            faults.extend(fault.map(|fault| format!("{triple} {flags}: {fault}")));
+            compared += 1;
+        }
+    }
+    println!("{compared} stop points");
+    assert!(compared > 700 && faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn an_anchor_in_brackets_leaves_out_what_llvm_attaches_to_the_pass() {
+    let last = |point: &str| {
+        let passes = ask(&format!("-mtriple={AMDGPU} --print-pipeline=llvm -stop-after={point}"));
+        passes.trim_end_matches([')', '\n']).rsplit(',').next().unwrap().to_owned()
+    };
+    assert_eq!(last("phi-node-elimination"), "si-lower-control-flow");
+    assert_eq!(last("phi-node-elimination[1]"), "phi-node-elimination");
 }
 
 #[test]
@@ -81,7 +119,7 @@ fn a_start_goes_on_from_a_stop() {
 fn a_bisected_program_still_works() {
     let folder = Folder::new();
     let main = "long interpret(const char *, long *, long);
-        int main(void) { long cells[16] = {5, 9}; return interpret(\"\\1\\1\\3\\4\\2\\2\\5\\6\\7\", cells, 4) & 127; }";
+        int main(void) { long cells[16] = {5, 9, [13] = 2}; return interpret(\"\\5\\2\\2\\7\\4\\3\\6\\1\\1\", cells, 4) & 127; }";
     succeed("clang-22", "-c", &[&folder.write("main.c", main), "-o", &folder.path("main.o")]);
     let answer = |program: &str, flags: &str| {
         let object =

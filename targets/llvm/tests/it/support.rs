@@ -18,6 +18,7 @@ pub const NVPTX: &str = "nvptx64-nvidia-cuda";
 pub const WASM: &str = "wasm32-unknown-unknown";
 pub const TRIPLES: [&str; 7] = [X86, AMDGPU, SPIRV, AARCH64, RISCV, NVPTX, WASM];
 pub const LEVELS: [&str; 4] = ["-O0", "-O1", "-O2", "-O3"];
+pub const SHADER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/shader.ll");
 pub const FALLBACK: &str = "-global-isel -global-isel-abort=0";
 
 /// Triples for which a target has other passes than for its first.
@@ -81,7 +82,7 @@ pub fn refusal(flags: &str, rest: &[&str]) -> String {
         output.status,
         text(&output.stderr)
     );
-    assert_eq!(std::fs::read_dir(folder.0.path()).unwrap().count(), 0, "{flags} {rest:?} left a file");
+    assert_eq!(folder.names(), [""; 0], "{flags} {rest:?} left a file");
     text(&output.stderr)
 }
 
@@ -104,6 +105,15 @@ pub fn assert_same_bytes(flags: &str, input: &str) {
     let theirs = compile(LLC, flags, &[input]);
     assert!(!theirs.is_empty(), "llc {flags} {input} wrote nothing");
     assert_eq!(difference(&compile(PIPE_LLC, flags, &[input]), &theirs), None, "{flags} {input}");
+}
+
+/// Draws one of so many choices, the same on each run.
+pub fn random() -> impl FnMut(usize) -> usize {
+    let mut seed: u64 = 0x9e37_79b9_7f4a_7c15;
+    move |choices| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (seed >> 33) as usize % choices
+    }
 }
 
 /// PTX has no object format.
@@ -143,6 +153,11 @@ impl Folder {
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> String {
         std::fs::write(self.path(name), contents).unwrap();
         self.path(name)
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let entries = std::fs::read_dir(self.0.path()).unwrap();
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
     }
 
     /// The flag that loads a target which makes these edits to `parent`.
