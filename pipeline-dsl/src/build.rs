@@ -28,6 +28,8 @@ pub struct Builder {
     files: Vec<PathBuf>,
     include_paths: Vec<PathBuf>,
     libraries: Vec<Library>,
+    /// The Rust path of each library.
+    library_paths: Vec<String>,
     runtime: Option<String>,
     out_dir: Option<PathBuf>,
     registry: bool,
@@ -55,12 +57,14 @@ impl Builder {
         self
     }
 
-    /// Makes another crate's files importable: `.library("base", base::PIPELINE_FILES)`. The name is the one by
-    /// which your code knows that crate. Its files' bindings are looked up from its root.
+    /// Makes another crate's files importable: `.library("base", base::PIPELINE_FILES)`. The name is the path by
+    /// which your code knows that crate, such as `middle::base` for one that is re-exported. Its files' bindings
+    /// are looked up from its root.
     pub fn library(mut self, crate_name: &str, files: &[(&str, &str)]) -> Self {
         let files = files.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
+        self.library_paths.push(crate_name.replace('-', "_"));
         self.libraries.push(Library {
-            name: crate_name.to_owned(),
+            name: crate_name.rsplit("::").next().unwrap_or(crate_name).to_owned(),
             label: self.libraries.len().to_string(),
             files,
         });
@@ -108,11 +112,8 @@ impl Builder {
             return Err(BuildError::new("there is nothing to generate: call `file`"));
         }
         let runtime = rust_path(self.runtime.as_deref().unwrap_or(DEFAULT_RUNTIME))?;
-        let libraries = self
-            .libraries
-            .iter()
-            .map(|library| rust_path(&library.name.replace('-', "_")))
-            .collect::<Result<Vec<_>, _>>()?;
+        let libraries =
+            self.library_paths.iter().map(|path| rust_path(path)).collect::<Result<Vec<_>, _>>()?;
 
         let mut outputs: Vec<(PathBuf, String)> = Vec::new();
         let (mut errors, mut all_sources) = (String::new(), SourceMap::default());

@@ -171,7 +171,8 @@ impl Emitter<'_> {
         });
         let ty = quote!(#alias #ir);
         let at = respan(quote!(#alias #ir), span);
-        (ty, quote!(of_type(<#at as #check #ir>::CALLS, #rt::Make::<#at, #level, #args>::make)))
+        let make = respan(quote!(#rt::Make::<#at, #level, #args>::make), span);
+        (ty, quote!(of_type(<#at as #check #ir>::CALLS, #make)))
     }
 
     /// The same for a function, whose instance is its arguments.
@@ -226,10 +227,8 @@ impl Emitter<'_> {
             }
         });
         let function = turbofish(path.clone());
-        (
-            args,
-            quote!(of_function(|#a, #unit, #cx, #body| #check::apply(&mut #function, #a, #unit, #cx, #body))),
-        )
+        let function = quote_spanned!((self.options.span)(bound.binding.span)=> &mut #function);
+        (args, quote!(of_function(|#a, #unit, #cx, #body| #check::apply(#function, #a, #unit, #cx, #body))))
     }
 
     /// The name of a binding's own trait, and the attribute that words its error.

@@ -55,7 +55,7 @@ struct Emitter<'a> {
 pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>) -> TokenStream {
     let mut names = Names::avoiding(&compilation.program);
     let pipelines = chosen(compilation);
-    let types: Vec<Ident> =
+    let types: Vec<(Ident, Ident)> =
         pipelines.iter().map(|(pipeline, _)| names.pipeline(&pipeline.decl.name)).collect();
     let ir = if names::mentions_ir(&compilation.program) { quote!(<'ir>) } else { quote!() };
     let rt = names.unique("rt");
@@ -63,9 +63,9 @@ pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>) -> TokenStr
         Emitter { compilation, options, names, rt, ir, bindings: Bindings::default(), private: quote!() };
 
     let mut public = TokenStream::new();
-    for ((pipeline, expansion), name) in pipelines.iter().zip(&types) {
+    for ((pipeline, expansion), (name, options)) in pipelines.iter().zip(&types) {
         let root = emitter.managers(name, expansion);
-        public.extend(emitter.public_items(name, pipeline, expansion, &root));
+        public.extend(emitter.public_items(name, options, pipeline, expansion, &root));
     }
     if options.registry {
         public.extend(emitter.registry(&pipelines));

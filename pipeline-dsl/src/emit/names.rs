@@ -38,10 +38,12 @@ impl Names {
         }
     }
 
-    /// The type for a pipeline: `gpu` gives `Gpu`, or `GpuPipeline` if a binding has that name.
-    pub(super) fn pipeline(&mut self, name: &str) -> Ident {
+    /// The types for a pipeline and its options: `gpu` gives `Gpu`, or `GpuPipeline` if that name is taken.
+    pub(super) fn pipeline(&mut self, name: &str) -> (Ident, Ident) {
         let name = camel(name);
-        if self.taken.contains(&name) { self.unique(&format!("{name}Pipeline")) } else { self.unique(&name) }
+        let name = self.unique(&if self.taken.contains(&name) { format!("{name}Pipeline") } else { name });
+        let options = self.unique(&format!("{name}Options"));
+        (name, options)
     }
 
     /// `wanted` holds only characters that identifiers may.

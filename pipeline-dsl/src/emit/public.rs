@@ -14,13 +14,13 @@ impl Emitter<'_> {
     pub(super) fn public_items(
         &mut self,
         name: &Ident,
+        options: &Ident,
         pipeline: &Pipeline,
         expansion: &Expansion,
         root: &TokenStream,
     ) -> TokenStream {
         let outline = &expansion.outline;
-        let options = self.names.unique(&format!("{name}Options"));
-        let options_items = self.options_items(name, &options, &outline.options);
+        let options_items = self.options_items(name, options, &outline.options);
         let embedded = self.embed(&outline.name, outline);
         let level = self.path(&self.compilation.program.levels[outline.root].binding);
         let alias = self.level(outline.root);

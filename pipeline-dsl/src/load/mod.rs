@@ -184,6 +184,10 @@ impl Walk<'_> {
         }
         error.help(match nearest(path, shipped()) {
             Some(name) => format!("did you mean `{name}`?"),
+            // Only a shipped file's imports are not looked for on disk.
+            None if tried.is_empty() && shipped().next().is_some() => {
+                "if the file ships in another crate, add that crate as a library".into()
+            }
             None => "a path is relative to the importing file, or else to an include path".into(),
         })
     }

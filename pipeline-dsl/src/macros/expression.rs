@@ -102,16 +102,16 @@ impl Expander {
             }
             [word, inner @ ..] if is_word(word, "parallel") && is_path(inner) => {
                 let body = manager(&quote!(#(#inner)*))?;
-                quote!(#rt::Parallel::<#(#inner)*, _>::new(|| #body))
+                quote_spanned!(word.span()=> #rt::Parallel::<#(#inner)*, _>::new(|| #body))
             }
             inner if is_path(inner) => {
                 let body = manager(&quote!(#(#inner)*))?;
-                quote!(#rt::Nested::<#(#inner)*, _>::new(#body))
+                quote_spanned!(inner[0].span()=> #rt::Nested::<#(#inner)*, _>::new(#body))
             }
             _ => return self.pass(level, tokens),
         };
-        let block = quote_spanned!(head[0].span()=> (#block));
-        Ok((quote!(#rt::Block::<#level, _>::new #block), after))
+        // `rustc` underlines the `_` if there is no such walk.
+        Ok((quote_spanned!(head[0].span()=> #rt::Block::<#level, _>::new(#block)), after))
     }
 
     /// `[required] EXPRESSION [as "NAME"];`
@@ -152,7 +152,8 @@ impl Expander {
             None => (quote!(#(#step)*), name_of(&step)),
         };
         let name = name.unwrap_or(default_name);
-        Ok((quote!(#rt::step::<#level, _, _>(#rt::Tag::#tag(#name), #pass)), after))
+        // `rustc` underlines the first `_` if this is no pass of the level.
+        Ok((quote_spanned!(step[0].span()=> #rt::step::<#level, _, _>(#rt::Tag::#tag(#name), #pass)), after))
     }
 }
 

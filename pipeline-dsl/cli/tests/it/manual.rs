@@ -51,7 +51,8 @@ fn every_link_leads_somewhere() {
         for link in targets.filter(|link| !link.contains("://")) {
             let (file, section) = link.split_once('#').unwrap_or((link, ""));
             let file = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            let has_section = || fs::read_to_string(&file).unwrap().lines().any(|line| anchor(line) == section);
+            let has_section =
+                || fs::read_to_string(&file).unwrap().lines().any(|line| anchor(line) == section);
             if !(file.exists() && (section.is_empty() || has_section())) {
                 broken.push(format!("{}: {link}", page.display()));
             }

@@ -6,7 +6,7 @@ use crate::support::{Crate, Way, summary};
 
 /// Loop passes of both kinds.
 const PASSES: &str = "
-    #![allow(dead_code)]
+    #![allow(dead_code, unused_imports)]
     use pipeline_runtime::{Context, Pass, PassResult, Unit};
     use toy::{Function, Loop, Module};
     #[derive(Default)]
@@ -95,7 +95,7 @@ fn a_wrong_type_or_function_in_an_expression() {
 
 #[test]
 fn a_walk_that_skips_a_level_in_an_expression() {
-    assert_snapshot!(expression("expression-walk", "Loop { Licm; }").error());
+    assert_snapshot!(expression("expression-walk", "Loop { Licm; }").first_error());
 }
 
 #[test]
@@ -132,18 +132,16 @@ fn a_missing_type_or_constructor_is_one_error() {
 fn warnings_show_by_each_way_in() {
     let items = "level module;\npass dce: module = toy::Trace;\n\
                  pipeline optimize: module {\nif opt > O3 { dce; }\n}\n";
-    let unused = |user: Crate| {
-        let main = std::fs::read_to_string(user.folder.join("src/main.rs")).unwrap();
-        user.file("src/main.rs", &main.replace("Function, ", ""));
+    let built = |user: Crate| {
         let build = user.cargo(&["build"]);
         assert!(build.succeeded, "{}", build.transcript());
         build
     };
-    let script = unused(from_file("script-warning", Way::Script, items)).stderr;
+    let script = built(from_file("script-warning", Way::Script, items)).stderr;
     assert_snapshot!(
         script.lines().filter(|line| line.starts_with("warning")).collect::<Vec<_>>().join("\n")
     );
     for user in [from_file("file-warning", Way::Macro, items), inline("inline-warning", items)] {
-        assert_snapshot!(unused(user).messages().into_iter().map(summary).collect::<String>());
+        assert_snapshot!(built(user).messages().into_iter().map(summary).collect::<String>());
     }
 }

@@ -1,6 +1,6 @@
 //! A build is never stale, and never repeated for nothing.
 
-use crate::support::{Crate, WAYS};
+use crate::support::{Crate, WAYS, Way};
 
 const MAIN: &str = "
     use toy::Module;
@@ -48,19 +48,18 @@ fn editing_an_import_of_inline_items_rebuilds() {
     assert_eq!(user.file("base.pipeline", &passes("b;")).run(), "b");
 }
 
+/// A macro cannot do the same, because Cargo resolves the links in what `rustc` has read.
 #[cfg(unix)]
 #[test]
-fn pointing_a_link_at_another_file_rebuilds() {
-    for way in WAYS {
-        let user = Crate::new(&format!("relinks-{way:?}"));
-        user.file("src/main.rs", &(user.include(way, "mine") + MAIN));
-        user.file("mine.pipeline", "import \"base.pipeline\"; target mine extends base {}");
-        let link = user.folder.join("base.pipeline");
-        for pass in ["a", "b"] {
-            user.file(&format!("{pass}.pipeline"), &passes(&format!("{pass};")));
-            _ = std::fs::remove_file(&link);
-            std::os::unix::fs::symlink(format!("{pass}.pipeline"), &link).unwrap();
-            assert_eq!(user.run(), pass, "{way:?}");
-        }
+fn pointing_a_link_at_another_file_reruns_a_build_script() {
+    let user = Crate::new("relinks");
+    user.file("src/main.rs", &(user.include(Way::Script, "mine") + MAIN));
+    user.file("mine.pipeline", "import \"base.pipeline\"; target mine extends base {}");
+    let link = user.folder.join("base.pipeline");
+    for pass in ["a", "b"] {
+        user.file(&format!("{pass}.pipeline"), &passes(&format!("{pass};")));
+        _ = std::fs::remove_file(&link);
+        std::os::unix::fs::symlink(format!("{pass}.pipeline"), &link).unwrap();
+        assert_eq!(user.run(), pass);
     }
 }

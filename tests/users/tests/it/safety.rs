@@ -64,10 +64,6 @@ fn a_pass_cannot_change_the_environment() {
 fn parallel_needs_an_ir_that_allows_it() {
     let items = with_items("pass p: function = fn clear; pipeline all: module { HERE function { p; } }");
     insta::assert_snapshot!(refused("parallel-items", &items, "", "parallel"));
-    insta::assert_snapshot!(refused(
-        "parallel-steps",
-        &with_steps("HERE Function { clear; }"),
-        "",
-        "parallel"
-    ));
+    let steps = with_steps("parallel Function { clear; }");
+    insta::assert_snapshot!(Crate::new("parallel-steps").file("src/main.rs", &steps).first_error());
 }
