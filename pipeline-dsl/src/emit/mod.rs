@@ -103,7 +103,7 @@ fn allow() -> TokenStream {
     quote! {
         #[allow(
             dead_code, unused, private_interfaces, nonstandard_style, unreachable_pub, missing_debug_implementations,
-            clippy::all, clippy::pedantic, clippy::nursery, rustdoc::all
+            unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, rustdoc::all
         )]
     }
 }

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use pipeline_runtime::driver::Flags;
 use pipeline_runtime::{Definition, Registry, output};
 
 use crate::{Arch, Module, Target, levels, pipelines};
+
+const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
 
 /// Compiles and runs Cranelift IR, in the order that .pipeline files give
 #[derive(Parser)]
@@ -19,7 +22,7 @@ struct Arguments {
     file: Option<PathBuf>,
 
     /// The optimization level [default: 2]
-    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z"], overrides_with = "level")]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = LEVELS, overrides_with = "level")]
     level: Option<String>,
 
     /// x86_64, aarch64, riscv64 or s390x, alone or in a triple, then any features: "riscv64 has_zfh" [default: the host]
@@ -27,7 +30,7 @@ struct Arguments {
     target: Option<String>,
 
     /// Write an object file, or after a stop point the IR; - is standard output
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(not_a_level))]
     output: Option<PathBuf>,
 
     /// Execute the file's `; run:` lines, and exit with 1 if any fails
@@ -36,6 +39,14 @@ struct Arguments {
 
     #[command(flatten)]
     flags: Flags,
+}
+
+/// `-o2` is a slip for `-O2`, and would write a file called `2`.
+fn not_a_level(path: PathBuf) -> Result<PathBuf, String> {
+    match LEVELS.iter().find(|&&level| path.as_os_str() == level) {
+        Some(level) => Err(format!("write -O{level} for that level, or ./{level} for a file of that name")),
+        None => Ok(path),
+    }
 }
 
 /// All of `pipe-clif`, for a program that has its own passes or pipelines. `definition` chooses the pipeline,

@@ -191,12 +191,15 @@ fn advice(code: &str) -> Option<String> {
     if code.starts_with('#') || code.contains(" # ") || code.contains("//") || code.contains("/*") {
         return Some("a CLIF comment starts with `;`".to_owned());
     }
-    let odd = code.chars().find(|c| !c.is_ascii())?;
+    let odd = code.chars().find(|c| !c.is_ascii() || (c.is_control() && !c.is_whitespace()))?;
     let (what, fix) = match odd {
         '\u{2018}' | '\u{2019}' | '\u{201c}' | '\u{201d}' => ("a curly quote", "write `\"`"),
         '\u{a0}' | '\u{202f}' => ("a non-breaking space", "write a plain space"),
         '\u{2010}'..='\u{2015}' | '\u{2212}' => ("a typographic dash", "write `-`"),
-        '\u{200b}'..='\u{200f}' | '\u{feff}' => ("an invisible character", "delete it"),
+        '\u{1b}' => ("a terminal's colour code", "save the text without colours"),
+        '\0'..' ' | '\u{7f}' | '\u{200b}'..='\u{200f}' | '\u{feff}' => {
+            ("an invisible character", "delete it")
+        }
         _ => ("a character that is not ASCII", "only comments may have those"),
     };
     Some(format!("this line has {what} (U+{:04X}); {fix}", u32::from(odd)))

@@ -122,7 +122,25 @@ fn what_cannot_work_is_refused() {
     let foreign = if cfg!(target_arch = "s390x") { "x86_64" } else { "s390x" };
     folder.run(&format!("pipe-clif demo.clif --target {foreign} --run")).fails_with(&["cannot run", foreign]);
     folder.run("sed s/putchar/nowhere/ hello.clif | pipe-clif - --run").fails_with(&["nowhere"]);
-    for usage in ["", "demo.clif -O7", "demo.clif --run --stop-after egraph"] {
+    assert!(folder.run("pipe-clif demo.clif -o2").stderr.contains("write -O2"));
+    for usage in ["", "demo.clif -O7", "demo.clif -o2", "demo.clif --run --stop-after egraph"] {
         assert_eq!(folder.run(&format!("pipe-clif {usage}")).status, Some(2));
     }
+}
+
+#[test]
+fn a_closed_pipe_and_a_full_disk_leave_no_panic_and_no_partial_file() {
+    let folder = Folder::new();
+    for arguments in ["--run", "-o -", "--stop-after egraph", "--print-pipeline", "--print-changed --stats"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_pipe-clif"));
+        command.arg(folder.path("demo.clif")).args(arguments.split(' '));
+        assert!(command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().success());
+    }
+    folder.run("pipe-clif demo.clif --run > /dev/full").fails_with(&["No space left"]);
+    folder
+        .run("mkdir out; echo before > out/o; ulimit -f 1; pipe-clif demo.clif -o out/o")
+        .fails_with(&["out/o"]);
+    assert_eq!(folder.run("ls -A out; cat out/o").ok().stdout, "o\nbefore\n");
 }

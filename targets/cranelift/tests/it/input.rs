@@ -51,6 +51,7 @@ fn stray_characters_are_named() {
     refused(ANSWER.replace("return ", "return\u{a0}"), &["in.clif:4:", "non-breaking space", "plain space"]);
     refused(ANSWER.replace("    v0", "\u{a0}v0"), &["in.clif:3:", "non-breaking space"]);
     refused(ANSWER.replace("block0:", "region0 = 1 “heap”\nblock0:"), &["in.clif:2:", "curly quote"]);
+    refused(format!("\u{1b}[32m; note\n{ANSWER}"), &["in.clif:1:", "colour code"]);
     refused(format!("# note\n{ANSWER}"), &["in.clif:1:", "comment starts with `;`"]);
     refused(ANSWER.replace("42", "42 // the answer"), &["in.clif:3:", "comment starts with `;`"]);
     refused(format!("{ANSWER}; run: %f() == \u{2212}1"), &["in.clif:6:", "typographic dash"]);
