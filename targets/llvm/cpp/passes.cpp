@@ -159,6 +159,19 @@ Pass *pl_create(Session *S, Text NameText, bool Switch) {
 
 bool pl_is_registered(Text Name) { return PassRegistry::getPassRegistry()->getPassInfo(ref(Name)) != nullptr; }
 
+/// Lines of `name title` for the passes that the registry can make.
+Text pl_list_registered() {
+  struct Lister final : PassRegistrationListener {
+    raw_ostream &OS;
+    explicit Lister(raw_ostream &OS) : OS(OS) {}
+    void passEnumerate(const PassInfo *Info) override {
+      if (Info->getNormalCtor() && !Info->getPassArgument().empty())
+        OS << Info->getPassArgument() << ' ' << Info->getPassName() << '\n';
+    }
+  };
+  return reply([](raw_ostream &OS) { Lister(OS).enumeratePasses(); });
+}
+
 Description pl_describe(Pass *P) {
   const PassInfo *Info = PassRegistry::getPassRegistry()->getPassInfo(P->getPassID());
   return {P->getPassID(), kindOf(P), Info && Info->isAnalysis(), dynamic_cast<AsmPrinter *>(P) != nullptr,

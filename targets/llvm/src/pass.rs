@@ -68,7 +68,11 @@ llvm_pass!(Cgscc, |pass, unit, cx| pass.run_at(cx.env(), Place::Component(unit.g
 
 llvm_pass!(Function, |pass, function, cx| pass.run_at(cx.env(), Place::Function(function.raw))?);
 
-llvm_pass!(MachineFunction, |pass, code, cx| pass.run_at(cx.env(), Place::Function(code.function))?);
+llvm_pass!(MachineFunction, |pass, code, cx| {
+    // Many of these say "unchanged" after a change, on which nothing in LLVM relies. `--check-passes` would stop at
+    // the first, and never reach the user's own passes.
+    pass.run_at(cx.env(), Place::Function(code.function))? || cx.env().checks_passes
+});
 
 llvm_pass!(Loop, |pass, unit, cx| {
     let header = ffi::pl_loop_header(unit.raw);

@@ -22,6 +22,8 @@ impl Ir for Llvm {
 /// The environment of LLVM's passes. [`Llc`](crate::Llc) makes it.
 pub struct Session {
     pub(crate) raw: ffi::Session,
+    /// Whether `--check-passes` is given.
+    pub(crate) checks_passes: bool,
     schedule: OnceCell<Schedule>,
     factory: RefCell<Factory>,
     immutables: Vec<PassObject>,
@@ -40,10 +42,16 @@ impl Session {
     }
 
     /// The passes of `batch` must be those of `stock`.
-    pub(crate) fn new(raw: ffi::Session, stock: &Schedule, batch: Batch) -> Result<Self> {
+    pub(crate) fn new(
+        raw: ffi::Session,
+        stock: &Schedule,
+        batch: Batch,
+        checks_passes: bool,
+    ) -> Result<Self> {
         ffi::pl_prepare(raw).check()?;
         Ok(Self {
             raw,
+            checks_passes,
             schedule: OnceCell::new(),
             factory: RefCell::new(Factory::new(raw, stock, batch.passes)),
             immutables: batch.immutables,

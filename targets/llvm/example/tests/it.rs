@@ -1,5 +1,8 @@
 //! The example's passes show their effect in a program that is linked and run.
 
+#[path = "../../tests/it/page.rs"]
+mod page;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -37,7 +40,7 @@ fn the_program_reports_its_calls() {
         run(folder.path(), folder.path().join("program").to_str().unwrap(), "")
     };
     assert_eq!(trace("llc-22", ""), "");
-    for flags in ["-O0", "-O2 --verify-each --set fence-returns=true"] {
+    for flags in ["-O0", "-O2 --verify-each --check-passes --set fence-returns=true"] {
         assert_eq!(trace(TRACED_LLC, flags), "main\ntwice\nleaf\nleaf\n", "{flags}");
     }
 }
@@ -62,9 +65,9 @@ fn a_loaded_file_can_use_the_rust_passes() {
 }
 
 #[test]
-fn the_manual_shows_these_files() {
-    let manual =
-        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/write-a-target.md")).unwrap();
+fn the_manual_shows_these_files_and_what_they_do() {
+    let manual = page::read("write-a-target.md");
+    assert_eq!(page::check(&manual, TRACED_LLC), manual.matches("\n$ traced-llc").count());
     for file in
         [include_str!("../traced.pipeline"), include_str!("../build.rs"), include_str!("../src/main.rs")]
     {

@@ -28,6 +28,7 @@ pub struct Args {
     pub dwo_output: Option<PathBuf>,
     pub remarks_output: Option<PathBuf>,
     pub level: Option<OptLevel>,
+    pub list_passes: bool,
     pub print_declarations: bool,
     pub pipeline: Flags,
     pub llvm: Vec<Flag>,
@@ -56,6 +57,10 @@ fn command() -> Command {
             path("pass-remarks-output")
                 .long("pass-remarks-output")
                 .help("Where to write optimization remarks"),
+            Arg::new("list-passes")
+                .long("list-passes")
+                .action(ArgAction::SetTrue)
+                .help("Print the passes in LLVM's registry, which a .pipeline file can add, and exit"),
             Arg::new("print-declarations")
                 .long("print-declarations")
                 .action(ArgAction::SetTrue)
@@ -79,6 +84,7 @@ impl Args {
                 dwo_output: path("split-dwarf-output"),
                 remarks_output: path("pass-remarks-output"),
                 level: matches.get_one::<Option<OptLevel>>("level").copied().flatten(),
+                list_passes: matches.get_flag("list-passes"),
                 print_declarations: matches.get_flag("print-declarations"),
                 pipeline: Flags::from_arg_matches(&matches)?,
                 llvm: sorted.llvm,
@@ -105,7 +111,11 @@ impl Args {
     /// Whether there is a question to answer instead of a module to compile.
     pub fn only_asks(&self) -> bool {
         let Flags { list_options, print_pipeline, .. } = self.pipeline;
-        list_options || print_pipeline.is_some() || self.print_declarations || self.asks_for_processors()
+        list_options
+            || print_pipeline.is_some()
+            || self.list_passes
+            || self.print_declarations
+            || self.asks_for_processors()
     }
 }
 

@@ -11,8 +11,8 @@ use crate::{Backend, Module, Session, ffi, generated};
 use args::Args;
 use files::Outputs;
 use options::{Agreed, Options};
-use pipeline_runtime::driver::Driver;
-use pipeline_runtime::{Definition, Registry, Settings, output};
+use pipeline_runtime::driver::{Driver, Flags};
+use pipeline_runtime::{Definition, Registry, Schedule, Settings, output};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -104,11 +104,16 @@ impl Llc {
             return Ok(());
         }
 
+        if args.list_passes {
+            return print(&registered_passes());
+        }
+
         let backend = backend_of(raw)?;
         let stock = backend.definition();
         let own = self.own_pipeline(backend, &mut args)?;
         let set = std::mem::replace(&mut args.pipeline.set, Settings::new());
         let chosen = own.as_ref().unwrap_or(&stock);
+        check_backend(raw, chosen, &stock)?;
         let mut options = Options::new(raw, &stock, args.llvm.clone(), args.level);
         if own.is_some() || set.iter().next().is_some() {
             options.forward(chosen, &set)?;
@@ -123,10 +128,18 @@ impl Llc {
         // With a registry, a reproducer brings its own `.pipeline` file.
         let setup = args.pipeline.setup(chosen.clone()).registry(self.registry);
         let setup = setup.settings(options.finish(chosen, &set)?);
-        let driver = setup.prepare_with(points::respell).map_err(|error| Error::new(error.to_string()))?;
+        let adjust = |flags: &mut Flags, whole: &Schedule| {
+            points::respell(flags, whole)?;
+            if outputs.is_none() || ffi::pl_input_is_mir(raw) {
+                Ok(())
+            } else {
+                points::check_start_on_ir(flags, whole)
+            }
+        };
+        let driver = setup.prepare_with(adjust).map_err(|error| Error::new(error.to_string()))?;
         let (Some(driver), Some(outputs)) = (driver, outputs) else { return Ok(()) };
         // Taking a module apart costs time and gains nothing, because the process is about to end.
-        let session = Box::leak(Box::new(Session::new(raw, &stock, batch)?));
+        let session = Box::leak(Box::new(Session::new(raw, &stock, batch, args.pipeline.check_passes)?));
         drive(driver, session, &args, Box::leak(Box::new(outputs)))
     }
 
@@ -157,6 +170,39 @@ fn backend_of(session: ffi::Session) -> Result<Backend> {
             ffi::pl_triple(session).text()
         ))
     })
+}
+
+/// A pipeline for another back end would fail at its first pass, with a less helpful message.
+fn check_backend(
+    session: ffi::Session,
+    chosen: &Definition<Module>,
+    stock: &Definition<Module>,
+) -> Result<()> {
+    let printer = |pipeline: &Definition<Module>| {
+        pipeline
+            .outline()
+            .passes
+            .iter()
+            .map(|pass| pass.name.clone())
+            .find(|name| name.ends_with("-asm-printer"))
+    };
+    if printer(chosen).is_none_or(|own| Some(own) == printer(stock)) {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "`{}` is for another back end: the triple `{}` needs a target that extends `{}`",
+        chosen.outline().name,
+        ffi::pl_triple(session).text(),
+        stock.outline().name
+    )))
+}
+
+fn registered_passes() -> String {
+    ffi::pl_register_passes(true);
+    let listing = ffi::pl_list_registered().text();
+    let mut passes: Vec<(&str, &str)> = listing.lines().filter_map(|line| line.split_once(' ')).collect();
+    passes.sort_unstable();
+    passes.iter().map(|(name, title)| format!("{name:40} {title}\n")).collect()
 }
 
 fn drive(

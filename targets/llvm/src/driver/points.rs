@@ -1,5 +1,6 @@
 //! Start and stop points, as `llc` spells them.
 
+use crate::ffi::Kind;
 use pipeline_runtime::driver::{Flags, SetupError};
 use pipeline_runtime::{Cut, Instance, Schedule, output};
 
@@ -46,6 +47,23 @@ pub fn respell(flags: &mut Flags, schedule: &Schedule) -> Result<(), SetupError>
         };
     }
     Ok(())
+}
+
+/// IR has no machine code, so a run on it cannot start after instruction selection has begun.
+pub fn check_start_on_ir(flags: &Flags, schedule: &Schedule) -> Result<(), SetupError> {
+    let (anchor, first) = match &flags.start {
+        None => return Ok(()),
+        Some(Cut::Before(anchor)) => (anchor, schedule.find(anchor)?.first().map(Instance::id)),
+        Some(Cut::After(anchor)) => (anchor, schedule.find(anchor)?.last().map(|pass| pass.id() + 1)),
+    };
+    let level = Kind::MachineFunction.level();
+    match schedule.passes().iter().find(|pass| pass.level() == level && Some(pass.id()) < first) {
+        None => Ok(()),
+        Some(selector) => Err(SetupError::new(format!(
+            "a start at `{anchor}` needs MIR, because it is after `{}`, but the input is IR",
+            selector.name()
+        ))),
+    }
 }
 
 fn split(point: &str) -> Result<(&str, Option<u32>), SetupError> {

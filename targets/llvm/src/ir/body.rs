@@ -6,11 +6,11 @@ use std::fmt;
 use std::marker::PhantomData;
 
 /// A basic block. It is displayed as IR.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Block<'a>(ffi::Block, PhantomData<&'a ()>);
 
 /// An instruction. It is displayed as IR.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction<'a>(ffi::Instruction, PhantomData<&'a ()>);
 
 impl<'a> Block<'a> {

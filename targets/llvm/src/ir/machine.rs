@@ -16,7 +16,7 @@ pub struct MachineFunction {
 }
 
 /// A machine instruction, or a bundle of them.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MachineInstr<'a>(ffi::MachineInstr, PhantomData<&'a ()>);
 
 impl MachineFunction {

@@ -121,6 +121,13 @@ fn a_printed_pipeline_loads_and_gives_the_same_bytes() {
 }
 
 #[test]
+fn a_target_must_fit_the_triple() {
+    let folder = Folder::new();
+    let message = refusal("", &[&folder.target("x86", "", ""), &plain(SPIRV)]);
+    assert_has(&message, &["`mine` is for another back end", SPIRV, "extends `spirv`"]);
+}
+
+#[test]
 fn spirv_needs_its_barrier() {
     let folder = Folder::new();
     let target = folder.target("spirv", "", "override addAsmPrinter { spirv-asm-printer; }");

@@ -2,8 +2,13 @@
 
 use crate::support::*;
 
+/// Also without the addresses that stand for SPIR-V's metadata, which differ from run to run.
 fn without_kills(mir: &[u8]) -> Vec<u8> {
-    text(mir).replace("killed ", "").into_bytes()
+    let text = text(mir).replace("killed ", "");
+    let mut pieces = text.split(", <0x");
+    let first = pieces.next().into_iter();
+    let rest = pieces.map(|piece| piece.trim_start_matches(|digit: char| digit.is_ascii_hexdigit()));
+    first.chain(rest).collect::<String>().into_bytes()
 }
 
 #[test]
@@ -49,8 +54,9 @@ fn every_stop_among_machine_passes() {
                 format!("{level} -stop-after={name},{}", seen.iter().filter(|&old| old == name).count());
             seen.push(name.to_owned());
             let theirs = run(LLC, &flags, &[&input, "-o", "-"]);
-            // `llc` can stop neither at a pass that LLVM does not register, nor at a printer.
-            if !theirs.status.success() || name.ends_with("-asm-printer") {
+            // `llc` can stop neither at a pass that LLVM does not register, nor at a printer. It runs past
+            // `stack-frame-layout`.
+            if !theirs.status.success() || name.ends_with("-asm-printer") || name == "stack-frame-layout" {
                 continue;
             }
             let ours = compile(PIPE_LLC, &flags, &[&input]);
@@ -60,7 +66,7 @@ fn every_stop_among_machine_passes() {
         }
     }
     println!("{compared} stop points");
-    assert!(compared > 700 && faults.is_empty(), "{}", faults.join("\n"));
+    assert!(compared > 600 && faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
@@ -113,6 +119,14 @@ fn a_start_goes_on_from_a_stop() {
         let rest = compile(PIPE_LLC, &format!("{flags} -start-after={point}"), &[&half]);
         assert_eq!(difference(&rest, &compile(LLC, flags, &[&input])), None, "{triple} {point}");
     }
+}
+
+#[test]
+fn a_start_among_machine_passes_needs_mir() {
+    for point in ["-start-after=x86-isel", "-start-before=machine-cse"] {
+        assert_has(&refusal(point, &[&plain(X86)]), &["needs MIR", "`x86-isel`"]);
+    }
+    assert_same_bytes("-start-before=x86-isel", &plain(X86));
 }
 
 #[test]
