@@ -69,7 +69,8 @@ impl Case {
     }
 
     fn compare(&self) -> Result<&'static str, String> {
-        let ours = run(PIPE_LLC, &self.flags, &[&self.input(), "-o", "-"]);
+        let program = std::env::var("PIPE_LLC").unwrap_or(PIPE_LLC.to_owned());
+        let ours = run(&program, &self.flags, &[&self.input(), "-o", "-"]);
         match (self.llcs_output(), ours.status.success()) {
             (None, false) => Ok("refused by both"),
             (None, true) => Err("only llc refuses it".to_owned()),
