@@ -5,6 +5,8 @@ use crate::source::Span;
 
 /// The size of one file.
 pub const FILE_BYTES: usize = 16 << 20;
+/// The size of all files together.
+pub const PROGRAM_BYTES: usize = 32 << 20;
 /// The depth of blocks, of conditions, of splices, of imports, of `extends` and of replacements.
 pub const NESTING: usize = 64;
 /// The steps of one pipeline or target after expansion.

@@ -84,7 +84,8 @@ pub(crate) fn load(request: &Request, loader: &mut dyn Loader, reporter: &mut Re
         incomplete: false,
     };
     let (known, open) = (HashMap::new(), Vec::new());
-    let mut walk = Walk { request, loader, reporter, out, known, open, tokens_left: limits::TOKENS };
+    let mut walk =
+        Walk { request, loader, reporter, out, known, open, tokens_left: limits::TOKENS, bytes_read: 0 };
     for root in &request.roots {
         let file = match root {
             Root::File(path) => match walk.on_disk(path) {
@@ -131,6 +132,7 @@ struct Walk<'a> {
     /// The files whose imports are being followed, outermost first.
     open: Vec<FileId>,
     tokens_left: usize,
+    bytes_read: usize,
 }
 
 impl Walk<'_> {
@@ -277,6 +279,11 @@ impl Walk<'_> {
                 Err(error) => return self.fail(unreadable(Path::new(&found.name), &error), import),
             },
         };
+        self.bytes_read += bytes.len();
+        if self.bytes_read > limits::PROGRAM_BYTES {
+            return self
+                .fail(Diagnostic::new(Code::Limit, "all files together are larger than 32 MiB"), import);
+        }
         Some(self.add(&found.name, Some(found.identity), bytes, &found.folder))
     }
 
@@ -307,7 +314,7 @@ impl Walk<'_> {
         self.known.extend(identity.map(|identity| (identity, file)));
         self.open.push(file);
         for ast::Name { text: path, span, .. } in imports {
-            if self.reporter.is_full() {
+            if self.reporter.is_full() || self.bytes_read > limits::PROGRAM_BYTES {
                 self.out.incomplete = true;
             } else if let Some(file) = self.import(&path, Some(folder), Some(span)) {
                 self.out.program.imports.push(Import { path, span, file });

@@ -77,6 +77,16 @@ fn each_limit_is_named() {
 }
 
 #[test]
+fn large_files_add_up() {
+    // Binary, so that they are read but not parsed.
+    let large = [&[0xff][..], &vec![0; 12 << 20]].concat();
+    let root = br#"import "a"; import "b"; import "c"; import "d";"#;
+    let compilation = compile_files(&[("root", root), ("a", &large), ("b", &large), ("c", &large)]);
+    assert_eq!(codes(&compilation), ["E0009", "E0006", "E0006"]);
+    assert!(compilation.render(false).contains("all files together are larger than 32 MiB"));
+}
+
+#[test]
 fn nesting_far_past_the_limit_is_one_error() {
     for text in deep(1000)
         .iter()
