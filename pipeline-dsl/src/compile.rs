@@ -47,14 +47,14 @@ pub fn compile(request: &Request, loader: &mut dyn Loader) -> Compilation {
         &mut shared,
         &mut reporter,
     );
-    for id in wanted(&program, request.only.as_deref()) {
+    for id in wanted(&program, &sources, request) {
         let input = Input { sources: &sources, program: &program, bodies: &bodies };
         if let Some((mut expansion, flow)) = expand::expand(id, input, &mut shared, &mut reporter) {
             checks.check(id, &mut expansion, &flow, input, &mut reporter);
             program.pipelines[id].expansion = Some(expansion);
         }
     }
-    if request.only.is_none() && !reporter.has_errors() {
+    if (request.only.is_none() || request.and_own) && !reporter.has_errors() {
         checks.finish(&mut reporter);
     }
 
@@ -65,10 +65,14 @@ pub fn compile(request: &Request, loader: &mut dyn Loader) -> Compilation {
 }
 
 /// The pipelines and targets to expand, each after its parent, so that an inherited error names where it began.
-fn wanted(program: &Program, only: Option<&str>) -> Vec<PipelineId> {
+fn wanted(program: &Program, sources: &SourceMap, request: &Request) -> Vec<PipelineId> {
     let pipelines = &program.pipelines;
     let mut ids: Vec<PipelineId> = (0..pipelines.len()).collect();
-    ids.retain(|&id| only.is_none_or(|name| pipelines[id].decl.name == name));
+    ids.retain(|&id| {
+        let decl = &pipelines[id].decl;
+        request.only.as_ref().is_none_or(|name| decl.name == *name)
+            || (request.and_own && sources[decl.span.file].library.is_none())
+    });
     ids.sort_by_cached_key(|&id| {
         std::iter::successors(Some(id), |&id| pipelines[id].parent).take(limits::NESTING + 1).count()
     });

@@ -27,6 +27,8 @@ pub struct Request {
     pub libraries: Vec<Library>,
     /// Expand and check only the pipeline or target with this name. It is no error if there is none.
     pub only: Option<String>,
+    /// With `only`: check all that are not in a library as well, so that the warnings about them are complete.
+    pub and_own: bool,
 }
 
 impl Request {

@@ -131,7 +131,7 @@ impl Header {
     fn compile(&self, roots: Vec<Root>) -> Compilation {
         let include_paths = self.include_paths.iter().map(|path| package_folder().join(path)).collect();
         compile(
-            &Request { roots, include_paths, libraries: self.libraries.clone(), only: None },
+            &Request { roots, include_paths, libraries: self.libraries.clone(), ..Request::default() },
             &mut DiskLoader::default(),
         )
     }

@@ -70,7 +70,8 @@ impl<L: Level> Registry<L> {
     fn compile(&self, roots: Vec<Root>, only: &str) -> Compilation {
         let files = self.sources.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
         let libraries = vec![Library { files, ..Library::default() }];
-        let request = Request { roots, libraries, only: Some(only.to_owned()), ..Request::default() };
+        let only = Some(only.to_owned());
+        let request = Request { roots, libraries, only, and_own: true, ..Request::default() };
         compile(&request, &mut DiskLoader::default())
     }
 

@@ -131,8 +131,18 @@ fn files_are_checked_or_rewritten() {
 #[test]
 fn the_projects_own_files_are_formatted() {
     let sandbox = Sandbox::new();
-    let folders = ["targets", "pipeline-dsl/cli"].map(|folder| project().join(folder).display().to_string());
-    let outcome = sandbox.pipec(&["fmt", "--check", &folders[0], &folders[1]]);
+    // The others are written badly on purpose, or must stay as they are.
+    let folders = [
+        "targets",
+        "pipeline-dsl/cli",
+        "tests/docs",
+        "tests/driver",
+        "tests/foreign",
+        "tests/random",
+        "tests/toy",
+    ];
+    let folders = folders.map(|folder| project().join(folder).display().to_string());
+    let outcome = sandbox.pipec(&[&["fmt", "--check"], &folders.each_ref().map(String::as_str)[..]].concat());
     assert_eq!(outcome.status, Some(0), "run `pipec fmt` on these:\n{}{}", outcome.stdout, outcome.stderr);
 }
 

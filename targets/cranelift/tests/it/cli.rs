@@ -1,6 +1,6 @@
 //! `pipe-clif`'s own flags.
 
-use crate::support::Folder;
+use crate::support::{Folder, PANICS};
 
 #[test]
 fn the_demo_runs() {
@@ -103,9 +103,9 @@ fn failures_name_the_pass_and_the_function_and_write_nothing() {
     folder.write("invalid.clif", invalid).write("out.o", "before");
     folder.run("pipe-clif invalid.clif -o out.o").fails_with(&["`verify`", "%f", "line 2", "return v0"]);
     folder.run("pipe-clif invalid.clif --start-before codegen -o out.o").fails_with(&["%f", "return v0"]);
-    // Cranelift panics on this one.
-    let unsupported = "pipe-clif demo.clif --target x86_64 --set f16=legal -o out.o";
-    folder.run(unsupported).fails_with(&["`codegen`", "%hypotenuse", "Cranelift cannot handle"]);
+    let unsupported = "pipe-clif panics.clif --target x86_64 --set f16=legal -o out.o";
+    folder.write("panics.clif", PANICS);
+    folder.run(unsupported).fails_with(&["`codegen`", "%less", "Cranelift cannot handle"]);
     folder.run("pipe-clif demo.clif --start-after codegen -o out.o").fails_with(&[]);
     assert_eq!(folder.bytes("out.o"), b"before");
 }

@@ -1,6 +1,6 @@
 //! The flags that every driver gets, on real IR.
 
-use crate::support::{Folder, read};
+use crate::support::{Folder, PANICS, read};
 
 const PROGRAMS: [&str; 3] = ["demo.clif", "calls.clif", "loops.clif"];
 
@@ -54,10 +54,11 @@ fn the_passes_report_their_changes_truthfully() {
 #[test]
 fn a_reproducer_repeats_a_panic_in_cranelift() {
     let folder = Folder::new();
-    let failure = folder.run("pipe-clif demo.clif --target x86_64 --set f16=legal --reproducer bug");
+    folder.write("panics.clif", PANICS);
+    let failure = folder.run("pipe-clif panics.clif --target x86_64 --set f16=legal --reproducer bug");
     let failure = failure.fails_with(&["Cranelift cannot handle", "reproducer.sh"]);
     let repeated =
-        folder.run("rm demo.clif && cd / && sh \"$OLDPWD/bug/reproducer.sh\"").fails_with(&["%hypotenuse"]);
+        folder.run("rm panics.clif && cd / && sh \"$OLDPWD/bug/reproducer.sh\"").fails_with(&["%less"]);
     assert!(failure.stderr.contains(&repeated.stderr), "{failure:?} {repeated:?}");
     assert!(read(folder.path("bug/reproducer.pipeline")).contains("codegen"));
 }

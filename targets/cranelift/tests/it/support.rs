@@ -7,6 +7,10 @@ use pipeline_runtime::Settings;
 pub const LEVELS: [&str; 4] = ["O0", "O1", "O2", "O3"];
 pub const ARCHITECTURES: [&str; 4] = ["x86_64", "aarch64", "riscv64", "s390x"];
 
+/// For x86_64 with `--set f16=legal`, Cranelift panics on this.
+pub const PANICS: &str =
+    "function %less(f16, f16) -> i8 {\nblock0(v0: f16, v1: f16):\nv2 = fcmp lt v0, v1\nreturn v2\n}";
+
 pub fn example(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name)
 }

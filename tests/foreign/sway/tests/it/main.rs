@@ -4,6 +4,7 @@ mod check_passes;
 #[path = "../../../inputs.rs"]
 mod inputs;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
 use foreign_sway::{Lower, O1, Program};
@@ -29,7 +30,9 @@ type Outcome = Result<(bool, String), String>;
 
 fn outcome(text: &str, run: impl FnOnce(&mut Arena<'static>) -> Result<bool, IrError>) -> Outcome {
     let mut arena = parse(text).map_err(|error| format!("parse: {error}"))?;
-    let changed = run(&mut arena).map_err(|error| error.to_string())?;
+    // Some files are written for one pass, and make another panic. It must do so under both managers.
+    let ran = catch_unwind(AssertUnwindSafe(|| run(&mut arena)));
+    let changed = ran.map_err(|_| "panic")?.map_err(|error| error.to_string())?;
     Ok((changed, sway_ir::to_string_with_metadata(&arena, true)))
 }
 
@@ -55,7 +58,7 @@ fn compare(
         let ours = outcome(text, |arena| {
             pipeline.run(arena).map_err(|error| match error.into_cause() {
                 Cause::Pass(error) => error,
-                other => panic!("{name}: {other:?}"),
+                other => IrError::ParseFailure(name.clone(), format!("{other:?}")),
             })
         });
         let theirs = outcome(text, |arena| {
@@ -67,10 +70,7 @@ fn compare(
             _ if ours != theirs => tally.different.push(name),
             Ok((true, _)) => tally.changed += 1,
             Ok((false, _)) => tally.unchanged += 1,
-            Err(error) => {
-                eprintln!("{name} {error}");
-                tally.refused += 1
-            }
+            Err(_) => tally.refused += 1,
         }
     }
     println!("{tally:?}");
