@@ -57,7 +57,6 @@ fn compile_layer(llvm: &LlvmConfig) -> Result<(), Box<dyn Error>> {
             compiler.flag(flag);
         }
     }
-    compiler.try_compile("pipeline_llvm_layer").map_err(|error| format!("{error}\n{INSTALL}"))?;
 
     let libraries = llvm.ask(&["--libdir"])?;
     println!("cargo::rustc-link-search=native={libraries}");
@@ -65,9 +64,11 @@ fn compile_layer(llvm: &LlvmConfig) -> Result<(), Box<dyn Error>> {
     if env::var_os("LLVM_CONFIG").is_some() {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{libraries}");
     }
+    // Before the C++ library, because the loader searches in this order and most symbols are LLVM's.
     for library in llvm.ask(&["--link-shared", "--libs"])?.split_whitespace() {
         println!("cargo::rustc-link-lib=dylib={}", library.trim_start_matches("-l"));
     }
+    compiler.try_compile("pipeline_llvm_layer").map_err(|error| format!("{error}\n{INSTALL}"))?;
     Ok(())
 }
 

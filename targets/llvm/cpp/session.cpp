@@ -147,6 +147,8 @@ bool pl_flush(Session *S) {
       finalizeLLVMOptimizationRemarks(S->Context);
     for (raw_fd_ostream *Stream : {S->Code.get(), S->Dwo.get(), S->Remarks.get()})
       flush(Stream);
+    // A few of LLVM's debugging flags write here.
+    outs().flush();
   });
 }
 

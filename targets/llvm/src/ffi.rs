@@ -41,7 +41,7 @@ macro_rules! addresses {
         }
     )*};
 }
-addresses!(Module, Function, Block, Instruction, MachineFunction);
+addresses!(PassId, Module, Function, Block, Instruction, MachineFunction);
 
 /// A list that C++ reads during one call.
 #[repr(C)]
@@ -167,7 +167,7 @@ pub struct Usage {
     pub required: Reply<PassId>,
     pub required_transitively: Reply<PassId>,
     pub used_if_available: Reply<PassId>,
-    pub preserved: Reply<PassId>,
+    pub preserved: Reply<usize>,
     pub preserves_all: bool,
 }
 

@@ -61,8 +61,8 @@ pub struct Usage {
     /// What its own result points into.
     pub required_transitively: Vec<PassId>,
     pub used_if_available: Vec<PassId>,
-    /// `None` stands for everything.
-    preserved: Option<Vec<PassId>>,
+    /// Addresses, because `contains` is much quicker on integers. `None` stands for everything.
+    preserved: Option<Vec<usize>>,
 }
 
 impl PassObject {
@@ -103,7 +103,7 @@ impl PassObject {
 
 impl Usage {
     pub fn preserves(&self, id: PassId) -> bool {
-        self.preserved.as_ref().is_none_or(|preserved| preserved.contains(&id))
+        self.preserved.as_ref().is_none_or(|preserved| preserved.contains(&id.address().addr()))
     }
 }
 

@@ -47,19 +47,30 @@ fn settings(target: &str) -> Vec<String> {
 }
 
 impl Case {
-    fn input(&self) -> String {
+    fn path(&self) -> String {
         corpus().join(self.target).join(&self.file).to_str().unwrap().to_owned()
     }
 
+    /// A function that names its processor is deaf to `-mcpu`, so with that flag those names are taken out.
+    fn input(&self, folder: &Folder) -> String {
+        if !self.flags.contains("-mcpu") {
+            return self.path();
+        }
+        let module = text(&compile("llvm-dis-22", "", &[&self.path()]));
+        let is_kept =
+            |word: &&str| !word.starts_with("\"target-cpu\"") && !word.starts_with("\"target-features\"");
+        folder.write("in.ll", module.split_inclusive(' ').filter(is_kept).collect::<String>())
+    }
+
     /// `None` if `llc` refuses it. The answer is kept in the corpus, if that can be written.
-    fn llcs_output(&self) -> Option<Vec<u8>> {
+    fn llcs_output(&self, input: &str) -> Option<Vec<u8>> {
         let name = format!("{}-{}{}", self.target, self.file, self.flags.replace(' ', ""));
         let kept = |extension: &str| corpus().join(".llc").join(&name).with_added_extension(extension);
         if kept("failed").exists() {
             return None;
         }
         fs::read(kept("out")).ok().or_else(|| {
-            let output = run(LLC, &self.flags, &[&self.input(), "-o", "-"]);
+            let output = run(LLC, &self.flags, &[input, "-o", "-"]);
             let extension = if output.status.success() { "out" } else { "failed" };
             let _ = fs::create_dir_all(corpus().join(".llc"))
                 .and_then(|()| fs::write(kept("partial"), &output.stdout))
@@ -70,8 +81,10 @@ impl Case {
 
     fn compare(&self) -> Result<&'static str, String> {
         let program = std::env::var("PIPE_LLC").unwrap_or(PIPE_LLC.to_owned());
-        let ours = run(&program, &self.flags, &[&self.input(), "-o", "-"]);
-        match (self.llcs_output(), ours.status.success()) {
+        let folder = Folder::new();
+        let input = self.input(&folder);
+        let ours = run(&program, &self.flags, &[&input, "-o", "-"]);
+        match (self.llcs_output(&input), ours.status.success()) {
             (None, false) => Ok("refused by both"),
             (None, true) => Err("only llc refuses it".to_owned()),
             (Some(_), false) => Err(text(&ours.stderr)),
@@ -96,7 +109,7 @@ fn compare(cases: &[Case]) -> BTreeMap<(&'static str, &'static str), usize> {
     let work = || {
         while let Some(case) = cases.get(next.fetch_add(1, Ordering::Relaxed)) {
             let verdict = case.compare().unwrap_or_else(|fault| {
-                faults.lock().unwrap().push(format!("{} {}: {fault}", case.input(), case.flags));
+                faults.lock().unwrap().push(format!("{} {}: {fault}", case.path(), case.flags));
                 "different"
             });
             *counts.lock().unwrap().entry((case.target, verdict)).or_default() += 1;
@@ -134,6 +147,16 @@ fn whole_corpus() {
 
 mod shared {
     use super::*;
+
+    #[test]
+    #[ignore = "needs the shared inputs"]
+    fn the_processor_is_the_one_asked_for() {
+        let has_rdna_hints = |flags: &str| {
+            let case = Case { target: "amdgcn", file: "zlib-adler32.bc".to_owned(), flags: flags.to_owned() };
+            text(&compile(PIPE_LLC, flags, &[&case.input(&Folder::new())])).contains("s_delay_alu")
+        };
+        assert!(has_rdna_hints("-mcpu=gfx1100") && !has_rdna_hints("-mcpu=gfx90a"));
+    }
 
     /// Each setting of each target once, on the next of its smaller files.
     #[test]

@@ -22,13 +22,14 @@ pub const SHADER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/shad
 pub const FALLBACK: &str = "-global-isel -global-isel-abort=0";
 
 /// Triples for which a target has other passes than for its first.
-pub const OTHER_TRIPLES: [&str; 14] = [
+pub const OTHER_TRIPLES: [&str; 15] = [
     "i686-unknown-linux-gnu",
     "x86_64-pc-windows-msvc",
     "i686-pc-windows-msvc",
     "x86_64-w64-windows-gnu",
     "i686-w64-windows-gnu",
     "x86_64-apple-macosx14.0",
+    "i386-apple-macosx10.13",
     "x86_64-unknown-linux-android21",
     "arm64-apple-macosx14.0",
     "aarch64-pc-windows-msvc",
