@@ -69,16 +69,13 @@ pub struct Comparison {
     pub target: Target,
     pub ours: Samples,
     pub peer: Samples,
-    /// Why the samples decide nothing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub void: Option<String>,
 }
 
 impl Comparison {
     /// Ours, in a unit, waiting for peers.
     pub fn of(what: impl Into<String>, unit: Unit, ours: &Samples) -> Self {
         let (what, ours, peer) = (what.into(), ours.clone(), Samples(Vec::new()));
-        Self { what, beside: String::new(), unit, target: Target::None, ours, peer, void: None }
+        Self { what, beside: String::new(), unit, target: Target::None, ours, peer }
     }
 
     pub fn beside(&self, name: impl Into<String>, peer: &Samples, target: Target) -> Self {
@@ -100,7 +97,7 @@ impl Comparison {
     }
 
     pub fn holds(&self) -> Option<bool> {
-        self.limit().map(|limit| self.void.is_none() && self.ratio() <= limit)
+        self.limit().map(|limit| self.ratio() <= limit)
     }
 }
 

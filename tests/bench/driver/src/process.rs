@@ -37,16 +37,17 @@ pub fn cargo(folder: &Path) -> Command {
     cargo
 }
 
-/// Builds a package of the workspace in a folder, and gives the path of one of its programs.
-pub fn release(workspace: &Path, package: &str, program: &str) -> Result<PathBuf> {
-    run(cargo(workspace).args(["build", "--release", "--package", package]))?;
+/// Builds a program of this workspace, and gives its path.
+pub fn release(program: &str) -> Result<PathBuf> {
+    // With `--workspace` all programs get the same features, so that nothing is built twice.
+    run(cargo(home()).args(["build", "--release", "--workspace", "--bin", program]))?;
     Ok(home().join("target/release").join(program))
 }
 
 /// What a process and its children used, and what they printed.
 pub struct Usage {
-    pub cpu: Duration,
-    pub wall: Duration,
+    cpu: Duration,
+    wall: Duration,
     pub peak_bytes: f64,
     pub stdout: String,
     pub stderr: String,
@@ -55,6 +56,10 @@ pub struct Usage {
 impl Usage {
     pub fn cpu_nanoseconds(&self) -> f64 {
         self.cpu.as_nanos() as f64
+    }
+
+    pub fn wall_nanoseconds(&self) -> f64 {
+        self.wall.as_nanos() as f64
     }
 
     /// The numbers on the last line of standard output.
@@ -88,11 +93,15 @@ pub fn instructions(command: &Command) -> Result<f64> {
     Ok(count.trim().replace(',', "").parse()?)
 }
 
-/// Fails unless two files hold the same bytes, and some.
-pub fn same_bytes(ours: &Path, peer: &Path) -> Result<()> {
-    let (left, right) = (fs::read(ours)?, fs::read(peer)?);
-    ensure!(!left.is_empty() && left == right, "{} and {} differ, or are empty", ours.display(), peer.display());
-    Ok(())
+/// Fails unless the files hold the same bytes, and some. Then removes them, so that no later run passes on them.
+pub fn take_same_bytes(files: &[PathBuf]) -> Result<()> {
+    let read = |file: &PathBuf| fs::read(file).with_context(|| format!("{} was not written", file.display()));
+    let first = read(&files[0])?;
+    for file in files {
+        let same = !first.is_empty() && read(file)? == first;
+        ensure!(same, "{} and {} differ, or are empty", files[0].display(), file.display());
+    }
+    Ok(files.iter().try_for_each(fs::remove_file)?)
 }
 
 #[cfg(test)]
@@ -103,7 +112,12 @@ mod tests {
     fn work_that_was_not_done_is_an_error() {
         assert!(run(&mut Command::new("false")).is_err());
         assert!(run(&mut Command::new("true")).unwrap().numbers::<1>().is_err());
-        let (a, b) = (home().join("Cargo.toml"), home().join("Cargo.lock"));
-        assert!(same_bytes(&a, &a).is_ok() && same_bytes(&a, &b).is_err());
+        let folder = tempfile::tempdir().unwrap();
+        let files = ["a", "b"].map(|name| folder.path().join(name));
+        for (texts, same) in [(["", ""], false), (["x", "y"], false), (["x", "x"], true)] {
+            files.iter().zip(texts).for_each(|(file, text)| fs::write(file, text).unwrap());
+            assert_eq!(take_same_bytes(&files).is_ok(), same);
+        }
+        assert!(take_same_bytes(&files).is_err(), "the same files must not count twice");
     }
 }

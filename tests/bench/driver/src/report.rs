@@ -30,18 +30,13 @@ pub fn ratio(comparison: &Comparison) -> String {
 }
 
 fn cells(comparison: &Comparison) -> [String; 7] {
-    let Comparison { what, beside, unit, target, ours, peer, void } = comparison;
+    let Comparison { what, beside, unit, target, ours, peer } = comparison;
     let target = match target {
         Target::None => String::new(),
         Target::AtMost(limit) => format!("≤ {limit}×"),
         Target::Faster(times) => format!("≥ {times}× faster"),
     };
-    let verdict = match (void, comparison.holds()) {
-        (Some(why), _) => format!("**void**: {why}"),
-        (None, Some(true)) => "yes".to_owned(),
-        (None, Some(false)) => "**no**".to_owned(),
-        (None, None) => String::new(),
-    };
+    let verdict = comparison.holds().map_or("", |holds| if holds { "yes" } else { "**no**" }).to_owned();
     let (ours, peer) = (unit.show(ours.best()), unit.show(peer.best()));
     [what.clone(), beside.clone(), ours, peer, ratio(comparison), target, verdict]
 }
@@ -71,6 +66,7 @@ fn write_whole(path: &Path, text: &str) -> Result<()> {
 }
 
 pub fn save(row: &Row, comparisons: &[Comparison]) -> Result<()> {
+    fs::create_dir_all(home().join("results"))?;
     let lines = comparisons.iter().map(|comparison| Ok(serde_json::to_string(comparison)? + "\n"));
     write_whole(&results(row), &lines.collect::<Result<String>>()?)
 }

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::managers::{case, ours};
+use super::managers::case;
 use crate::comparison::{Comparison, Target, Unit, interleave};
+use crate::process::release;
 
 const CASES: [(&str, &str, usize); 7] = [
     ("steps", "steps", 1000),
@@ -16,7 +17,7 @@ const CASES: [(&str, &str, usize); 7] = [
 ];
 
 pub fn measure() -> Result<Vec<Comparison>> {
-    let (timed, counted) = (ours("timed")?, ours("counted")?);
+    let (timed, counted) = (release("timed")?, release("counted")?);
     let mut all = Vec::new();
     for (name, noun, small) in CASES {
         let sizes = [10 * small, small];

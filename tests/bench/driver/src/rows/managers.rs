@@ -18,10 +18,6 @@ pub fn case<const N: usize>(program: &Path, name: &str, size: usize, rounds: usi
     run(Command::new(program).args([name, &size.to_string(), &rounds.to_string()]))?.numbers()
 }
 
-pub fn ours(program: &str) -> Result<PathBuf> {
-    release(home(), "bench-ours", program)
-}
-
 fn llvm() -> Result<PathBuf> {
     let (source, program) = (home().join("llvm/managers.cpp"), scratch("llvm-managers")?);
     let modified = |path| fs::metadata(path).and_then(|file| file.modified()).ok();
@@ -43,8 +39,8 @@ fn sample<const N: usize>(operations: usize, cases: [(&Path, String); N]) -> Res
 }
 
 pub fn passes() -> Result<Vec<Comparison>> {
-    let (timed, counted, llvm) = (ours("timed")?, ours("counted")?, llvm()?);
-    let pliron = release(home(), "bench-pliron", "bench-pliron")?;
+    let (timed, counted, llvm) = (release("timed")?, release("counted")?, llvm()?);
+    let pliron = release("bench-pliron")?;
     let mut all = Vec::new();
     for (report, loaded_target) in [("unchanged", 1.3), ("changed", 3.0)] {
         let [generated, loaded, hand, new, legacy, pliron] = sample(
@@ -81,7 +77,7 @@ pub fn passes() -> Result<Vec<Comparison>> {
 }
 
 pub fn analyses() -> Result<Vec<Comparison>> {
-    let (timed, llvm) = (ours("timed")?, llvm()?);
+    let (timed, llvm) = (release("timed")?, llvm()?);
     let compare = |(what, name, operations): (&str, &str, usize)| {
         let [ours, peer] = sample(operations, [(&timed, name.to_owned()), (&llvm, name.to_owned())])?;
         let ours = Comparison::of(what, Unit::Nanoseconds, &ours);

@@ -1,7 +1,9 @@
 //! The rows, in the order of the table.
 
 mod compile;
+mod cranelift;
 mod growth;
+mod llvm;
 mod managers;
 
 use anyhow::Result;
@@ -17,8 +19,12 @@ pub struct Row {
 pub const ROWS: &[Row] = &[
     Row { name: "passes", about: "one pass run, generated and loaded", measure: managers::passes },
     Row { name: "analyses", about: "a cached lookup and an invalidation", measure: managers::analyses },
+    Row { name: "llc", about: "pipe-llc on real programs; needs PIPELINE_CORPUS", measure: llvm::llc },
+    Row { name: "clif", about: "pipe-clif on SQLite; needs PIPELINE_SHARED", measure: cranelift::one_thread },
+    Row { name: "threads", about: "the same by the clock; needs two idle cores", measure: cranelift::threads },
     Row { name: "check", about: "cargo check of 200 and 2,000 passes", measure: compile::check },
     Row { name: "release", about: "a release build of the same", measure: compile::release },
+    Row { name: "pipec", about: "pipec check on the AMDGPU target", measure: llvm::pipec },
     Row { name: "clean", about: "a clean build with the macro and the runtime", measure: compile::clean },
     Row { name: "growth", about: "time and memory at ten times the size", measure: growth::measure },
 ];
