@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -28,7 +28,7 @@ pub fn llc() -> Result<Vec<Comparison>> {
     let mut all = Vec::new();
     for (target, file) in INPUTS {
         for level in ["-O0", "-O2"] {
-            let command = |(program, output): &(&OsStr, &_)| compile(program, level, &corpus.join(file), output);
+            let command = |(program, output): &(&OsStr, &PathBuf)| compile(program, level, &corpus.join(file), output);
             let peaks = interleave(2, contestants, |each| Ok(run(&mut command(each))?.peak_bytes))?;
             take_same_bytes(&outputs)?;
             let counts = interleave(1, contestants, |each| instructions(&command(each)))?;
