@@ -1,9 +1,10 @@
 //! What a running pass can reach.
 
-use crate::analysis::{Checks, Frame};
+use crate::analysis::{Cache, Checks, Frame};
 use crate::level::short_name;
 use crate::runner::Run;
 use crate::{CallGraphUpdater, Env, Ir, Level, LoopUpdater};
+use std::cell::RefCell;
 
 /// A bit of [`Scope::attention`]: some result could be made wrong by a change. It is 1, so that it can be
 /// masked with "changed".
@@ -28,8 +29,17 @@ pub(crate) struct Scope<'a, I: Ir> {
     /// Whether passes on this unit take the slow path: they are instrumented, counted, checked or may be skipped.
     pub(crate) watched: bool,
     pub(crate) optnone: bool,
-    /// Whether asking for an analysis takes the slow path: it must be recorded or checked.
-    pub(crate) careful: bool,
+    /// Where a lookup tries first: the frame's cache, or else [`Run::no_results`] if it must be recorded or checked.
+    pub(crate) quick: &'a RefCell<Cache<I>>,
+}
+
+impl<'a, I: Ir> Scope<'a, I> {
+    /// The same for another unit.
+    #[inline]
+    pub(crate) fn on(self, frame: &'a Frame<'a, I>) -> Self {
+        let is_careful = std::ptr::eq(self.quick, &self.run.no_results);
+        Self { frame, quick: if is_careful { self.quick } else { frame.cache }, ..self }
+    }
 }
 
 impl<I: Ir> Clone for Scope<'_, I> {
@@ -75,7 +85,7 @@ impl<'a, L: Level> Context<'a, L> {
 
     /// Whether the walk has left this unit, because a pass removed or reshaped it. No more passes run on it; an
     /// [`Adaptor`](crate::Adaptor) that loops should stop too.
-    #[inline]
+    #[inline(always)]
     pub fn is_abandoned(&self) -> bool {
         self.scope.attention & UPDATES != 0 && self.scope.frame.is_abandoned()
     }

@@ -40,6 +40,7 @@ pub mod driver;
 mod error;
 mod function;
 mod generated;
+mod hash;
 mod instrument;
 mod level;
 #[cfg(feature = "load")]
@@ -78,7 +79,7 @@ pub use walk::{
 pub mod __private {
     pub use crate::function::{AdaptorFunction, PassFn};
     pub use crate::generated::*;
-    pub use crate::manager::{Flow, Manager, Steps, Tag, Visitor};
+    pub use crate::manager::{Manager, Steps, Tag, Visitor};
     pub use crate::{
         Adapted, Adaptor, Context, Level, Nested, Parallel, Pass, PassResult, Repeat, Unit, from_fn,
     };
@@ -87,6 +88,5 @@ pub mod __private {
     pub use pipeline_outline as outline;
     pub use std::marker::PhantomData;
     pub use std::option::Option::{self, None, Some};
-    pub use std::result::Result::Ok;
     pub use std::string::String;
 }

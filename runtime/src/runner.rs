@@ -1,6 +1,6 @@
 //! How a run is carried out: its threads, its instruments and where their reports go.
 
-use crate::analysis::{Checks, Computing, Frame, Hints};
+use crate::analysis::{Cache, Checks, Computing, Frame, Hints};
 use crate::context::Scope;
 use crate::pass::run_once;
 use crate::plan::Plan;
@@ -169,6 +169,8 @@ pub(crate) struct Run<'a, I: Ir> {
     pub(crate) sink: Option<&'a dyn Fn(&str)>,
     pub(crate) log: RefCell<Log>,
     pub(crate) hints: Hints,
+    /// A cache that stays empty.
+    pub(crate) no_results: RefCell<Cache<I>>,
     pub(crate) computing: RefCell<Vec<Computing>>,
     /// A wrong claim to preserve an analysis, which fails the run when the pass that found it returns.
     pub(crate) stale: RefCell<Option<String>>,
@@ -198,8 +200,8 @@ impl Log {
 
 impl<'a, I: Ir> Run<'a, I> {
     pub(crate) fn new(shared: &'a Shared<'a>, env: &'a I::Env, sink: Option<&'a dyn Fn(&str)>) -> Self {
-        let (log, computing, stale) = Default::default();
-        Self { shared, env, sink, log, hints: Hints::new(), computing, stale }
+        let (log, no_results, computing, stale) = Default::default();
+        Self { shared, env, sink, log, hints: Hints::new(), no_results, computing, stale }
     }
 
     /// Runs `body` on the unit of a frame that has no parent.
@@ -216,8 +218,8 @@ impl<'a, I: Ir> Run<'a, I> {
         let name = watched.then(|| frame.unit_name(L::name(&unit)));
         let frame = &Frame { name: name.as_deref(), ..frame };
         let attention = u8::from(frame.holds_results());
-        let scope =
-            Scope { run: self, frame, pass: None, attention, watched, optnone, careful: check_analyses };
+        let quick = if check_analyses { &self.no_results } else { frame.cache };
+        let scope = Scope { run: self, frame, pass: None, attention, watched, optnone, quick };
         body(unit, &mut Context::new(scope, &Checks::default()))
     }
 

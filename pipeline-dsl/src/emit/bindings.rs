@@ -1,18 +1,19 @@
 //! Rust bindings: an alias for each level, and a table of functions for each pass and adaptor.
 //!
-//! A table is the one place that needs a binding's trait bounds, and it asks through a trait of its own. That is
+//! A table is the one place that needs a binding's trait bounds, and it asks through a generated trait. That is
 //! what makes a wrong binding one `rustc` error, headed by the `.pipeline` line.
 
 use std::collections::HashMap;
 
 use pipeline_outline::{LevelId, Type};
-use proc_macro2::{Group, Ident, Span as RustSpan, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Literal, Span as RustSpan, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
 use super::Emitter;
 use super::docs::{doc, literal_braces};
 use super::names::{camel, is_keyword, snake};
 use crate::program::{Binding, Decl, Param};
+use crate::source::FileId;
 
 /// What a library's binding may name without meaning the library's own item.
 const EVERYWHERE: &[&str] = &[
@@ -26,6 +27,8 @@ pub(super) struct Bindings {
     levels: HashMap<LevelId, TokenStream>,
     /// Declarations that differ only in their names share a table.
     tables: HashMap<(String, String, LevelId, Option<LevelId>), Table>,
+    /// The trait for the types that a file binds at a level, or as adaptors between two.
+    type_checks: HashMap<(FileId, LevelId, Option<LevelId>), Ident>,
 }
 
 /// A pass or adaptor at one level.
@@ -112,24 +115,20 @@ impl Emitter<'_> {
         } else {
             self.instance(bound, &path, &level, inner.as_ref())
         };
+        let table_type = self.table_type(&level, inner.as_ref(), &ty);
+        let name = self.names.unique(&format!("{}_table", snake(&bound.decl.name)));
+        let (doc, ir) = (self.cite(bound.decl), &self.ir);
+        self.bindings.items.extend(quote!(#doc #[inline(always)] fn #name #ir() -> #table_type { #value }));
+        let table = quote!(#name());
+        self.bindings.tables.entry(key).or_insert(Table { ty, table }).clone()
+    }
+
+    fn table_type(&self, level: &TokenStream, inner: Option<&TokenStream>, ty: &TokenStream) -> TokenStream {
         let rt = &self.rt;
-        let table_type = match inner {
+        match inner {
             Some(inner) => quote!(#rt::AdaptorTable<#level, #inner, #ty>),
             None => quote!(#rt::Table<#level, #ty>),
-        };
-        let name = self.names.unique(&format!("{}_TABLE", snake(&bound.decl.name).to_uppercase()));
-        let doc = self.cite(bound.decl);
-        // A constant cannot have a lifetime parameter.
-        let table = if self.ir.is_empty() {
-            self.bindings.items.extend(quote!(#doc const #name: #table_type = <#table_type>::#value;));
-            quote!(#name)
-        } else {
-            self.bindings.items.extend(
-                quote!(#doc #[inline(always)] fn #name<'ir>() -> #table_type { <#table_type>::#value }),
-            );
-            quote!(#name())
-        };
-        self.bindings.tables.entry(key).or_insert(Table { ty, table }).clone()
+        }
     }
 
     /// The instance type and the call that makes the table, for a binding that names a type.
@@ -141,38 +140,55 @@ impl Emitter<'_> {
         inner: Option<&TokenStream>,
     ) -> (TokenStream, TokenStream) {
         let span = (self.options.span)(bound.binding.span);
-        let alias = self.names.unique(&format!("{}Binding", camel(&bound.decl.name)));
-        let (check, diagnostic) = self.check(
-            bound,
-            if inner.is_some() {
-                "implement `Adaptor` for it"
-            } else {
-                "implement `Pass` for it at that level"
-            },
-        );
+        let mut alias = self.names.unique(&format!("{}Binding", camel(&bound.decl.name)));
+        let check = self.type_check(bound, level, inner);
         let (rt, ir, args) = (&self.rt, &self.ir, self.args(bound.params));
-        let generics = if ir.is_empty() { quote!(<T>) } else { quote!(<'ir, T>) };
-        let (calls_type, bound, calls) = match inner {
-            Some(inner) => (
-                quote!(#rt::AdaptorFn<#level, #inner, Self>),
-                quote!(#rt::Adaptor<#level, #inner>),
-                quote!(T::run),
-            ),
-            None => {
-                (quote!(#rt::Calls<#level, Self>), quote!(#rt::Pass<#level>), quote!(#rt::Calls::OF_PASS))
-            }
-        };
-        self.bindings.items.extend(quote! {
-            type #alias #ir = #path;
-            #diagnostic
-            trait #check #ir: ::core::marker::Sized { const CALLS: #calls_type; }
-            #[diagnostic::do_not_recommend]
-            impl #generics #check #ir for T where T: #bound { const CALLS: #calls_type = #calls; }
-        });
+        self.bindings.items.extend(quote!(type #alias #ir = #path;));
         let ty = quote!(#alias #ir);
-        let at = respan(quote!(#alias #ir), span);
-        let make = respan(quote!(#rt::Make::<#at, #level, #args>::make), span);
-        (ty, quote!(of_type(<#at as #check #ir>::CALLS, #make)))
+        alias.set_span(span);
+        let declared = bound.decl.span;
+        let line = Literal::usize_unsuffixed(self.compilation.sources[declared.file].line(declared.start));
+        let life = if ir.is_empty() { quote!() } else { quote!('ir,) };
+        let make = quote_spanned!(span=> #rt::Make::<#alias #ir, #level, #args>::make);
+        (ty, quote!(<#alias #ir as #check<#life #line>>::table(#make)))
+    }
+
+    /// The trait that gives a type's table. Types share it, and the line is its parameter: a trait for each would
+    /// be a quarter of the time that `rustc` takes to check a pipeline.
+    fn type_check(&mut self, bound: &Bound<'_>, level: &TokenStream, inner: Option<&TokenStream>) -> Ident {
+        let key = (bound.decl.span.file, bound.level, bound.inner);
+        if let Some(check) = self.bindings.type_checks.get(&key) {
+            return check.clone();
+        }
+        let (rt, file) = (&self.rt, literal_braces(&self.compilation.sources[key.0].name));
+        let (kind, how, needed, constructor) = match inner {
+            Some(inner) => (
+                "Adaptor",
+                "implement `Adaptor` for it",
+                quote!(Adaptor<#level, #inner>),
+                quote!(AdaptorTable),
+            ),
+            None => ("Pass", "implement `Pass` for it at that level", quote!(Pass<#level>), quote!(Table)),
+        };
+        let what = self.what(bound);
+        let message =
+            format!("{file}:{{LINE}}: {} is declared here, but `{{Self}}` is not one", literal_braces(&what));
+        let diagnostic = diagnostic(&message, &what, how);
+        let level_name = &self.compilation.program.levels[bound.level].decl.name;
+        let check = self.names.unique(&format!("Is{}{kind}", camel(level_name)));
+        let table_type = self.table_type(level, inner, &quote!(Self));
+        let signature = quote!(fn table(make: #rt::MakeFn<#level, Self>) -> #table_type);
+        let life = if self.ir.is_empty() { quote!() } else { quote!('ir,) };
+        self.bindings.items.extend(quote! {
+            #diagnostic
+            trait #check<#life const LINE: usize>: ::core::marker::Sized { #signature; }
+            #[diagnostic::do_not_recommend]
+            impl<#life T: #rt::#needed, const LINE: usize> #check<#life LINE> for T {
+                #[inline(always)]
+                #signature { #rt::#constructor::of_type(make) }
+            }
+        });
+        self.bindings.type_checks.entry(key).or_insert(check).clone()
     }
 
     /// The same for a function, whose instance is its arguments.
@@ -228,26 +244,30 @@ impl Emitter<'_> {
         });
         let function = turbofish(path.clone());
         let function = quote_spanned!((self.options.span)(bound.binding.span)=> &mut #function);
-        (args, quote!(of_function(|#a, #unit, #cx, #body| #check::apply(#function, #a, #unit, #cx, #body))))
+        let table = if inner.is_some() { quote!(AdaptorTable) } else { quote!(Table) };
+        (
+            args,
+            quote!(#rt::#table::of_function(|#a, #unit, #cx, #body| #check::apply(#function, #a, #unit, #cx, #body))),
+        )
     }
 
-    /// The name of a binding's own trait, and the attribute that words its error.
+    /// The name of a function's own trait, and the attribute that words its error.
     fn check(&mut self, bound: &Bound<'_>, how: &str) -> (Ident, TokenStream) {
-        let program = &self.compilation.program;
-        let (name, level) = (&bound.decl.name, &program.levels[bound.level].decl.name);
-        let what = match bound.inner {
-            Some(inner) => format!("an adaptor from `{level}` to `{}`", program.levels[inner].decl.name),
-            None => format!("a `{level}` pass"),
-        };
-        let location = self.compilation.sources.location(bound.decl.span);
-        let message = literal_braces(&format!(
-            "{location}: `{name}` is declared as {what}, but `{}` is not one",
-            bound.binding.path
-        ));
-        let label = literal_braces(&format!("not {what}"));
-        let note = format!("{how}, or correct the declaration");
+        let (name, level) = (&bound.decl.name, &self.compilation.program.levels[bound.level].decl.name);
+        let (what, location) = (self.what(bound), self.compilation.sources.location(bound.decl.span));
+        let message =
+            format!("{location}: `{name}` is declared as {what}, but `{}` is not one", bound.binding.path);
         let check = self.names.unique(&format!("{}On{}", camel(name), camel(level)));
-        (check, quote!(#[diagnostic::on_unimplemented(message = #message, label = #label, note = #note)]))
+        (check, diagnostic(&literal_braces(&message), &what, how))
+    }
+
+    /// What a binding must be, for messages.
+    fn what(&self, bound: &Bound<'_>) -> String {
+        let name = |level: LevelId| &self.compilation.program.levels[level].decl.name;
+        match bound.inner {
+            Some(inner) => format!("an adaptor from `{}` to `{}`", name(bound.level), name(inner)),
+            None => format!("a `{}` pass", name(bound.level)),
+        }
     }
 
     fn cite(&self, decl: &Decl) -> TokenStream {
@@ -266,6 +286,13 @@ impl Emitter<'_> {
             quote_spanned!(span=> ::core::compile_error!(#message))
         })
     }
+}
+
+/// Words the error for a binding that is not `what` it is declared as. `message` may have placeholders.
+fn diagnostic(message: &str, what: &str, how: &str) -> TokenStream {
+    let (label, note) =
+        (literal_braces(&format!("not {what}")), format!("{how}, or correct the declaration"));
+    quote!(#[diagnostic::on_unimplemented(message = #message, label = #label, note = #note)])
 }
 
 /// Makes keywords raw, and starts a library's paths at that library's root.

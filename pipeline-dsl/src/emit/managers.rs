@@ -129,7 +129,7 @@ impl Managers<'_, '_> {
                 let Table { ty, table } = self.emitter.pass(self.expansion.passes[pass.pass], step.level);
                 let (rt, step) = (&self.emitter.rt, Literal::usize_unsuffixed(id));
                 let name = pass.label.as_deref().unwrap_or(self.outline.step_name(id)).to_owned();
-                let (ty, build) = (quote!(#rt::Option<#ty>), quote!(builder.pass(#step, &#table)?));
+                let (ty, build) = (quote!(#rt::Option<#ty>), quote!(builder.pass(#step, #table)));
                 Some(Field { name, doc: self.describe(id), ty, build, kind: Kind::Pass { step, table } })
             }
             _ => {
@@ -150,20 +150,20 @@ impl Managers<'_, '_> {
         let args = self.emitter.args(&self.emitter.compilation.program.levels[inner].params);
         let (ty, build) = match step.kind {
             StepKind::Repeat(_) => {
-                (quote!(#rt::Repeat<#rt::Manager<#body>>), quote!(builder.repeat::<#level, _>(#node)?))
+                (quote!(#rt::Repeat<#rt::Manager<#body>>), quote!(builder.repeat::<#level, _>(#node)))
             }
             StepKind::Walk { parallel: true, .. } => {
-                (quote!(#rt::Fresh<#level, #body, #args>), quote!(builder.parallel(#node)?))
+                (quote!(#rt::Fresh<#level, #body, #args>), quote!(builder.parallel(#node)))
             }
             StepKind::Adaptor { adaptor, .. } => {
                 let Table { ty, table } = self.emitter.adaptor(self.expansion.adaptors[adaptor], step.level);
                 let outer = self.emitter.level(step.level);
                 (
                     quote!(#rt::Adapted<#outer, #level, #ty, #rt::Manager<#body>>),
-                    quote!(builder.adapt(#node, &#table)?),
+                    quote!(builder.adapt(#node, #table)),
                 )
             }
-            _ => (quote!(#rt::Nested<#level, #rt::Manager<#body>, #args>), quote!(builder.walk(#node)?)),
+            _ => (quote!(#rt::Nested<#level, #rt::Manager<#body>, #args>), quote!(builder.walk(#node))),
         };
         let name = self.outline.step_name(id).to_owned();
         Field { name, doc: self.describe(id), ty: quote!(#rt::Option<#ty>), build, kind: Kind::Block }
@@ -175,7 +175,7 @@ impl Managers<'_, '_> {
         Field {
             name: name.to_owned(),
             doc,
-            build: quote!(#rt::Build::<#level>::build(builder, node)?),
+            build: quote!(#rt::Build::<#level>::build(builder, node)),
             ty,
             kind: Kind::Steps,
         }
@@ -208,14 +208,13 @@ impl Managers<'_, '_> {
     }
 
     /// Shows the field at `place` to the visitor.
-    fn visit(&self, field: &Field, place: &TokenStream, level: &TokenStream) -> TokenStream {
-        let rt = &self.emitter.rt;
+    fn visit(&self, field: &Field, place: &TokenStream) -> TokenStream {
         match &field.kind {
             Kind::Pass { step, table } => {
-                quote!(visitor.pass(#rt::Tag::Step(#step), #place.as_mut(), &#table.calls))
+                quote!(visitor.step(#step, &mut #place, #table))
             }
             Kind::Block => quote!(visitor.block(#place.as_mut())),
-            Kind::Steps => quote!(#rt::Steps::<#level>::each(&mut #place, visitor)),
+            Kind::Steps => quote!(visitor.stretch(&mut #place)),
         }
     }
 
@@ -241,11 +240,8 @@ impl Managers<'_, '_> {
         let mut scope = Names::default();
         let marker = scope.unique("_ir");
         let names: Vec<Ident> = fields.iter().map(|field| scope.unique(&snake(&field.name))).collect();
-        let visits: Vec<_> = fields
-            .iter()
-            .zip(&names)
-            .map(|(field, name)| self.visit(field, &quote!(self.#name), &level))
-            .collect();
+        let visits: Vec<_> =
+            fields.iter().zip(&names).map(|(field, name)| self.visit(field, &quote!(self.#name))).collect();
         let (docs, types, builds) = (
             fields.iter().map(|field| doc(&field.doc)),
             fields.iter().map(|field| &field.ty),
@@ -261,15 +257,14 @@ impl Managers<'_, '_> {
             #about
             struct #name #ir { #(#docs #names: #types,)* #marker_field }
             impl #ir #rt::Build<#level> for #name #ir {
-                fn build(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId) -> #rt::Built<#level, Self> {
-                    #rt::Ok(Self { #(#names: #builds,)* #marker_value })
+                fn build(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId) -> Self {
+                    Self { #(#names: #builds,)* #marker_value }
                 }
             }
             impl #ir #rt::Steps<#level> for #name #ir {
-                #[inline]
-                fn each<V: #rt::Visitor<#level>>(&mut self, visitor: &mut V) -> #rt::Flow<#level> {
-                    #(#visits?;)*
-                    #rt::Ok(())
+                #[inline(always)]
+                fn each<V: #rt::Visitor<#level>>(&mut self, visitor: &mut V) -> bool {
+                    #(#visits &&)* true
                 }
             }
         });
@@ -290,7 +285,7 @@ impl Managers<'_, '_> {
                 Kind::Steps => quote!(#first..=#last => (Self::#variant(#build), #rt::Some(#last))),
                 _ => quote!(#first => (Self::#variant(#build), #rt::None)),
             });
-            let visit = self.visit(field, &quote!((*part)), &level);
+            let visit = self.visit(field, &quote!((*part)));
             visits.push(quote!(Self::#variant(part) => #visit));
         }
         let about =
@@ -301,16 +296,16 @@ impl Managers<'_, '_> {
             #about
             enum #name #ir { #(#declarations,)* #none(#rt::PhantomData<&#life ()>) }
             impl #ir #rt::Part<#level> for #name #ir {
-                fn build(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId) -> #rt::Built<#level, (Self, #rt::Option<usize>)> {
-                    #rt::Ok(match builder.step(node) {
+                fn build(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId) -> (Self, #rt::Option<usize>) {
+                    match builder.step(node) {
                         #(#builds,)*
                         step => ::core::unreachable!("step {step} cannot stand at this level"),
-                    })
+                    }
                 }
             }
             impl #ir #rt::Steps<#level> for #name #ir {
-                fn each<V: #rt::Visitor<#level>>(&mut self, visitor: &mut V) -> #rt::Flow<#level> {
-                    match self { #(#visits,)* Self::#none(_) => #rt::Ok(()) }
+                fn each<V: #rt::Visitor<#level>>(&mut self, visitor: &mut V) -> bool {
+                    match self { #(#visits,)* Self::#none(_) => true }
                 }
             }
         });

@@ -80,7 +80,7 @@ impl Emitter<'_> {
                 program.passes.iter().enumerate().filter(|(_, pass)| pass.levels.contains(&id))
             {
                 let (name, Table { table, .. }) = (&pass.decl.name, self.pass(index, id));
-                named.extend(quote!(#name => builder.boxed_pass(node, &#table),));
+                named.extend(quote!(#name => builder.boxed_pass(node, #table),));
             }
             for (index, adaptor) in program
                 .adaptors
@@ -90,7 +90,9 @@ impl Emitter<'_> {
             {
                 let (name, Table { table, .. }) = (&adaptor.decl.name, self.adaptor(index, id));
                 let body = self.loaded(catalog, adaptor.level.unwrap_or(id));
-                named.extend(quote!(#name => builder.adapt::<_, _, _, #body>(#rt::Some(node), &#table).map(#rt::boxed),));
+                named.extend(
+                    quote!(#name => #rt::boxed(builder.adapt::<_, _, _, #body>(#rt::Some(node), #table)),),
+                );
             }
             for (child_id, child) in
                 program.levels.iter().enumerate().filter(|(_, child)| child.parents.contains(&id))
@@ -100,17 +102,17 @@ impl Emitter<'_> {
                 let split = quote!(#rt::Split::<#level, #child, #args>);
                 splits.extend(quote!((#level_name, #name) => #split::EXISTS,));
                 walks.extend(quote! {
-                    (#name, false) => builder.walk::<#child, #body, #args>(#rt::Some(node)).map(#rt::boxed),
+                    (#name, false) => #rt::boxed(builder.walk::<#child, #body, #args>(#rt::Some(node))),
                     (#name, true) => #split::walk::<#body>(builder, node),
                 });
             }
             self.private.extend(quote! {
                 impl #ir #rt::Catalog<#life, #level> for #catalog {
                     fn named(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId, name: &str) -> #rt::Boxed<#life, #level> {
-                        match name { #named _ => #rt::Ok(#rt::None) }
+                        match name { #named _ => #rt::None }
                     }
                     fn walk(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId, level: &str, parallel: bool) -> #rt::Boxed<#life, #level> {
-                        match (level, parallel) { #walks _ => #rt::Ok(#rt::None) }
+                        match (level, parallel) { #walks _ => #rt::None }
                     }
                 }
             });

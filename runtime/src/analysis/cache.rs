@@ -1,9 +1,9 @@
 //! One unit's results, those put aside for its children, and the rule for which survive a change.
 
 use super::erased::Erased;
+use crate::hash::KeyMap;
 use crate::{Analysis, Id, Ir, Key};
 use std::cell::Cell;
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -47,14 +47,23 @@ impl Source {
 #[derive(Clone)]
 pub(super) struct Origin {
     pub(super) own: Source,
-    /// Everything that it asked for, directly or not.
-    pub(super) others: Box<[Source]>,
+    /// Everything that it asked for, directly or not. The second box keeps an [`Entry`] small.
+    others: Option<Box<Box<[Source]>>>,
 }
 
 impl Origin {
+    pub(super) fn new(own: Source, others: Vec<Source>) -> Self {
+        Self { own, others: (!others.is_empty()).then(|| Box::new(others.into())) }
+    }
+
+    #[inline]
+    pub(super) fn others(&self) -> &[Source] {
+        self.others.as_deref().map_or(&[], |others| others)
+    }
+
     #[inline]
     pub(super) fn survives(&self, change: Change) -> bool {
-        self.own.survives(change) && self.others.iter().all(|source| source.survives(change))
+        self.own.survives(change) && self.others().iter().all(|source| source.survives(change))
     }
 }
 
@@ -62,13 +71,19 @@ pub(super) struct Entry<I> {
     pub(super) result: Erased<I>,
     pub(super) origin: Origin,
     /// When analyses are checked: the passes that claimed to preserve it since it was last compared.
-    pub(super) vouchers: Option<Box<str>>,
+    pub(super) vouchers: Option<Box<Box<str>>>,
 }
 
-/// The caches of one level's children.
+/// The caches of one level's children. It stays when it is empty, because a walk takes out and puts back.
 struct Shelf<I> {
     level: &'static str,
-    units: HashMap<Key, Cache<I>>,
+    units: KeyMap<Cache<I>>,
+}
+
+impl<I> Shelf<I> {
+    fn is_for(&self, level: &str) -> bool {
+        std::ptr::eq(self.level, level) || self.level == level
+    }
 }
 
 pub(crate) struct Cache<I> {
@@ -84,35 +99,41 @@ impl<I> Default for Cache<I> {
 }
 
 /// Where each analysis was last found. Units of one walk tend to ask in one order, so one table serves them all.
-pub(crate) struct Hints([Cell<u8>; 256]);
+pub(crate) struct Hints([Cell<u8>; 1024]);
 
 impl Hints {
     pub(crate) fn new() -> Self {
-        Self([const { Cell::new(0) }; 256])
+        Self([const { Cell::new(0) }; 1024])
     }
 
     /// The hash of a `TypeId` is a constant, so this is a constant offset.
     #[inline(always)]
     fn slot(&self, id: Id) -> &Cell<u8> {
-        struct LowByte(u8);
-        impl Hasher for LowByte {
+        struct Sum(u64);
+        impl Hasher for Sum {
+            #[inline(always)]
             fn finish(&self) -> u64 {
-                self.0.into()
+                self.0
             }
+            #[inline(always)]
             fn write(&mut self, bytes: &[u8]) {
-                self.0 = bytes.iter().fold(self.0, |hash, byte| hash ^ byte);
+                self.0 = bytes.iter().fold(self.0, |sum, &byte| sum.rotate_left(8) ^ u64::from(byte));
+            }
+            #[inline(always)]
+            fn write_u64(&mut self, number: u64) {
+                self.0 ^= number;
             }
         }
-        let mut hasher = LowByte(0);
+        let mut hasher = Sum(0);
         id.hash(&mut hasher);
-        &self.0[usize::from(hasher.0)]
+        &self.0[hasher.finish() as usize % self.0.len()]
     }
 }
 
 impl<I: Ir> Cache<I> {
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
-        self.entries.is_empty() && self.shelves.is_empty()
+        self.entries.is_empty() && !self.has_children()
     }
 
     /// The result, if it is where the hint says.
@@ -128,24 +149,37 @@ impl<I: Ir> Cache<I> {
     }
 
     pub(super) fn take_child(&mut self, level: &str, key: Key) -> Self {
-        let Some(shelf) = self.shelves.iter().position(|shelf| shelf.level == level) else {
-            return Self::default();
-        };
-        let child = self.shelves[shelf].units.remove(&key).unwrap_or_default();
-        if self.shelves[shelf].units.is_empty() {
-            self.shelves.swap_remove(shelf);
-        }
-        child
+        self.shelf(level).and_then(|shelf| shelf.units.remove(&key)).unwrap_or_default()
+    }
+
+    fn shelf(&mut self, level: &str) -> Option<&mut Shelf<I>> {
+        self.shelves.iter_mut().find(|shelf| shelf.is_for(level))
     }
 
     pub(super) fn put_child(&mut self, level: &'static str, key: Key, child: Self) {
         if child.is_empty() {
             return;
         }
-        match self.shelves.iter_mut().find(|shelf| shelf.level == level) {
+        match self.shelf(level) {
             Some(shelf) => drop(shelf.units.insert(key, child)),
-            None => self.shelves.push(Shelf { level, units: HashMap::from([(key, child)]) }),
+            None => self.shelves.push(Shelf { level, units: KeyMap::from_iter([(key, child)]) }),
         }
+    }
+
+    /// Drops the unit's own results that do not survive. The unit lies this deep.
+    #[inline]
+    pub(super) fn drop_own(&mut self, change: Change, depth: u32) {
+        if change.kept.is_empty() && change.depth <= depth {
+            self.entries.clear();
+        } else {
+            self.entries.retain(|entry| entry.origin.survives(change));
+        }
+    }
+
+    /// Drops all results, and keeps the room for the next unit's.
+    pub(crate) fn clear(&mut self) {
+        self.entries.clear();
+        self.shelves.clear();
     }
 
     /// Keeps, of this unit and all inside it, the results that `keep` accepts.
@@ -160,15 +194,14 @@ impl<I: Ir> Cache<I> {
         except: Option<&str>,
         keep: &mut dyn FnMut(&mut Entry<I>) -> bool,
     ) {
-        self.shelves.retain_mut(|shelf| {
-            if Some(shelf.level) != except {
-                shelf.units.retain(|_, child| {
-                    child.retain(keep);
-                    !child.is_empty()
-                });
-            }
-            !shelf.units.is_empty()
-        });
+        for shelf in self.shelves.iter_mut().filter(|shelf| except.is_none_or(|level| !shelf.is_for(level))) {
+            shelf.units.retain(|_, child| {
+                child.retain(keep);
+                !child.is_empty()
+            });
+            // Going through a table takes as long as its capacity.
+            shelf.units.shrink_to(2 * shelf.units.len());
+        }
     }
 
     /// The same for the children with these keys.
@@ -182,14 +215,15 @@ impl<I: Ir> Cache<I> {
         }
     }
 
+    #[inline]
     pub(super) fn has_children(&self) -> bool {
-        !self.shelves.is_empty()
+        self.shelves.iter().any(|shelf| !shelf.units.is_empty())
     }
 
     /// Drops the children's results that were built from one of these.
     pub(super) fn drop_dependents(&mut self, dropped: &[Id]) {
         self.retain_children(None, &mut |entry| {
-            !entry.origin.others.iter().any(|source| dropped.contains(&source.facts.id))
+            !entry.origin.others().iter().any(|source| dropped.contains(&source.facts.id))
         });
     }
 }

@@ -13,11 +13,16 @@ type Invariant<I> = PhantomData<fn(I) -> I>;
 
 /// An `Rc<A::Output>` for some `A: Analysis<I>`.
 pub(super) struct Erased<I> {
-    id: Id,
+    kind: &'static Kind,
     /// From `Rc::into_raw`; this value owns one strong count.
     result: *const (),
-    release: unsafe fn(*const ()),
     ir: Invariant<I>,
+}
+
+/// What the results of one analysis have in common.
+struct Kind {
+    id: Id,
+    release: unsafe fn(*const ()),
 }
 
 impl<I: Ir> Erased<I> {
@@ -28,21 +33,20 @@ impl<I: Ir> Erased<I> {
             drop(unsafe { Rc::from_raw(result.cast::<T>()) });
         }
         Self {
-            id: Id::of::<A>(),
+            kind: const { &Kind { id: Id::of::<A>(), release: release::<A::Output> } },
             result: Rc::into_raw(result).cast(),
-            release: release::<A::Output>,
             ir: PhantomData,
         }
     }
 
     #[inline(always)]
     pub(super) fn id(&self) -> Id {
-        self.id
+        self.kind.id
     }
 
     #[inline(always)]
     pub(super) fn get<A: Analysis<I>>(&self) -> Option<Rc<A::Output>> {
-        (self.id == Id::of::<A>()).then(|| {
+        (self.id() == Id::of::<A>()).then(|| {
             let result = self.result.cast::<A::Output>();
             // SAFETY: the ids are equal, so this is the type that `new` stored (see the top of the file). Our own
             // count keeps it alive, and the new `Rc` owns the count added here.
@@ -54,7 +58,7 @@ impl<I: Ir> Erased<I> {
     }
 
     pub(super) fn share(&self) -> Shared<'_, I> {
-        Shared { id: self.id, result: self.result, owner: PhantomData, ir: PhantomData }
+        Shared { id: self.id(), result: self.result, owner: PhantomData, ir: PhantomData }
     }
 }
 
@@ -62,7 +66,7 @@ impl<I: Ir> Erased<I> {
 impl<I> Drop for Erased<I> {
     fn drop(&mut self) {
         // SAFETY: `release` was made for this pointer's type, and gives up the count that `self` owns.
-        unsafe { (self.release)(self.result) }
+        unsafe { (self.kind.release)(self.result) }
     }
 }
 

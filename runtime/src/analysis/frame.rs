@@ -171,6 +171,9 @@ impl<'a, I: Ir> Frame<'a, I> {
         let mut cache = self.cache.borrow_mut();
         // Siblings were not changed, but their results may have been built from one that goes here.
         let note = cache.has_children() || !matches!(untouched, Untouched::None);
+        if !note && voucher.is_none() {
+            return cache.drop_own(change, self.depth);
+        }
         cache.entries.retain_mut(|entry| {
             let keep = judge(entry, change, voucher);
             if note && !keep {
@@ -207,8 +210,8 @@ fn judge<I>(entry: &mut Entry<I>, change: Change, voucher: Option<&str>) -> bool
     if let (true, Some(pass)) = (keep, voucher) {
         entry.vouchers = Some(match entry.vouchers.take() {
             Some(earlier) if earlier.split('`').any(|name| name == pass) => earlier,
-            Some(earlier) => format!("{earlier} or `{pass}`").into(),
-            None => format!("`{pass}`").into(),
+            Some(earlier) => Box::new(format!("{earlier} or `{pass}`").into()),
+            None => Box::new(format!("`{pass}`").into()),
         });
     }
     keep

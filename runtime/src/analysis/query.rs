@@ -82,8 +82,9 @@ impl<'a, L: Level> Context<'a, L> {
     #[inline]
     pub fn analysis<A: Analysis<L::Ir, Level = L>>(&mut self, unit: &Unit<'_, L>) -> Rc<A::Output> {
         let scope = &self.scope;
-        if !scope.careful
-            && let Some(result) = scope.frame.cache.borrow().guess::<A>(&scope.run.hints)
+        // A shared borrow would count up and down, and each lookup would wait for the count of the last.
+        if let Ok(cache) = scope.quick.try_borrow_mut()
+            && let Some(result) = cache.guess::<A>(&scope.run.hints)
         {
             return result;
         }
@@ -99,7 +100,7 @@ impl<'a, L: Level> Context<'a, L> {
         let frame =
             self.scope.frame.outward().skip(1).find(|frame| frame.level == level).unwrap_or(&detached);
         self.scope.attention |= RESULTS;
-        Context::new(Scope { frame, ..self.scope }, &Checks::default()).analysis::<A>(outer)
+        Context::new(self.scope.on(frame), &Checks::default()).analysis::<A>(outer)
     }
 
     /// The result of an analysis on a child of this unit, shared with the passes that run on that child.
@@ -112,7 +113,7 @@ impl<'a, L: Level> Context<'a, L> {
         let cache = RefCell::new(parent.take_child(level, key));
         let frame = &parent.child(level, key, Kind::Apart, &cache);
         self.scope.attention |= RESULTS;
-        let result = Context::new(Scope { frame, ..self.scope }, &Checks::default()).analysis::<A>(child);
+        let result = Context::new(self.scope.on(frame), &Checks::default()).analysis::<A>(child);
         parent.put_child(level, key, cache.into_inner());
         result
     }
@@ -160,7 +161,7 @@ impl<'a, L: Level> Context<'a, L> {
     /// Drops what the pass has made wrong so far, for a pass that changes its unit and then asks again. The
     /// pass still reports all its changes when it returns.
     pub fn invalidate(&mut self, preserved: Preserved) {
-        self.scope.invalidate(preserved, None);
+        self.scope.attention = self.scope.frame.take_report(preserved, None, self.scope.attention);
     }
 
     #[inline(never)]
@@ -193,7 +194,8 @@ impl<'a, L: Level> Context<'a, L> {
     fn compute<A: Analysis<L::Ir, Level = L>>(&mut self, unit: &Unit<'_, L>) -> Taken<L::Ir, A> {
         let own = Source { facts: Facts::of::<L::Ir, A>(), depth: self.scope.frame.depth };
         let name = type_name::<A>();
-        let was_careful = self.scope.begin(own, name);
+        self.scope.begin(own, name);
+        let quick = std::mem::replace(&mut self.scope.quick, &self.scope.run.no_results);
         let mut result = None;
         if !self.scope.run.shared.instruments.is_empty() {
             let scope = self.scope;
@@ -201,7 +203,8 @@ impl<'a, L: Level> Context<'a, L> {
             scope.watch_analysis(short_name(name), &unit_name, &mut || result = Some(A::compute(unit, self)));
         }
         let result = result.unwrap_or_else(|| A::compute(unit, self));
-        Taken { result, origin: self.scope.end(own, was_careful) }
+        self.scope.quick = quick;
+        Taken { result, origin: self.scope.end(own) }
     }
 
     /// Compares a result that passes claimed to preserve with a fresh one.
@@ -249,7 +252,7 @@ impl<I: Ir> Scope<'_, I> {
 
     fn depend_on(&self, origin: &Origin) {
         if let Some(Computing { sources, .. }) = self.run.computing.borrow_mut().last_mut() {
-            for source in origin.others.iter().chain([&origin.own]) {
+            for source in origin.others().iter().chain([&origin.own]) {
                 if !sources
                     .iter()
                     .any(|known| known.facts.id == source.facts.id && known.depth == source.depth)
@@ -260,30 +263,28 @@ impl<I: Ir> Scope<'_, I> {
         }
     }
 
-    fn begin(&mut self, own: Source, name: &str) -> bool {
+    fn begin(&self, own: Source, name: &str) {
         let (id, depth) = (own.facts.id, own.depth);
         let mut computing = self.run.computing.borrow_mut();
         let circular = computing.iter().any(|outer| outer.id == id && outer.depth == depth);
         assert!(!circular, "the analysis `{name}` asks for its own result");
         computing.push(Computing { id, depth, sources: Vec::new() });
-        std::mem::replace(&mut self.careful, true)
     }
 
-    fn end(&mut self, own: Source, was_careful: bool) -> Origin {
-        self.careful = was_careful;
+    fn end(&self, own: Source) -> Origin {
         let finished = self.run.computing.borrow_mut().pop();
-        let origin =
-            Origin { own, others: finished.map(|finished| finished.sources.into()).unwrap_or_default() };
+        let origin = Origin::new(own, finished.map(|finished| finished.sources).unwrap_or_default());
         self.depend_on(&origin);
         origin
     }
+}
 
-    pub(crate) fn invalidate(&mut self, preserved: Preserved, voucher: Option<&str>) {
-        if let Some(kept) = preserved.only() {
-            self.frame.invalidate(Change { kept, depth: self.frame.depth }, voucher);
-            if !self.frame.holds_results() {
-                self.attention &= !RESULTS;
-            }
-        }
+impl<I: Ir> Frame<'_, I> {
+    /// Drops what a pass on this unit made wrong, and gives what is left of its scope's `attention`.
+    #[inline]
+    pub(crate) fn take_report(&self, preserved: Preserved, voucher: Option<&str>, attention: u8) -> u8 {
+        let Some(kept) = preserved.only() else { return attention };
+        self.invalidate(Change { kept, depth: self.depth }, voucher);
+        if self.holds_results() { attention } else { attention & !RESULTS }
     }
 }

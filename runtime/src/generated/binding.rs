@@ -1,91 +1,87 @@
-//! A declaration's Rust binding, as a constant table of functions.
+//! A declaration's Rust binding, as a table of functions.
 //!
 //! The table is the only place that needs the binding's trait bounds, so a wrong binding is one error however
-//! often the pass is used. Calls through it inline away.
+//! often the pass is used. Calls through it inline away. It comes from a function, because `rustc` takes six times
+//! as long to check a constant.
 
 use crate::function::for_each_arity;
-use crate::manager::AdaptorFn;
-use crate::{Configure, Context, Env, Error, Ir, Level, Pass, PassResult, RunError, Site, Unit, Value};
+use crate::manager::{AdaptorFn, Slow};
+use crate::{Adaptor, Configure, Context, Error, Ir, Level, Pass, PassResult, Site, Unit, Value};
 use std::marker::PhantomData;
 
-type Hook<L, P> = fn(&mut P, &Env<L>) -> Result<(), RunError<Error<L>>>;
 type Run<L, P> = fn(&mut P, Unit<'_, L>, &mut Context<'_, L>) -> PassResult<L>;
-type MakeFn<I, P> = fn(&Site<'_, I>) -> Result<P, <I as Ir>::Error>;
 
-/// The methods of [`Pass`] for a `P`.
-pub struct Calls<L: Level, P: ?Sized> {
+/// Builds a `P` for a step of level `L`.
+pub type MakeFn<L, P> = fn(&Site<'_, <L as Level>::Ir>) -> Result<P, Error<L>>;
+
+/// How to call a `P`, which is a pass or else the arguments of a function.
+pub struct Calls<L: Level, P> {
     pub(crate) run: Run<L, P>,
-    /// `start` and `finish`, which a function does not have.
-    hooks: Option<(Hook<L, P>, Hook<L, P>)>,
+    /// Shows it to the slow visitor as a `dyn Pass`, given `run` and its step.
+    pub(crate) lend: Lend<L, P>,
 }
 
-impl<L: Level, P: Pass<L> + ?Sized> Calls<L, P> {
-    /// Those of its `impl`.
-    pub const OF_PASS: Self = Self { run: P::run, hooks: Some((P::start, P::finish)) };
-}
+type Lend<L, P> = fn(&mut P, Run<L, P>, Option<usize>, &mut Slow<'_, '_, '_, L>) -> bool;
 
-/// A `P` and its calls, as a pass.
-pub(crate) struct Bound<'a, L: Level, P: ?Sized>(pub(crate) &'a mut P, pub(crate) &'a Calls<L, P>);
+/// A function and its arguments, as a pass.
+struct Applied<'a, L: Level, Args>(Run<L, Args>, &'a mut Args);
 
-impl<L: Level, P: ?Sized> Pass<L> for Bound<'_, L, P> {
+impl<L: Level, Args> Pass<L> for Applied<'_, L, Args> {
     fn run(&mut self, unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
-        (self.1.run)(self.0, unit, cx)
-    }
-
-    fn start(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        self.1.hooks.map_or(Ok(()), |(start, _)| start(self.0, env))
-    }
-
-    fn finish(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        self.1.hooks.map_or(Ok(()), |(_, finish)| finish(self.0, env))
+        (self.0)(self.1, unit, cx)
     }
 }
 
-impl<L: Level, P: ?Sized> Clone for Calls<L, P> {
-    fn clone(&self) -> Self {
-        *self
-    }
+#[inline(always)]
+fn lend_pass<L: Level, P: Pass<L>>(
+    pass: &mut P,
+    _: Run<L, P>,
+    step: Option<usize>,
+    slow: &mut Slow<'_, '_, '_, L>,
+) -> bool {
+    slow.visit_step(step, pass)
 }
-
-impl<L: Level, P: ?Sized> Copy for Calls<L, P> {}
 
 /// How to build and call one declared pass at one level.
 pub struct Table<L: Level, P> {
-    /// Its methods.
-    pub calls: Calls<L, P>,
-    pub(super) make: MakeFn<L::Ir, P>,
+    pub(crate) calls: Calls<L, P>,
+    pub(super) make: MakeFn<L, P>,
 }
 
-impl<L: Level, P> Table<L, P> {
+impl<L: Level, P: Pass<L>> Table<L, P> {
     /// For a type.
-    pub const fn of_type(calls: Calls<L, P>, make: MakeFn<L::Ir, P>) -> Self {
-        Self { calls, make }
+    #[inline(always)]
+    pub fn of_type(make: MakeFn<L, P>) -> Self {
+        Self { calls: Calls { run: P::run, lend: lend_pass }, make }
     }
 }
 
 impl<L: Level, Args: FromValues> Table<L, Args> {
     /// For a function, whose only state is its arguments.
-    pub const fn of_function(run: Run<L, Args>) -> Self {
-        Self { calls: Calls { run, hooks: None }, make: |site| Ok(Args::at(site)) }
+    #[inline(always)]
+    pub fn of_function(run: Run<L, Args>) -> Self {
+        let lend: Lend<L, Args> =
+            |args, run, step, slow| slow.visit_step(step, &mut Applied::<L, Args>(run, args));
+        Self { calls: Calls { run, lend }, make: |site| Ok(Args::at(site)) }
     }
 }
 
 /// How to build and call one declared adaptor.
 pub struct AdaptorTable<P: Level, C: Level, A> {
     pub(super) run: AdaptorFn<P, C, A>,
-    pub(super) make: MakeFn<P::Ir, A>,
+    pub(super) make: MakeFn<P, A>,
 }
 
-impl<P: Level, C: Level, A> AdaptorTable<P, C, A> {
+impl<P: Level, C: Level<Ir = P::Ir>, A: Adaptor<P, C>> AdaptorTable<P, C, A> {
     /// For a type.
-    pub const fn of_type(run: AdaptorFn<P, C, A>, make: MakeFn<P::Ir, A>) -> Self {
-        Self { run, make }
+    pub fn of_type(make: MakeFn<P, A>) -> Self {
+        Self { run: A::run, make }
     }
 }
 
 impl<P: Level, C: Level, Args: FromValues> AdaptorTable<P, C, Args> {
     /// For a function.
-    pub const fn of_function(run: AdaptorFn<P, C, Args>) -> Self {
+    pub fn of_function(run: AdaptorFn<P, C, Args>) -> Self {
         Self { run, make: |site| Ok(Args::at(site)) }
     }
 }

@@ -1,18 +1,16 @@
 //! Building generated managers for one run.
 
 use super::{AdaptorTable, FromValues, NodeId, Table};
-use crate::manager::{Flow, Manager, Steps, Visitor};
+use crate::manager::{Manager, Steps, Visitor};
 use crate::pass::run_once;
 use crate::plan::Plan;
 use crate::{
-    Adapted, Context, Error, Ir, Level, Nested, ParallelWalk, ParallelWalker, Pass, PassResult, Repeat,
-    RunError, Site, Unit,
+    Adapted, Context, Ir, Level, Nested, ParallelWalk, ParallelWalker, Pass, PassResult, Repeat, RunError,
+    Site, Unit,
 };
 use pipeline_outline::{StepId, StepKind};
+use std::cell::OnceCell;
 use std::marker::PhantomData;
-
-/// Something built for level `L`, or why a pass refused its arguments.
-pub type Built<L, T> = Result<T, RunError<Error<L>>>;
 
 /// The builder for a level's IR.
 pub type BuilderFor<'a, L> = Builder<'a, <L as Level>::Ir>;
@@ -20,7 +18,7 @@ pub type BuilderFor<'a, L> = Builder<'a, <L as Level>::Ir>;
 /// Steps that can be built from the plan.
 pub trait Build<L: Level>: Steps<L> + Sized {
     /// The steps inside `node`.
-    fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Built<L, Self>;
+    fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Self;
 }
 
 /// Builds the steps inside a node, starts them, runs them and finishes them.
@@ -30,19 +28,25 @@ pub fn run_fresh<L: Level, S: Build<L>>(
     cx: &mut Context<'_, L>,
 ) -> PassResult<L> {
     let plan = cx.scope.run.shared.plan.expect("generated managers run only inside a `Pipeline`");
-    let mut manager = Manager(S::build(&Builder { plan, env: cx.env() }, node)?);
+    let builder = Builder { plan, env: cx.env(), failure: OnceCell::new() };
+    let mut manager = Manager(S::build(&builder, node));
+    if let Some(failure) = builder.failure.into_inner() {
+        return Err(failure);
+    }
     run_once(&mut manager, unit, cx).map_err(|error| error.name_step(&plan.schedule))
 }
 
 /// Builds the steps that run under the settings. Each method gives `None` for a node that is `None`.
+///
+/// It keeps the first failure, and builds no pass after that, so that generated code needs no `?` for each step.
 pub struct Builder<'a, I: Ir> {
     pub(super) plan: &'a Plan,
     env: &'a I::Env,
+    failure: OnceCell<RunError<I::Error>>,
 }
 
 impl<'a, I: Ir> Builder<'a, I> {
     /// The node of a step that no barrier splits, if it runs.
-    #[inline]
     pub fn node(&self, step: StepId) -> Option<NodeId> {
         self.plan.node_of[step]
     }
@@ -52,74 +56,77 @@ impl<'a, I: Ir> Builder<'a, I> {
         self.plan.nodes[node].step
     }
 
-    pub(super) fn site(&self, step: StepId) -> Site<'a, I> {
+    fn site(&self, step: StepId) -> Site<'a, I> {
         Site { env: self.env, schedule: &self.plan.schedule, step }
     }
 
-    pub(super) fn make<T>(
-        &self,
-        step: StepId,
-        make: fn(&Site<'_, I>) -> Result<T, I::Error>,
-    ) -> Result<T, RunError<I::Error>> {
+    #[inline(never)]
+    fn wants(&self, step: StepId) -> bool {
+        self.node(step).is_some() && self.failure.get().is_none()
+    }
+
+    #[inline(always)]
+    pub(super) fn make<T>(&self, step: StepId, make: fn(&Site<'_, I>) -> Result<T, I::Error>) -> Option<T> {
+        if !self.wants(step) {
+            return None;
+        }
         match make(&self.site(step)) {
-            Ok(made) => Ok(made),
-            Err(error) => Err(self.refused(step, error)),
+            Ok(made) => Some(made),
+            Err(error) => {
+                self.refused(step, error);
+                None
+            }
         }
     }
 
     #[cold]
-    fn refused(&self, step: StepId, error: I::Error) -> RunError<I::Error> {
-        RunError::from(error).at(Some(self.plan.schedule.instance(step).name()), None)
+    fn refused(&self, step: StepId, error: I::Error) {
+        self.fail(RunError::from(error).at(Some(self.plan.schedule.instance(step).name()), None));
+    }
+
+    pub(super) fn fail(&self, error: RunError<I::Error>) {
+        self.failure.get_or_init(|| error);
     }
 
     /// A pass.
-    #[inline]
-    pub fn pass<L: Level<Ir = I>, P>(&self, step: StepId, table: &Table<L, P>) -> Built<L, Option<P>> {
-        if self.node(step).is_some() { Ok(Some(self.make(step, table.make)?)) } else { Ok(None) }
+    #[inline(always)]
+    pub fn pass<L: Level<Ir = I>, P>(&self, step: StepId, table: Table<L, P>) -> Option<P> {
+        self.make(step, table.make)
     }
 
     /// A walk.
     pub fn walk<C: Level<Ir = I>, S: Build<C>, Args: FromValues>(
         &self,
         node: Option<NodeId>,
-    ) -> Built<C, Option<Nested<C, Manager<S>, Args>>> {
-        let Some(node) = node else { return Ok(None) };
-        Ok(Some(Nested::at(
-            Some(node),
-            Args::at(&self.site(self.step(node))),
-            Manager(S::build(self, node)?),
-        )))
+    ) -> Option<Nested<C, Manager<S>, Args>> {
+        let args = Args::at(&self.site(self.step(node?)));
+        Some(Nested::at(node, args, Manager(S::build(self, node?))))
     }
 
     /// A `parallel` walk.
     pub fn parallel<C: Level<Ir = I>, S, Args: FromValues>(
         &self,
         node: Option<NodeId>,
-    ) -> Built<C, Option<Fresh<C, S, Args>>> {
-        Ok(node.map(|node| Fresh { node, args: Args::at(&self.site(self.step(node))), steps: PhantomData }))
+    ) -> Option<Fresh<C, S, Args>> {
+        node.map(|node| Fresh { node, args: Args::at(&self.site(self.step(node))), steps: PhantomData })
     }
 
     /// A `repeat`.
-    pub fn repeat<L: Level<Ir = I>, S: Build<L>>(
-        &self,
-        node: Option<NodeId>,
-    ) -> Built<L, Option<Repeat<Manager<S>>>> {
-        let Some(node) = node else { return Ok(None) };
-        let StepKind::Repeat(rounds) = self.plan.schedule.outline().steps[self.step(node)].kind else {
-            return Ok(None);
+    pub fn repeat<L: Level<Ir = I>, S: Build<L>>(&self, node: Option<NodeId>) -> Option<Repeat<Manager<S>>> {
+        let StepKind::Repeat(rounds) = self.plan.schedule.outline().steps[self.step(node?)].kind else {
+            return None;
         };
-        Ok(Some(Repeat::new(rounds, Manager(S::build(self, node)?))))
+        Some(Repeat::new(rounds, Manager(S::build(self, node?))))
     }
 
     /// An adaptor's block.
     pub fn adapt<P: Level<Ir = I>, C: Level<Ir = I>, A, S: Build<C>>(
         &self,
         node: Option<NodeId>,
-        table: &AdaptorTable<P, C, A>,
-    ) -> Built<P, Option<Adapted<P, C, A, Manager<S>>>> {
-        let Some(node) = node else { return Ok(None) };
-        let adaptor = self.make(self.step(node), table.make)?;
-        Ok(Some(Adapted { adaptor, run: table.run, body: Manager(S::build(self, node)?) }))
+        table: AdaptorTable<P, C, A>,
+    ) -> Option<Adapted<P, C, A, Manager<S>>> {
+        let adaptor = self.make(self.step(node?), table.make)?;
+        Some(Adapted { adaptor, run: table.run, body: Manager(S::build(self, node?)) })
     }
 }
 
@@ -143,29 +150,29 @@ impl<P: Level, C: ParallelWalk<P, Args>, S: Build<C>, Args> Pass<P> for Fresh<C,
 /// one walk of a block with one. Which of them a walk gets depends on the settings.
 pub trait Part<L: Level>: Steps<L> + Sized {
     /// The part that starts with `node`, and for a stretch its last step.
-    fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Built<L, (Self, Option<StepId>)>;
+    fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> (Self, Option<StepId>);
 }
 
 /// The steps of one walk of such a block.
 pub struct Parts<P>(Vec<P>);
 
 impl<L: Level, P: Part<L>> Build<L> for Parts<P> {
-    fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Built<L, Self> {
+    fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Self {
         let mut parts = Vec::new();
         let mut nodes = builder.plan.nodes[node].body.iter().peekable();
         while let Some(&first) = nodes.next() {
-            let (part, last) = P::build(builder, first)?;
+            let (part, last) = P::build(builder, first);
             let covered =
                 |step: StepId| last.is_some_and(|last| (builder.step(first)..=last).contains(&step));
             while nodes.next_if(|&&node| covered(builder.step(node))).is_some() {}
             parts.push(part);
         }
-        Ok(Self(parts))
+        Self(parts)
     }
 }
 
 impl<L: Level, P: Steps<L>> Steps<L> for Parts<P> {
-    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> Flow<L> {
-        self.0.iter_mut().try_for_each(|part| part.each(visitor))
+    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool {
+        self.0.iter_mut().all(|part| visitor.stretch(part))
     }
 }

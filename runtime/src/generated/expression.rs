@@ -1,8 +1,7 @@
 //! The pieces that `pipeline!` puts together. Closures have no names, so these managers are trees of pairs.
 
-use super::Calls;
 use crate::function::{FnPass, Outcome, PassFn, shape};
-use crate::manager::{Flow, Steps, Tag, Visitor};
+use crate::manager::{Steps, Tag, Visitor};
 use crate::{Error, Level, Pass, Unit};
 use std::marker::PhantomData;
 
@@ -55,8 +54,8 @@ pub fn step<L: Level, P: IntoPass<L, Shape>, Shape>(tag: Tag<'static>, pass: P) 
 
 impl<L: Level, P: Pass<L>> Steps<L> for Step<L, P> {
     #[inline(always)]
-    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> Flow<L> {
-        visitor.pass(self.0, Some(&mut self.1), &Calls::OF_PASS)
+    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool {
+        visitor.pass(self.0, &mut self.1)
     }
 }
 
@@ -72,7 +71,7 @@ impl<L: Level, B: Pass<L>> Block<L, B> {
 
 impl<L: Level, B: Pass<L>> Steps<L> for Block<L, B> {
     #[inline(always)]
-    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> Flow<L> {
+    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool {
         visitor.block(Some(&mut self.0))
     }
 }
@@ -82,24 +81,23 @@ pub struct Then<A, B>(pub A, pub B);
 
 impl<L: Level, A: Steps<L>, B: Steps<L>> Steps<L> for Then<A, B> {
     #[inline(always)]
-    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> Flow<L> {
-        self.0.each(visitor)?;
-        self.1.each(visitor)
+    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool {
+        self.0.each(visitor) && self.1.each(visitor)
     }
 }
 
 /// Steps under an `if`.
 impl<L: Level, S: Steps<L>> Steps<L> for Option<S> {
     #[inline(always)]
-    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> Flow<L> {
-        self.as_mut().map_or(Ok(()), |steps| steps.each(visitor))
+    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool {
+        self.as_mut().is_none_or(|steps| steps.each(visitor))
     }
 }
 
 /// No steps.
 impl<L: Level> Steps<L> for () {
     #[inline(always)]
-    fn each<V: Visitor<L>>(&mut self, _: &mut V) -> Flow<L> {
-        Ok(())
+    fn each<V: Visitor<L>>(&mut self, _: &mut V) -> bool {
+        true
     }
 }

@@ -1,14 +1,14 @@
 //! Building the managers of a pipeline that was loaded at run time, from a generated catalog.
 
-use super::binding::{Bound, Calls};
-use super::{Build, Builder, Built, FromValues, NodeId, Table};
-use crate::manager::{Flow, Steps, Visitor};
+use super::{Build, Builder, Calls, FromValues, NodeId, Table};
+use crate::manager::{Moment, Slow, Steps, Visitor};
 use crate::{Context, Env, Error, Level, ParallelWalk, Pass, PassManager, PassResult, RunError, Unit};
 use pipeline_outline::StepKind;
 use std::marker::PhantomData;
 
-/// A step of level `L`, or `None` if the catalog does not have it. `'x` is the IR's lifetime, or `'static`.
-pub type Boxed<'x, L> = Built<L, Option<Box<dyn Pass<L> + 'x>>>;
+/// A step of level `L`, or `None` if it was refused or the catalog does not have it. `'x` is the IR's lifetime, or
+/// `'static`.
+pub type Boxed<'x, L> = Option<Box<dyn Pass<L> + 'x>>;
 
 /// Everything compiled in that can be a step of level `L`.
 pub trait Catalog<'x, L: Level> {
@@ -23,36 +23,35 @@ pub trait Catalog<'x, L: Level> {
 pub struct Loaded<'x, L: Level, K>(PassManager<'x, L>, PhantomData<fn() -> K>);
 
 impl<'x, L: Level + 'x, K: Catalog<'x, L> + 'x> Build<L> for Loaded<'x, L, K> {
-    fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Built<L, Self> {
+    fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Self {
         let outline = builder.plan.schedule.outline();
         let mut manager = PassManager::new();
         for &node in &builder.plan.nodes[node].body {
             let step = builder.step(node);
             let (name, kind) = (outline.step_name(step), &outline.steps[step].kind);
             let built = match *kind {
-                StepKind::Repeat(_) => builder.repeat::<L, Self>(Some(node)).map(boxed)?,
-                StepKind::Walk { parallel, .. } => K::walk(builder, node, name, parallel)?,
-                StepKind::Enter { .. } => K::walk(builder, node, name, false)?,
-                _ => match K::named(builder, node, name)? {
-                    None => L::find_pass(name).map(|make| builder.make(step, make)).transpose()?,
-                    found => found,
-                },
+                StepKind::Repeat(_) => boxed(builder.repeat::<L, Self>(Some(node))),
+                StepKind::Walk { parallel, .. } => K::walk(builder, node, name, parallel),
+                StepKind::Enter { .. } => K::walk(builder, node, name, false),
+                _ => K::named(builder, node, name).or_else(|| builder.make(step, L::find_pass(name)?)),
             };
-            let built = built
-                .ok_or_else(|| RunError::check(format!("`{name}` is not compiled into this program")))?;
+            let Some(built) = built else {
+                builder.fail(RunError::check(format!("`{name}` is not compiled into this program")));
+                break;
+            };
             manager.add_scheduled(matches!(kind, StepKind::Pass(_)).then_some(step), built);
         }
-        Ok(Self(manager, PhantomData))
+        Self(manager, PhantomData)
     }
 }
 
 impl<L: Level, K> Steps<L> for Loaded<'_, L, K> {
-    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> Flow<L> {
+    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool {
         visitor.block(Some(&mut self.0))
     }
 }
 
-/// A pass that owns what [`Bound`] borrows.
+/// A `P` and its calls, as a pass.
 struct Owned<L: Level, P>(P, Calls<L, P>);
 
 impl<L: Level, P> Pass<L> for Owned<L, P> {
@@ -61,11 +60,11 @@ impl<L: Level, P> Pass<L> for Owned<L, P> {
     }
 
     fn start(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        Bound(&mut self.0, &self.1).start(env)
+        Slow::outside_run(Moment::Start, env, &mut |slow| (self.1.lend)(&mut self.0, self.1.run, None, slow))
     }
 
     fn finish(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        Bound(&mut self.0, &self.1).finish(env)
+        Slow::outside_run(Moment::Finish, env, &mut |slow| (self.1.lend)(&mut self.0, self.1.run, None, slow))
     }
 }
 
@@ -79,9 +78,9 @@ impl<I: crate::Ir> Builder<'_, I> {
     pub fn boxed_pass<'x, L: Level<Ir = I> + 'x, P: 'x>(
         &self,
         node: NodeId,
-        table: &Table<L, P>,
+        table: Table<L, P>,
     ) -> Boxed<'x, L> {
-        Ok(Some(Box::new(Owned(self.make(self.step(node), table.make)?, table.calls))))
+        Some(Box::new(Owned(self.make(self.step(node), table.make)?, table.calls)))
     }
 }
 
@@ -98,7 +97,7 @@ impl<P: Level, C: ParallelWalk<P, Args>, Args: FromValues> Split<P, C, Args> {
         C: 'x,
         Args: 'x,
     {
-        builder.parallel::<C, S, Args>(Some(node)).map(boxed)
+        boxed(builder.parallel::<C, S, Args>(Some(node)))
     }
 }
 
@@ -109,7 +108,7 @@ pub trait NoSplit<P: Level> {
 
     /// Nothing.
     fn walk<'x, S>(_: &Builder<'_, P::Ir>, _: NodeId) -> Boxed<'x, P> {
-        Ok(None)
+        None
     }
 }
 

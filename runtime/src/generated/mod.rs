@@ -5,9 +5,9 @@ mod build;
 mod expression;
 mod loaded;
 
-pub(crate) use binding::Bound;
-pub use binding::{AdaptorTable, ByDefault, Calls, FromValues, Make, Table};
-pub use build::{Build, Builder, BuilderFor, Built, Fresh, Part, Parts, run_fresh};
+pub(crate) use binding::Calls;
+pub use binding::{AdaptorTable, ByDefault, FromValues, Make, MakeFn, Table};
+pub use build::{Build, Builder, BuilderFor, Fresh, Part, Parts, run_fresh};
 pub use expression::{Block, IntoPass, Step, Then, closure, step};
 pub use loaded::{Boxed, Catalog, Loaded, NoSplit, Split, boxed};
 

@@ -1,7 +1,6 @@
 //! A manager whose steps are chosen at run time.
 
-use super::{Flow, Manager, Steps, Tag, Visitor};
-use crate::generated::Calls;
+use super::{Manager, Steps, Tag, Visitor};
 use crate::{Context, Env, Error, Level, Pass, PassResult, RunError, Unit};
 use std::borrow::Cow;
 
@@ -61,20 +60,16 @@ impl<'a, L: Level> PassManager<'a, L> {
 
 impl<L: Level> Steps<L> for Vec<Step<'_, L>> {
     #[inline]
-    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> Flow<L> {
-        for Step { role, pass } in self {
+    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool {
+        self.iter_mut().all(|Step { role, pass }| {
             let tag = match role {
                 Role::Scheduled(step) => Tag::Step(*step),
                 Role::Optional(name) => Tag::Optional(name),
                 Role::Required(name) => Tag::Required(name),
-                Role::Block => {
-                    visitor.block(Some(&mut **pass))?;
-                    continue;
-                }
+                Role::Block => return visitor.block(Some(pass)),
             };
-            visitor.pass(tag, Some(&mut **pass), &Calls::OF_PASS)?;
-        }
-        Ok(())
+            visitor.pass(tag, pass)
+        })
     }
 }
 

@@ -9,4 +9,5 @@ pub use blocks::AdaptorFn;
 pub use blocks::{Adapted, Adaptor, Nested, Parallel, Repeat};
 pub use dynamic::PassManager;
 pub use sequence::Sequence;
-pub use steps::{Flow, Manager, Steps, Tag, Visitor};
+pub use steps::{Manager, Steps, Tag, Visitor};
+pub(crate) use steps::{Moment, Slow};

@@ -3,13 +3,12 @@
 //! A manager only lists its steps, to a [`Visitor`]. The list is compiled twice: with [`Fast`], where all of this
 //! inlines to a call and a test for each pass, and with [`Slow`], for everything that may take its time.
 
+use crate::analysis::Frame;
 use crate::context::UPDATES;
-use crate::generated::{Bound, Calls};
+use crate::generated::{Calls, Table};
 use crate::plan::Plan;
-use crate::{Context, Env, Error, Instance, Level, Pass, PassResult, Preserved, RunError, Unit};
-
-/// `Err(None)` leaves the unit without a failure.
-pub type Flow<L> = Result<(), Option<RunError<Error<L>>>>;
+use crate::runner::Run;
+use crate::{Context, Env, Error, Instance, Ir, Level, Pass, PassResult, Preserved, RunError, Unit};
 
 /// Which pass a step runs.
 #[derive(Clone, Copy)]
@@ -48,17 +47,24 @@ impl<'a> Tag<'a> {
 
 /// A list of steps of level `L`.
 pub trait Steps<L: Level> {
-    /// Shows each step to the visitor, in order.
-    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> Flow<L>;
+    /// Shows each step to the visitor, in order, until it gives `false`. Tells whether it never did.
+    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool;
 }
 
-/// Does one thing to each step. A step that is `None` does not run under the settings.
+/// Does one thing to each step, and tells whether to go on. It keeps any failure itself, because a `?` for each
+/// step would be a large part of the time that `rustc` spends on a pipeline.
 pub trait Visitor<L: Level> {
-    /// A pass, and how to call it.
-    fn pass<P: ?Sized>(&mut self, tag: Tag<'_>, pass: Option<&mut P>, calls: &Calls<L, P>) -> Flow<L>;
+    /// A pass of the schedule. It is `None` if it does not run under the settings.
+    fn step<P>(&mut self, step: usize, pass: &mut Option<P>, table: Table<L, P>) -> bool;
+
+    /// Any other pass.
+    fn pass(&mut self, tag: Tag<'_>, pass: &mut impl Pass<L>) -> bool;
 
     /// A walk, a `repeat` or an adaptor, which instruments do not see.
-    fn block<B: Pass<L> + ?Sized>(&mut self, block: Option<&mut B>) -> Flow<L>;
+    fn block(&mut self, block: Option<&mut impl Pass<L>>) -> bool;
+
+    /// A stretch of the list, which is compiled as a function of its own.
+    fn stretch(&mut self, steps: &mut impl Steps<L>) -> bool;
 }
 
 /// A list of steps, as a pass.
@@ -66,133 +72,239 @@ pub struct Manager<S>(pub S);
 
 impl<L: Level, S: Steps<L>> Pass<L> for Manager<S> {
     fn run(&mut self, mut unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
-        if cx.is_abandoned() {
-            return Ok(Preserved::UNCHANGED);
-        }
-        let mut fast = Fast { unit: L::reborrow(&mut unit), cx, changed: false };
-        let flow = if fast.cx.scope.watched {
-            self.0.each(&mut Slow::Run(&mut fast))
+        let (unit, mut failure) = (L::reborrow(&mut unit), None);
+        let Ran { changed, .. } = if cx.scope.watched {
+            run_watched(&mut self.0, unit, cx, &mut failure)
         } else {
-            self.0.each(&mut fast)
+            run_fast(&mut self.0, unit, cx, &mut failure)
         };
-        flow.or_else(|halt| halt.map_or(Ok(()), Err))?;
-        Ok(Preserved::EVERYTHING.if_changed(fast.changed))
+        failure.map_or(Ok(Preserved::EVERYTHING.if_changed(changed)), Err)
     }
 
     fn start(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        self.0.each(&mut Slow::Start(env)).or_else(|halt| halt.map_or(Ok(()), Err))
+        Slow::outside_run(Moment::Start, env, &mut |slow| slow.stretch(&mut self.0))
     }
 
     fn finish(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        self.0.each(&mut Slow::Finish(env)).or_else(|halt| halt.map_or(Ok(()), Err))
+        Slow::outside_run(Moment::Finish, env, &mut |slow| slow.stretch(&mut self.0))
     }
 }
 
-struct Fast<'a, 'cx, L: Level> {
+type Failure<L> = Option<RunError<Error<L>>>;
+
+struct Ran {
+    goes_on: bool,
+    changed: bool,
+}
+
+#[inline(never)]
+fn run_fast<'a, L: Level>(
+    steps: &mut impl Steps<L>,
+    unit: Unit<'a, L>,
+    cx: &'a mut Context<'_, L>,
+    failure: &'a mut Failure<L>,
+) -> Ran {
+    let mut fast = Fast { unit, cx, changed: false, failure };
+    Ran { goes_on: !fast.cx.is_abandoned() && steps.each(&mut fast), changed: fast.changed }
+}
+
+#[inline(never)]
+fn run_watched<'a, L: Level>(
+    steps: &mut impl Steps<L>,
+    unit: Unit<'a, L>,
+    cx: &'a mut Context<'_, L>,
+    failure: &'a mut Failure<L>,
+) -> Ran {
+    let mut fast = Fast { unit, cx, changed: false, failure };
+    Ran { goes_on: !fast.cx.is_abandoned() && Slow::Run(&mut fast).stretch(steps), changed: fast.changed }
+}
+
+pub(crate) struct Fast<'a, 'cx, L: Level> {
     unit: Unit<'a, L>,
     cx: &'a mut Context<'cx, L>,
     changed: bool,
+    /// Borrowed, so that no call sees the address of this struct, and its fields stay in registers.
+    failure: &'a mut Failure<L>,
 }
 
 impl<L: Level> Visitor<L> for Fast<'_, '_, L> {
     #[inline(always)]
-    fn pass<P: ?Sized>(&mut self, tag: Tag<'_>, pass: Option<&mut P>, calls: &Calls<L, P>) -> Flow<L> {
-        let Some(pass) = pass else { return Ok(()) };
-        let result = (calls.run)(pass, L::reborrow(&mut self.unit), self.cx);
+    fn step<P>(&mut self, step: usize, pass: &mut Option<P>, table: Table<L, P>) -> bool {
+        let Some(pass) = pass else { return true };
+        let result = (table.calls.run)(pass, L::reborrow(&mut self.unit), self.cx);
+        self.after(Some(Tag::Step(step)), result)
+    }
+
+    #[inline(always)]
+    fn pass(&mut self, tag: Tag<'_>, pass: &mut impl Pass<L>) -> bool {
+        let result = pass.run(L::reborrow(&mut self.unit), self.cx);
         self.after(Some(tag), result)
     }
 
     #[inline(always)]
-    fn block<B: Pass<L> + ?Sized>(&mut self, block: Option<&mut B>) -> Flow<L> {
-        let Some(block) = block else { return Ok(()) };
+    fn block(&mut self, block: Option<&mut impl Pass<L>>) -> bool {
+        let Some(block) = block else { return true };
         let result = block.run(L::reborrow(&mut self.unit), self.cx);
         self.after(None, result)
+    }
+
+    #[inline(always)]
+    fn stretch(&mut self, steps: &mut impl Steps<L>) -> bool {
+        let ran = run_fast(steps, L::reborrow(&mut self.unit), self.cx, self.failure);
+        self.changed |= ran.changed;
+        ran.goes_on
     }
 }
 
 impl<L: Level> Fast<'_, '_, L> {
     #[inline(always)]
-    fn after(&mut self, tag: Option<Tag<'_>>, result: PassResult<L>) -> Flow<L> {
+    fn after(&mut self, tag: Option<Tag<'_>>, result: PassResult<L>) -> bool {
         match result {
             Ok(preserved) => {
                 self.changed |= preserved.changed();
-                let matters = u8::from(preserved.changed()) | UPDATES;
-                if self.cx.scope.attention & matters == 0 { Ok(()) } else { self.cx.settle(preserved, None) }
+                let attention = self.cx.scope.attention;
+                if attention == 0 {
+                    return true;
+                }
+                std::hint::cold_path();
+                // With a branch here, the way above need not make a `Preserved` of a `bool`.
+                if preserved.changed() {
+                    self.cx.settle(preserved, None)
+                } else {
+                    attention & UPDATES == 0 || !self.cx.scope.frame.is_abandoned()
+                }
             }
-            Err(error) => Err(Some(self.cx.blame(error, tag, &self.unit))),
+            Err(error) => self.cx.fail(error, tag, L::reborrow(&mut self.unit), self.failure),
         }
     }
 
     /// Runs a pass or a block with instruments and checks.
-    fn watched(&mut self, tag: Option<Tag<'_>>, pass: &mut dyn Pass<L>) -> Flow<L> {
-        let Self { unit, cx, changed } = self;
+    fn watched(&mut self, tag: Option<Tag<'_>>, pass: &mut dyn Pass<L>) -> bool {
+        let Self { unit, cx, changed, failure } = self;
         let result = match tag {
             Some(tag) => cx.watch(tag, pass, unit),
             None => pass.run(L::reborrow(unit), cx),
         };
-        let preserved = result.map_err(|error| cx.blame(error, tag, unit))?;
+        let preserved = match result {
+            Ok(preserved) => preserved,
+            Err(error) => return cx.fail(error, tag, L::reborrow(unit), failure),
+        };
         *changed |= preserved.changed();
         let shared = cx.scope.run.shared;
         let voucher = tag.filter(|_| shared.check_analyses).map(|tag| tag.name(shared.plan));
-        cx.settle(preserved, voucher)?;
-        match shared.check_analyses.then(|| cx.check_analyses(unit)).flatten() {
-            Some(stale) => Err(Some(cx.blame(RunError::check(stale), None, unit))),
-            None => Ok(()),
-        }
+        cx.settle(preserved, voucher)
+            && (shared.check_analyses.then(|| cx.check_analyses(unit)).flatten())
+                .is_none_or(|stale| cx.fail(RunError::check(stale), None, L::reborrow(unit), failure))
     }
+}
+
+/// It is not given the context, whose address would then be known to every later call.
+#[inline(never)]
+fn settle<I: Ir>(
+    frame: &Frame<'_, I>,
+    attention: u8,
+    preserved: Preserved,
+    voucher: Option<&str>,
+) -> (u8, bool) {
+    let attention = frame.take_report(preserved, voucher, attention);
+    (attention, attention & UPDATES == 0 || !frame.is_abandoned())
 }
 
 impl<L: Level> Context<'_, L> {
-    /// Acts on a pass's report: drops what it made wrong, and leaves the unit if the walk has.
-    #[cold]
-    #[inline(never)]
-    fn settle(&mut self, preserved: Preserved, voucher: Option<&str>) -> Flow<L> {
-        self.scope.invalidate(preserved, voucher);
-        if self.is_abandoned() { Err(None) } else { Ok(()) }
+    /// Drops what a pass made wrong, and tells whether the walk is still on this unit.
+    #[inline(always)]
+    fn settle(&mut self, preserved: Preserved, voucher: Option<&str>) -> bool {
+        let (attention, goes_on) = settle(self.scope.frame, self.scope.attention, preserved, voucher);
+        self.scope.attention = attention;
+        goes_on
     }
 
-    #[cold]
-    #[inline(never)]
-    fn blame(
+    /// Keeps an error, with where it happened. Gives `false`.
+    #[inline(always)]
+    fn fail(
         &self,
         error: RunError<Error<L>>,
         tag: Option<Tag<'_>>,
-        unit: &Unit<'_, L>,
-    ) -> RunError<Error<L>> {
-        let frame = self.scope.frame;
-        let name =
-            frame.name.map(str::to_owned).or_else(|| if frame.is_gone() { None } else { L::name(unit) });
-        error.at(tag.map(|tag| tag.name(self.scope.run.shared.plan)), Some(frame.unit_name(name)))
+        unit: Unit<'_, L>,
+        failure: &mut Failure<L>,
+    ) -> bool {
+        blame::<L>(self.scope.frame, self.scope.run, error, tag, unit, failure);
+        false
     }
 }
 
-enum Slow<'s, 'a, 'cx, L: Level> {
-    Start(&'s Env<L>),
+/// Like [`settle`], it is not given the context.
+#[cold]
+#[inline(never)]
+fn blame<L: Level>(
+    frame: &Frame<'_, L::Ir>,
+    run: &Run<'_, L::Ir>,
+    error: RunError<Error<L>>,
+    tag: Option<Tag<'_>>,
+    unit: Unit<'_, L>,
+    failure: &mut Failure<L>,
+) {
+    let name = frame.name.map(str::to_owned).or_else(|| if frame.is_gone() { None } else { L::name(&unit) });
+    *failure = Some(error.at(tag.map(|tag| tag.name(run.shared.plan)), Some(frame.unit_name(name))));
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Moment {
+    Start,
+    Finish,
+}
+
+pub(crate) enum Slow<'s, 'a, 'cx, L: Level> {
     Run(&'s mut Fast<'a, 'cx, L>),
-    Finish(&'s Env<L>),
+    OutsideRun(Moment, &'s Env<L>, &'s mut Failure<L>),
 }
 
 impl<L: Level> Visitor<L> for Slow<'_, '_, '_, L> {
     #[inline(always)]
-    fn pass<P: ?Sized>(&mut self, tag: Tag<'_>, pass: Option<&mut P>, calls: &Calls<L, P>) -> Flow<L> {
-        let Some(pass) = pass else { return Ok(()) };
-        self.step(Some(tag), &mut Bound(pass, calls))
+    fn step<P>(&mut self, step: usize, pass: &mut Option<P>, table: Table<L, P>) -> bool {
+        let (Some(pass), Calls { run, lend }) = (pass, table.calls) else { return true };
+        lend(pass, run, Some(step), self)
     }
 
-    fn block<B: Pass<L> + ?Sized>(&mut self, block: Option<&mut B>) -> Flow<L> {
-        let Some(mut block) = block else { return Ok(()) };
-        self.step(None, &mut block)
+    fn pass(&mut self, tag: Tag<'_>, pass: &mut impl Pass<L>) -> bool {
+        self.visit(Some(tag), pass)
+    }
+
+    fn block(&mut self, block: Option<&mut impl Pass<L>>) -> bool {
+        block.is_none_or(|block| self.visit(None, block))
+    }
+
+    #[inline(never)]
+    fn stretch(&mut self, steps: &mut impl Steps<L>) -> bool {
+        steps.each(self)
     }
 }
 
 impl<L: Level> Slow<'_, '_, '_, L> {
+    /// Starts or finishes the passes that `each` shows to the visitor.
+    pub(crate) fn outside_run(
+        moment: Moment,
+        env: &Env<L>,
+        each: &mut dyn FnMut(&mut Slow<'_, '_, '_, L>) -> bool,
+    ) -> Result<(), RunError<Error<L>>> {
+        let mut failure = None;
+        each(&mut Slow::OutsideRun(moment, env, &mut failure));
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// Out of line, and with arguments that fit in registers, because each pass of a pipeline calls it.
     #[inline(never)]
-    fn step(&mut self, tag: Option<Tag<'_>>, pass: &mut dyn Pass<L>) -> Flow<L> {
-        let result = match self {
-            Self::Start(env) => pass.start(env),
+    pub(crate) fn visit_step(&mut self, step: Option<usize>, pass: &mut dyn Pass<L>) -> bool {
+        self.visit(step.map(Tag::Step), pass)
+    }
+
+    fn visit(&mut self, tag: Option<Tag<'_>>, pass: &mut dyn Pass<L>) -> bool {
+        let (result, failure) = match self {
             Self::Run(fast) => return fast.watched(tag, pass),
-            Self::Finish(env) => pass.finish(env),
+            Self::OutsideRun(Moment::Start, env, failure) => (pass.start(env), failure),
+            Self::OutsideRun(Moment::Finish, env, failure) => (pass.finish(env), failure),
         };
-        result.map_err(|error| Some(error.before_or_after_run(tag)))
+        **failure = result.err().map(|error| error.before_or_after_run(tag));
+        failure.is_none()
     }
 }

@@ -6,7 +6,8 @@
 
 use super::update::CallGraphUpdate;
 use crate::Key;
-use std::collections::{HashMap, VecDeque};
+use crate::hash::KeyMap;
+use std::collections::VecDeque;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -48,7 +49,7 @@ pub(super) enum Ending {
 #[derive(Default)]
 pub(crate) struct Components {
     functions: Vec<Function>,
-    by_key: HashMap<Key, usize>,
+    by_key: KeyMap<usize>,
     roots: VecDeque<usize>,
     /// The functions that were reached and are in no component yet.
     stack: Vec<usize>,
@@ -67,6 +68,9 @@ struct Visit {
     maybe_split: bool,
     /// Callees that members gained since then.
     new_callees: Vec<Key>,
+    /// The calls of each member that has had one added or removed. They stand in for its list of callees, in
+    /// which a removal would have to search.
+    edited: KeyMap<KeyMap<()>>,
     broken: bool,
     revisit: bool,
     /// The lowest place in `stack` of a function that changed.
@@ -76,6 +80,8 @@ struct Visit {
 impl Components {
     pub(super) fn new(functions: &[Key], limit: u32) -> Self {
         let mut components = Self { limit, ..Self::default() };
+        components.functions.reserve(functions.len());
+        components.by_key.reserve(functions.len());
         functions.iter().for_each(|&function| components.add(function));
         components
     }
@@ -190,24 +196,32 @@ impl Components {
             }
             CallGraphUpdate::AddCall(caller, callee) => {
                 if let Some(member) = self.touch(caller) {
-                    self.functions[member].callees.push(callee);
+                    self.calls_to_edit(member).map(|calls| calls.insert(callee, ()));
                     self.visit.new_callees.push(callee);
                 }
             }
             CallGraphUpdate::RemoveCall(caller, callee) => {
                 if let Some(member) = self.touch(caller) {
-                    self.functions[member].callees.retain(|&known| known != callee);
+                    self.calls_to_edit(member).map(|calls| calls.remove(&callee));
                     self.visit.maybe_split |= self.state(callee) == Some(State::Current);
                 }
             }
             CallGraphUpdate::SetCalls(caller, callees) => {
                 if let Some(member) = self.touch(caller) {
                     self.visit.new_callees.extend(&callees);
+                    self.visit.edited.remove(&caller);
                     self.functions[member].callees = callees;
                     self.visit.maybe_split = true;
                 }
             }
         }
+    }
+
+    /// `None` if it is the only member: its calls are kept only to see whether the component splits.
+    fn calls_to_edit(&mut self, member: usize) -> Option<&mut KeyMap<()>> {
+        let Function { key, callees, .. } = &self.functions[member];
+        let as_set = || callees.iter().map(|&callee| (callee, ())).collect();
+        (self.visit.members.len() > 1).then(|| self.visit.edited.entry(*key).or_insert_with(as_set))
     }
 
     /// Notes that a function changed, and gives its index if it is a member.
@@ -245,7 +259,10 @@ impl Components {
 
     fn is_split(&self) -> bool {
         let members: Vec<Key> = self.visit.members.iter().map(|&member| self.functions[member].key).collect();
-        let mut callees = |key: Key| self.functions[self.by_key[&key]].callees.clone();
+        let mut callees = |key: Key| match self.visit.edited.get(&key) {
+            Some(calls) => calls.keys().copied().collect(),
+            None => self.functions[self.by_key[&key]].callees.clone(),
+        };
         Self::new(&members, 0).next(&mut callees).is_none_or(|first| first.len() < members.len())
     }
 }

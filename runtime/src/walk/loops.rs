@@ -3,9 +3,10 @@
 use super::update::LoopUpdate;
 use super::{Agenda, Walker, check_growth};
 use crate::analysis::Kind;
+use crate::hash::KeyMap;
 use crate::{Context, Key, Level, Unit, WalkResult};
 use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
 /// A level whose units are the loops of a `P`, or other parts of it that nest. Its [`Walk`](crate::Walk) is
 /// [`Walker::visit_loops`].
@@ -62,7 +63,7 @@ struct Loop {
 /// A post-order walk of a forest that changes.
 pub(crate) struct Loops {
     loops: Vec<Loop>,
-    by_key: HashMap<Key, usize>,
+    by_key: KeyMap<usize>,
     /// The loop being visited, or the one to go on from.
     current: usize,
     limit: u32,
@@ -72,7 +73,7 @@ pub(crate) struct Loops {
 impl Loops {
     fn new(forest: &[(Key, Option<Key>)], limit: u32) -> Self {
         let mut this =
-            Self { loops: Vec::new(), by_key: HashMap::new(), current: TOP, limit, revisit: false };
+            Self { loops: Vec::new(), by_key: KeyMap::default(), current: TOP, limit, revisit: false };
         this.push(Key(0));
         for &(key, _) in forest {
             let id = this.push(key);

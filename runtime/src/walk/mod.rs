@@ -14,7 +14,7 @@ pub(crate) use threads::Threads;
 pub(crate) use update::{Agenda, Update};
 pub use update::{CallGraphUpdater, LoopUpdater};
 
-use crate::analysis::{Cache, Checks, Frame, Kind};
+use crate::analysis::{Cache, Checks, Kind};
 use crate::context::{RESULTS, Scope, UPDATES};
 use crate::plan::NodeId;
 use crate::{Context, Error, Instance, Key, Level, Pass, PassResult, Preserved, RunError, Unit};
@@ -43,6 +43,10 @@ pub struct Walker<'w, P: Level, C: Level, Args = ()> {
     checks: &'w Checks<C>,
     args: &'w Args,
     node: Option<NodeId>,
+    /// The cache of the child being visited. All share it, so that a visit need not make one.
+    cache: &'w RefCell<Cache<P::Ir>>,
+    /// Whether the last visit ended early, and may have left results in it.
+    is_dirty: bool,
     /// Whether the children's analyses can still be of use after their visit.
     keep: bool,
     changed: bool,
@@ -94,37 +98,59 @@ impl<'w, P: Level, C: Level<Ir = P::Ir>, Args> Walker<'w, P, C, Args> {
         node: Option<NodeId>,
         walk: impl FnOnce(&mut Walker<'_, P, C, Args>) -> WalkResult<P>,
     ) -> PassResult<P> {
-        let (checks, keep) = (&Checks::default(), cx.scope.is_revisited(node));
-        let mut walker =
-            Walker { cx: Context::new(cx.scope, cx.checks), body, checks, args, node, keep, changed: false };
+        let (checks, cache, keep) = (&Checks::default(), &RefCell::default(), cx.scope.is_revisited(node));
+        let mut walker = Walker {
+            cx: Context::new(cx.scope, cx.checks),
+            body,
+            checks,
+            args,
+            node,
+            cache,
+            is_dirty: false,
+            keep,
+            changed: false,
+        };
         walk(&mut walker)?;
         cx.scope.attention = walker.cx.scope.attention;
         Ok(Preserved::EVERYTHING.if_changed(walker.changed))
     }
 
     fn visit_as(&mut self, kind: Kind<'_>, key: Key, child: Unit<'_, C>) -> Result<bool, RunError<Error<P>>> {
-        let outer = self.cx.scope;
+        let (outer, cache) = (self.cx.scope, self.cache);
         let level = std::any::type_name::<C>();
         let lasting = matches!(kind, Kind::Apart);
-        let known = lasting && outer.attention & RESULTS != 0;
-        let cache = RefCell::new(if known { outer.frame.take_child(level, key) } else { Cache::default() });
-        let frame = outer.frame.child(level, key, kind, &cache);
+        let name;
+        let mut frame = outer.frame.child(level, key, kind, cache);
+        if std::mem::replace(&mut self.is_dirty, true) {
+            cache.borrow_mut().clear();
+        }
+        if lasting && outer.attention & RESULTS != 0 {
+            let known = outer.frame.take_child(level, key);
+            if !known.is_empty() {
+                cache.replace(known);
+            }
+        }
         if outer.attention & UPDATES != 0 && frame.is_gone() {
             return Ok(false);
         }
         let optnone = outer.optnone || C::is_optnone(&child);
         let watched = outer.watched || optnone;
-        let name = watched.then(|| frame.unit_name(C::name(&child)));
-        let frame = &Frame { name: name.as_deref(), ..frame };
-        let mut cx = Context::new(Scope { frame, optnone, watched, ..outer }, self.checks);
+        if watched {
+            name = frame.unit_name(C::name(&child));
+            frame.name = Some(&name);
+        }
+        let mut cx = Context::new(Scope { optnone, watched, ..outer.on(&frame) }, self.checks);
         let preserved = self.body.run(child, &mut cx)?;
         if cx.scope.attention & RESULTS != 0 {
             // A manager has done this already; a lone pass has not.
             cx.invalidate(preserved);
-            if lasting && self.keep && !frame.is_gone() {
+            if lasting && self.keep && !frame.is_gone() && !cache.borrow().is_empty() {
                 outer.frame.put_child(level, key, cache.take());
+            } else {
+                cache.borrow_mut().clear();
             }
         }
+        self.is_dirty = false;
         self.cx.scope.attention |= cx.scope.attention;
         self.changed |= preserved.changed();
         Ok(preserved.changed())
