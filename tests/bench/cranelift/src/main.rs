@@ -24,7 +24,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let IsaSpec::Some(isas) = &file.isa_spec else { return Err("the input has no `target` line".into()) };
     let isa = &isas[0];
 
-    let mut object = ObjectModule::new(ObjectBuilder::new(isa.clone(), "module.clif", default_libcall_names())?);
+    let mut object =
+        ObjectModule::new(ObjectBuilder::new(isa.clone(), "module.clif", default_libcall_names())?);
     let (mut ids, mut known) = (Vec::new(), HashMap::new());
     for (function, _) in &file.functions {
         let name = function.name.get_user().ok_or("functions must be named like `u0:7`")?;
@@ -46,8 +47,12 @@ fn main() -> Result<(), Box<dyn Error>> {
                 let name = &function.params.user_named_funcs()[*name];
                 if !known.contains_key(name) {
                     let callee = function.dfg.ext_funcs.values().find(|callee| callee.name == *target);
-                    let signature = &function.dfg.signatures[callee.ok_or("data is not supported")?.signature];
-                    known.insert(name.clone(), object.declare_function(&symbol(name), Linkage::Import, signature)?);
+                    let signature =
+                        &function.dfg.signatures[callee.ok_or("data is not supported")?.signature];
+                    known.insert(
+                        name.clone(),
+                        object.declare_function(&symbol(name), Linkage::Import, signature)?,
+                    );
                 }
                 resolved.name = known[name].into();
             }

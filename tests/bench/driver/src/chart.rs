@@ -18,7 +18,10 @@ pub fn draw(comparisons: &[Comparison]) -> String {
     let panels = ["unchanged", "changed"].map(|report| (report, bars(comparisons, report)));
     let longest = panels.iter().flat_map(|(_, bars)| bars).map(|bar| bar.nanoseconds).fold(0.0, f64::max);
     let text = |x: f64, y: f64, style: &str, text: &str| {
-        format!("<text x='{x:.0}' y='{y}' {style}>{}</text>\n", text.replace('&', "&amp;").replace('<', "&lt;"))
+        format!(
+            "<text x='{x:.0}' y='{y}' {style}>{}</text>\n",
+            text.replace('&', "&amp;").replace('<', "&lt;")
+        )
     };
     let (mut y, title) = (30.0, "CPU time of one trivial pass run (shorter is better)");
     let mut body = text(16.0, y, "font-size='16' font-weight='bold'", title);

@@ -89,7 +89,8 @@ pub fn instructions(command: &Command) -> Result<f64> {
     let mut valgrind = Command::new("valgrind");
     valgrind.args(["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]);
     let report = run(valgrind.arg(command.get_program()).args(command.get_args()))?.stderr;
-    let count = report.lines().find_map(|line| line.split_once(" refs:")).context("valgrind gave no count")?.1;
+    let count =
+        report.lines().find_map(|line| line.split_once(" refs:")).context("valgrind gave no count")?.1;
     Ok(count.trim().replace(',', "").parse()?)
 }
 

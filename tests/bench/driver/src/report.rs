@@ -45,7 +45,8 @@ const HEADINGS: [&str; 7] = ["What", "Beside", "Ours", "Peer", "Ratio", "Target"
 
 pub fn text(comparisons: &[Comparison]) -> String {
     let plain = |comparison| cells(comparison).map(|cell| cell.replace(['`', '*'], ""));
-    let lines: Vec<_> = [HEADINGS.map(String::from)].into_iter().chain(comparisons.iter().map(plain)).collect();
+    let lines: Vec<_> =
+        [HEADINGS.map(String::from)].into_iter().chain(comparisons.iter().map(plain)).collect();
     let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
     let line = |line: &[String; 7]| {
         let padded: String = (0..).zip(line).map(|(at, cell)| format!("  {cell:0$}", width(at))).collect();
@@ -85,7 +86,8 @@ pub fn write_docs() -> Result<()> {
     let page = project().join("docs/performance.md");
     let text = fs::read_to_string(&page)?;
     let parts = text.split_once(TABLE_START).zip(text.split_once(TABLE_END));
-    let ((before, _), (_, after)) = parts.context("docs/performance.md has lost the marks around its table")?;
+    let ((before, _), (_, after)) =
+        parts.context("docs/performance.md has lost the marks around its table")?;
     write_whole(&page, &format!("{before}{TABLE_START}\n{table}\n{TABLE_END}{after}"))?;
     write_whole(&project().join("docs/images/performance.svg"), &crate::chart::draw(&load(&ROWS[0])?))
 }

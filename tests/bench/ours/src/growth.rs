@@ -27,7 +27,8 @@ const DECLARATIONS: &str = "level module; level function in module; pass count: 
 
 pub fn case(name: &str, size: usize) -> Option<Round> {
     let each = |line: &dyn Fn(usize) -> String| (0..size).map(|index| line(index) + "\n").collect::<String>();
-    let pipeline = |name: &str, steps: &str| format!("pipeline {name}: module {{ function {{\n{steps}}} }}\n");
+    let pipeline =
+        |name: &str, steps: &str| format!("pipeline {name}: module {{ function {{\n{steps}}} }}\n");
     let labelled = || each(&|index| format!("count as s{index};"));
     Some(match name {
         "steps" => compile_and_run(&pipeline("grown", &labelled()), size),
@@ -49,9 +50,11 @@ pub fn case(name: &str, size: usize) -> Option<Round> {
         "functions" => functions(size),
         "depth" => call_graph(size, |function| (function + 1..size).take(1).collect(), |_, _| {}),
         "updates" => call_graph(size, |function| (function + 1..size).take(1).collect(), inline_callees),
-        "updates-in-one" => {
-            call_graph(size, |function| if function == 0 { (1..size).collect() } else { vec![] }, remove_calls)
-        }
+        "updates-in-one" => call_graph(
+            size,
+            |function| if function == 0 { (1..size).collect() } else { vec![] },
+            remove_calls,
+        ),
         _ => return None,
     })
 }
@@ -88,7 +91,8 @@ fn call_graph(
     callees: impl Fn(usize) -> Vec<usize>,
     update: fn(Unit<Cgscc>, &mut Context<Cgscc>),
 ) -> Round {
-    let function = |index| Function { changes: true, calls: callees(index).into_iter().map(Key::from).collect() };
+    let function =
+        |index| Function { changes: true, calls: callees(index).into_iter().map(Key::from).collect() };
     let functions: Vec<Function> = (0..size).map(function).collect();
     Box::new(move || {
         let (mut module, last) = (Module(functions.clone()), Cell::new(None));

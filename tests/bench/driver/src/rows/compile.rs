@@ -140,17 +140,23 @@ pub fn check() -> Result<Vec<Comparison>> {
 }
 
 pub fn release() -> Result<Vec<Comparison>> {
-    rebuilds("Release build", &["build", "--release"], [(200, 4, Target::None), (2000, 2, Target::AtMost(1.0))])
+    rebuilds(
+        "Release build",
+        &["build", "--release"],
+        [(200, 4, Target::None), (2000, 2, Target::AtMost(1.0))],
+    )
 }
 
 pub fn clean() -> Result<Vec<Comparison>> {
     let serde = "serde = { version = \"1\", features = [\"derive\"] }";
-    let crates = [Crate::generated(3)?, Crate::write("derives-serde", serde, SERDE, "serialized".to_owned())?];
+    let crates =
+        [Crate::generated(3)?, Crate::write("derives-serde", serde, SERDE, "serialized".to_owned())?];
     let [ours, peer] = interleave(2, crates, |subject| {
         let target = tempfile::tempdir_in(scratch("")?)?;
         // A crate from a registry is never built incrementally, and ours comes by its path.
         let mut build = cargo(&subject.folder);
-        let usage = run(build.args(["build", "--target-dir"]).arg(target.path()).env("CARGO_INCREMENTAL", "0"))?;
+        let usage =
+            run(build.args(["build", "--target-dir"]).arg(target.path()).env("CARGO_INCREMENTAL", "0"))?;
         subject.check_output(target.path().join("debug"))?;
         Ok(usage.cpu_nanoseconds())
     })?;

@@ -40,7 +40,13 @@ fn contestants() -> Result<Contestants> {
         command
     };
     let (one_thread, two_threads) = (ours("-j1", &objects[1]), ours("-j2", &objects[2]));
-    Ok(Contestants { plain_loop, one_thread, two_threads, only_parse: ours("--print-pipeline", &objects[1]), objects })
+    Ok(Contestants {
+        plain_loop,
+        one_thread,
+        two_threads,
+        only_parse: ours("--print-pipeline", &objects[1]),
+        objects,
+    })
 }
 
 pub fn one_thread() -> Result<Vec<Comparison>> {
@@ -57,7 +63,6 @@ pub fn threads() -> Result<Vec<Comparison>> {
     let mut times = [const { Samples(Vec::new()) }; 4];
     for _ in 0..TURNS {
         for (command, samples) in commands.iter_mut().zip(&mut times) {
-
             samples.0.push(run(command)?.wall_nanoseconds());
         }
         take_same_bytes(&objects)?;
@@ -65,7 +70,8 @@ pub fn threads() -> Result<Vec<Comparison>> {
     let [plain_loop, one, two, parse] = times;
     let less_parsing = |whole: &Samples| Samples(whole.0.iter().map(|time| time - parse.best()).collect());
     let whole = Comparison::of("`pipe-clif -O1 -j 1`, SQLite, time", Unit::Nanoseconds, &one);
-    let compiling = Comparison::of("`pipe-clif -O1 -j 2`, less parsing", Unit::Nanoseconds, &less_parsing(&two));
+    let compiling =
+        Comparison::of("`pipe-clif -O1 -j 2`, less parsing", Unit::Nanoseconds, &less_parsing(&two));
     Ok(vec![
         whole.beside(LOOP, &plain_loop, Target::AtMost(1.02)),
         compiling.beside("`-j 1`", &less_parsing(&one), Target::Faster(1.7)),

@@ -22,13 +22,15 @@ fn compile(program: &OsStr, level: &str, input: &Path, output: &Path) -> Command
 }
 
 pub fn llc() -> Result<Vec<Comparison>> {
-    let (corpus, pipe_llc) = (folder_from("PIPELINE_CORPUS", "the folder of TARGET/*.bc")?, release("pipe-llc")?);
+    let (corpus, pipe_llc) =
+        (folder_from("PIPELINE_CORPUS", "the folder of TARGET/*.bc")?, release("pipe-llc")?);
     let outputs = [scratch("ours.s")?, scratch("llc.s")?];
     let contestants = [(pipe_llc.as_os_str(), &outputs[0]), (LLC.as_ref(), &outputs[1])];
     let mut all = Vec::new();
     for (target, file) in INPUTS {
         for level in ["-O0", "-O2"] {
-            let command = |(program, output): &(&OsStr, &PathBuf)| compile(program, level, &corpus.join(file), output);
+            let command =
+                |(program, output): &(&OsStr, &PathBuf)| compile(program, level, &corpus.join(file), output);
             let peaks = interleave(2, contestants, |each| Ok(run(&mut command(each))?.peak_bytes))?;
             take_same_bytes(&outputs)?;
             let counts = interleave(1, contestants, |each| instructions(&command(each)))?;
@@ -46,7 +48,9 @@ pub fn llc() -> Result<Vec<Comparison>> {
 
 pub fn pipec() -> Result<Vec<Comparison>> {
     let (pipec, target) = (release("pipec")?, project().join("targets/llvm/pipelines/amdgpu.pipeline"));
-    let check = |file: &Path| run(Command::new(&pipec).arg("check").arg(file).arg("-I").arg(target.with_file_name("")));
+    let check = |file: &Path| {
+        run(Command::new(&pipec).arg("check").arg(file).arg("-I").arg(target.with_file_name("")))
+    };
 
     // The check passes in silence, so show that it looks: it must refuse this target with no register allocator.
     let broken = scratch("broken.pipeline")?;

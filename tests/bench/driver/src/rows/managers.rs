@@ -54,7 +54,8 @@ pub fn passes() -> Result<Vec<Comparison>> {
                 (&pliron, report.to_owned()),
             ],
         )?;
-        let generated = Comparison::of(format!("Pass run, generated, {report}"), Unit::Nanoseconds, &generated);
+        let generated =
+            Comparison::of(format!("Pass run, generated, {report}"), Unit::Nanoseconds, &generated);
         let loaded = Comparison::of(format!("Pass run, loaded, {report}"), Unit::Nanoseconds, &loaded);
         all.extend([
             generated.beside("hand-written loop", &hand, Target::AtMost(1.25)),
@@ -70,7 +71,8 @@ pub fn passes() -> Result<Vec<Comparison>> {
             let count = |report| case::<2>(&counted, &format!("{manager}-{report}"), functions, 1);
             Ok(count("changed")?[0].max(count("unchanged")?[0]))
         })?;
-        let whole = Comparison::of(format!("Whole run on 1,000 functions, {manager}"), Unit::Allocations, &many);
+        let whole =
+            Comparison::of(format!("Whole run on 1,000 functions, {manager}"), Unit::Allocations, &many);
         all.push(whole.beside("on no function", &none, Target::AtMost(1.0)));
     }
     Ok(all)

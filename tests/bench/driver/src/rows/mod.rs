@@ -21,7 +21,11 @@ pub const ROWS: &[Row] = &[
     Row { name: "analyses", about: "a cached lookup and an invalidation", measure: managers::analyses },
     Row { name: "llc", about: "pipe-llc on real programs; needs PIPELINE_CORPUS", measure: llvm::llc },
     Row { name: "clif", about: "pipe-clif on SQLite; needs PIPELINE_SHARED", measure: cranelift::one_thread },
-    Row { name: "threads", about: "the same by the clock; needs two idle cores", measure: cranelift::threads },
+    Row {
+        name: "threads",
+        about: "the same by the clock; needs two idle cores",
+        measure: cranelift::threads,
+    },
     Row { name: "check", about: "cargo check of 200 and 2,000 passes", measure: compile::check },
     Row { name: "release", about: "a release build of the same", measure: compile::release },
     Row { name: "pipec", about: "pipec check on the AMDGPU target", measure: llvm::pipec },
