@@ -19,6 +19,8 @@ fn nodes(schedule: &Schedule, list: &[Node], out: &mut String) {
             _ => schedule.written_args(node.step).into_iter().map(argument).collect(),
         };
         if !args.is_empty() {
+            // LLVM refuses an empty parameter, which is what an empty `raw` beside others would be.
+            let args: Vec<String> = args.into_iter().filter(|arg| !arg.is_empty()).collect();
             out.push_str(&format!("<{}>", args.join(";")));
         }
         if !node.body.is_empty() {

@@ -167,6 +167,7 @@ impl Printer<'_> {
                 Type::Choice(names) => {
                     names.iter().map(|name| quote_name(name)).collect::<Vec<_>>().join(" | ")
                 }
+                Type::Opt => "opt".to_owned(),
                 other => other.to_string(),
             };
             format!("{}: {ty}{default}", quote_name(&param.name))
