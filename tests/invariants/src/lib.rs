@@ -9,7 +9,7 @@ use pipeline_dsl::internal::{
     Compilation, Diagnostic, FileId, MemoryLoader, Request, Root, SourceFile, SourceMap, compile, generate,
     parse,
 };
-use pipeline_outline::{Format, OptLevel, Outline, Schedule, Settings, StepKind, Type};
+use pipeline_outline::{Format, Node, OptLevel, Outline, Schedule, Settings, StepKind, Type, Value};
 
 /// One of the functions of this crate.
 pub type Invariant = fn(&[u8]) -> bool;
@@ -134,7 +134,19 @@ fn settings(outline: &Outline, data: &[u8]) -> Settings {
 fn prints_as_itself(schedule: &Schedule) {
     serde_json::from_str::<serde_json::Value>(&schedule.print(Format::Json)).unwrap();
     let text = schedule.print(Format::Text);
-    assert_eq!(only_schedule(&text).print(Format::Llvm), schedule.print(Format::Llvm), "{text}");
+    let again = only_schedule(&text);
+    assert_eq!(again.print(Format::Llvm), schedule.print(Format::Llvm), "{text}");
+    assert_eq!(arguments(&again, again.nodes()), arguments(schedule, schedule.nodes()), "{text}");
+}
+
+/// Each argument with its type, defaults included, in the order in which the steps run.
+fn arguments<'a>(schedule: &'a Schedule, nodes: &[Node]) -> Vec<(&'a Type, &'a Value)> {
+    let of_step = |node: &Node| {
+        let (params, args) = schedule.outline().step_args(node.step);
+        let own = params.iter().zip(args).map(|(param, arg)| (&param.ty, schedule.value(arg.value)));
+        own.chain(arguments(schedule, &node.body))
+    };
+    nodes.iter().flat_map(of_step).collect()
 }
 
 /// The default schedule of a file that has one pipeline.
