@@ -149,7 +149,7 @@ impl Emitter<'_> {
         let declared = bound.decl.span;
         let line = Literal::usize_unsuffixed(self.compilation.sources[declared.file].line(declared.start));
         let life = if ir.is_empty() { quote!() } else { quote!('ir,) };
-        let make = quote_spanned!(span=> #rt::Make::<#alias #ir, #level, #args>::make);
+        let make = respan(quote!(#rt::Make::<#alias #ir, #level, #args>::make), span);
         (ty, quote!(<#alias #ir as #check<#life #line>>::table(#make)))
     }
 
