@@ -19,10 +19,20 @@ mod slice;
 mod value;
 mod wire;
 
-pub use error::{ScheduleError, did_you_mean, nearest};
-pub use outline::*;
-pub use print::{Format, quote_json, quote_name, quote_string};
-pub use schedule::{Instance, Node, Schedule};
+// What `pipeline-runtime` offers its users.
+pub use error::ScheduleError;
+pub use print::Format;
+pub use schedule::{Instance, Schedule};
 pub use settings::Settings;
 pub use slice::Cut;
-pub use value::*;
+pub use value::{OptLevel, Value};
+
+// For this project's own crates.
+#[doc(hidden)]
+pub use {
+    error::{did_you_mean, nearest},
+    outline::*,
+    print::{quote_json, quote_name, quote_string},
+    schedule::Node,
+    value::{Type, parse_int},
+};

@@ -1,7 +1,7 @@
 //! Explicit settings, and the value of every expression under them.
 
 use crate::error::did_you_mean;
-use crate::{Comparison, Expr, OptLevel, OptionDecl, Outline, ScheduleError, Type, Value};
+use crate::{Comparison, Expr, OptLevel, OptionDecl, Outline, ScheduleError, Type, Value, parse_int};
 use std::collections::HashMap;
 
 /// Options set by name, as `--set` gives them. They are checked when a pipeline is built from them.
@@ -110,7 +110,7 @@ fn parse(option: &OptionDecl, text: &str) -> Result<Value, ScheduleError> {
     let word = text.trim();
     let (value, spellings): (Option<Value>, Vec<&str>) = match &option.ty {
         Type::Bool => (word.parse().ok().map(Value::Bool), vec!["true", "false"]),
-        Type::Int => (word.parse().ok().map(Value::Int), Vec::new()),
+        Type::Int => (parse_int(word).ok().map(Value::Int), Vec::new()),
         Type::String => (Some(Value::Text(text.to_owned())), Vec::new()),
         Type::Choice(names) => (
             names.iter().find(|name| *name == text || *name == word).cloned().map(Value::Text),

@@ -94,6 +94,16 @@ impl fmt::Display for Value {
     }
 }
 
+/// The value of a decimal or `0x` integer, which may hold `_`.
+pub fn parse_int(spelling: &str) -> Result<i64, std::num::ParseIntError> {
+    let digits = spelling.replace('_', "");
+    let (sign, digits) = digits.split_at(usize::from(digits.starts_with('-')));
+    match digits.strip_prefix("0x").filter(|hex| !hex.starts_with('-')) {
+        Some(hex) => i64::from_str_radix(&format!("{sign}{hex}"), 16),
+        None => format!("{sign}{digits}").parse(),
+    }
+}
+
 /// The type of an option or a parameter.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {

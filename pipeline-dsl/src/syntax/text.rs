@@ -1,4 +1,4 @@
-//! Names, strings and integers: from their spelling to their value.
+//! Names and strings: from their spelling to their value.
 
 use std::ops::Range;
 
@@ -41,14 +41,4 @@ fn read_escape(escape: &str) -> Option<(char, usize)> {
         }
         _ => return None,
     })
-}
-
-/// The value of a decimal or `0x` integer, which may hold `_`.
-pub(super) fn parse_int(spelling: &str) -> Result<i64, std::num::ParseIntError> {
-    let digits = spelling.replace('_', "");
-    let (sign, digits) = digits.split_at(usize::from(digits.starts_with('-')));
-    match digits.strip_prefix("0x").filter(|hex| !hex.starts_with('-')) {
-        Some(hex) => i64::from_str_radix(&format!("{sign}{hex}"), 16),
-        None => format!("{sign}{digits}").parse(),
-    }
 }

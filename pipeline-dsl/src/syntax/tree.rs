@@ -4,11 +4,11 @@ use std::iter::Peekable;
 use std::num::IntErrorKind;
 
 use pest::iterators::Pairs;
-use pipeline_outline::Comparison;
+use pipeline_outline::{Comparison, parse_int};
 
 use super::Rule;
 use super::ast::*;
-use super::text::{parse_int, unescape};
+use super::text::unescape;
 use crate::diagnostic::{Code, Diagnostic, shorten};
 use crate::limits;
 use crate::source::{FileId, Span};

@@ -151,6 +151,13 @@ fn defaults_follow_other_options_until_set() {
 }
 
 #[test]
+fn a_setting_takes_integers_as_the_language_writes_them() {
+    let settings = "n=255 n=0xff n=2_55".split(' ');
+    let compilation = accept(&format!("{ITEMS} option n: int = 0; pipeline t: module {{ p(n = n); }}"));
+    settings.for_each(|setting| assert_eq!(schedule(&compilation, "t", setting), "p<n=255>"));
+}
+
+#[test]
 fn set_and_reject_refuse_settings() {
     let text = format!(
         "{ITEMS} pipeline base: module {{ if y {{ reject \"no y\"; }} a; }} target t extends base {{ set x = true; }}"

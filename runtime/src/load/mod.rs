@@ -10,8 +10,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Why a pipeline could not be loaded. It displays as a line, and then the diagnostics with their source lines.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct LoadError(String);
+
+/// The same text, so that `?` in `main` and `unwrap` read well.
+impl fmt::Debug for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
 
 impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -13,6 +13,14 @@ use crate::module::{Module, instructions};
 /// A recursive caller would pay for a bigger frame at every depth.
 const MAX_FRAME_BYTES: u64 = 256;
 
+const TIED_TO_FRAME: [Opcode; 5] = [
+    Opcode::GetFramePointer,
+    Opcode::GetStackPointer,
+    Opcode::GetReturnAddress,
+    Opcode::GetExceptionHandlerAddress,
+    Opcode::StackSwitch,
+];
+
 /// Sizes, in instructions.
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
@@ -95,11 +103,8 @@ fn can_share_frame(caller: &ir::Function, callee: &ir::Function) -> bool {
         | GlobalValueData::DynScaleTargetConst { .. } => false,
         _ => true,
     });
-    let movable_instructions = instructions(callee).all(|inst| match callee.dfg.insts[inst].opcode() {
-        Opcode::GetFramePointer | Opcode::GetStackPointer | Opcode::GetReturnAddress => false,
-        Opcode::GetExceptionHandlerAddress | Opcode::StackSwitch => false,
-        _ => true,
-    });
+    let movable_instructions =
+        instructions(callee).all(|inst| !TIED_TO_FRAME.contains(&callee.dfg.insts[inst].opcode()));
     frame <= MAX_FRAME_BYTES
         && (callee.stack_limit.is_none() || caller.stack_limit.is_some())
         && plain_parameters
