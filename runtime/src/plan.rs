@@ -3,7 +3,7 @@
 use pipeline_outline::{Node, Schedule, StepId, StepKind};
 use std::sync::OnceLock;
 
-/// An index into [`Plan::nodes`].
+/// An index into a plan's nodes.
 pub type NodeId = usize;
 
 /// The node that holds the root's steps.

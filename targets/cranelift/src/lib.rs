@@ -26,6 +26,8 @@ mod error;
 mod levels;
 mod link;
 mod module;
+// Other crates' generated code calls these. Their parameters follow `passes.pipeline`.
+#[doc(hidden)]
 pub mod passes;
 pub mod pipelines;
 mod read;

@@ -32,15 +32,20 @@ use pipeline_runtime::{Definition, Settings};
 
 use crate::{Arch, Error, Module, Target};
 
-include!(concat!(env!("OUT_DIR"), "/targets.rs"));
+pub use self::generated::registry;
+
+// Private, so that the files stay free to gain, fix and split pipelines and options.
+mod generated {
+    include!(concat!(env!("OUT_DIR"), "/targets.rs"));
+}
 
 /// The pipeline for an architecture.
 pub fn definition(arch: Arch) -> Definition<Module> {
     match arch {
-        Arch::X86_64 => X86_64::definition(),
-        Arch::Aarch64 => Aarch64::definition(),
-        Arch::Riscv64 => Riscv64::definition(),
-        Arch::S390x => S390x::definition(),
+        Arch::X86_64 => generated::X86_64::definition(),
+        Arch::Aarch64 => generated::Aarch64::definition(),
+        Arch::Riscv64 => generated::Riscv64::definition(),
+        Arch::S390x => generated::S390x::definition(),
     }
 }
 
