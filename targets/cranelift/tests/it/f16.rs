@@ -140,7 +140,8 @@ fn comparisons_agree() {
             pairs.iter().map(|&(x, y)| (vec![half(x), half(y)], DataValue::I8(holds(x, y).into()))),
         );
     }
-    let by_order = |x: f16, y: f16, pick: fn(f16, f16, fn(&f16, &f16) -> Ordering) -> f16| {
+    type Compare = fn(&f16, &f16) -> Ordering;
+    let by_order = |x: f16, y: f16, pick: fn(f16, f16, Compare) -> f16| {
         (
             vec![half(x), half(y)],
             half(if x.is_nan() || y.is_nan() { f16::NAN } else { pick(x, y, f16::total_cmp) }),

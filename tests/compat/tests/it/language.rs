@@ -30,6 +30,7 @@ fn optnone_leaves_what_is_required_or_needed() {
 }
 
 #[test]
+#[expect(clippy::field_reassign_with_default, reason = "outside its crate, this is how a field is set")]
 fn edits_of_edits() {
     let mut options = SmallChipOptions::default();
     options.opt = Some(OptLevel::Oz);
