@@ -6,6 +6,8 @@ use crate::Message;
 
 /// Leaves room, under the language's limit of 64, for the walks that the importer adds.
 const MAX_DEPTH: usize = 56;
+/// Likewise under its limit of 100,000 steps.
+const MAX_NAMES: usize = 25_000;
 
 /// One name, with its parameters and its list.
 #[derive(Debug)]
@@ -29,7 +31,7 @@ pub fn split_params(word: &str) -> (&str, Option<&str>) {
 /// Parses the text. White space may surround any name, and the text may be a whole `-passes='…'` argument.
 pub fn parse(text: &str) -> Result<Vec<Element<'_>>, Message> {
     let Range { start, end } = without_flag(text);
-    let mut parser = Parser { text: &text[..end], at: start };
+    let mut parser = Parser { text: &text[..end], at: start, names: 0 };
     let elements = parser.list(0)?;
     match parser.peek() {
         None => Ok(elements),
@@ -53,6 +55,7 @@ fn without_flag(text: &str) -> Range<usize> {
 struct Parser<'a> {
     text: &'a str,
     at: usize,
+    names: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -90,6 +93,10 @@ impl<'a> Parser<'a> {
 
     fn element(&mut self, depth: usize) -> Result<Element<'a>, Message> {
         let span = self.word()?;
+        self.names += 1;
+        if self.names > MAX_NAMES {
+            return Err(Message::error_at(&span, "the text has more than 25,000 names"));
+        }
         let word = &self.text[span.clone()];
         if !self.eat('(') {
             return Ok(Element { word, span, inner: None });

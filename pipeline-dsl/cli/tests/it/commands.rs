@@ -109,6 +109,21 @@ fn a_failed_write_keeps_the_old_file() {
 }
 
 #[test]
+fn endless_input_is_refused_within_a_gibibyte() {
+    let sandbox = Sandbox::new();
+    let hooks: String = (0..40).map(|n| format!("hook h{n}: m {{ h{0}; h{0}; }}", n + 1)).collect();
+    sandbox.write("doubles.pipeline", format!("level m; pass h40: m; pipeline p: m {{ h0; }} {hooks}"));
+    for (command, limit) in [
+        ("pipec check doubles.pipeline", "100,000 steps"),
+        ("pipec check - < /dev/zero", "16 MiB"),
+        ("pipec fmt /dev/zero", "16 MiB"),
+        ("yes dce, | head -n 200000 | pipec import-llvm -", "25,000 names"),
+    ] {
+        assert_has(&sandbox.shell(&format!("ulimit -v 1048576; {command}")).fails(1), &[limit]);
+    }
+}
+
+#[test]
 fn every_command_has_examples_that_parse() {
     let sandbox = Sandbox::new();
     let help = sandbox.pipec(&["--help"]).ok();
