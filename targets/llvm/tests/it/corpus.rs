@@ -90,17 +90,25 @@ impl Case {
             (Some(_), false) => Err(text(&ours.stderr)),
             (Some(theirs), true) => match difference(&ours.stdout, &theirs) {
                 Some(difference) => Err(difference),
-                None if self.target == "spirv64" && self.flags.contains("obj") => Ok(validate(&ours.stdout)),
+                None if self.target == "spirv64" && self.flags.contains("obj") => self.validate(&ours.stdout),
                 None => Ok("identical"),
             },
         }
     }
-}
 
-fn validate(object: &[u8]) -> &'static str {
-    let folder = Folder::new();
-    let is_valid = run("spirv-val", "", &[&folder.write("out.spv", object)]).status.success();
-    if is_valid { "identical, and valid SPIR-V" } else { "identical, and invalid SPIR-V" }
+    fn validate(&self, object: &[u8]) -> Result<&'static str, String> {
+        let folder = Folder::new();
+        let verdict = run("spirv-val", "", &[&folder.write("out.spv", object)]);
+        let complaint = text(&verdict.stderr);
+        if verdict.status.success() {
+            Ok("identical, and valid SPIR-V")
+        } else if self.file == "zlib-trees.bc" && complaint.contains("has not been defined") {
+            // LLVM puts a global after the constant that points to it.
+            Ok("identical, and as invalid as llc's")
+        } else {
+            Err(complaint)
+        }
+    }
 }
 
 /// Gives how often each target had each verdict.
@@ -158,16 +166,24 @@ mod shared {
         assert!(has_rdna_hints("-mcpu=gfx1100") && !has_rdna_hints("-mcpu=gfx90a"));
     }
 
-    /// Each setting of each target once, on the next of its smaller files.
+    /// Each setting of each target once, on the next of its smaller files that `llc` compiles.
     #[test]
     #[ignore = "needs the shared inputs"]
     fn a_sample_of_the_corpus() {
         let mut cases = Vec::new();
         for target in TARGETS {
             let mut files = files(target);
-            files.retain(|file| fs::metadata(corpus().join(target).join(file)).unwrap().len() < 80_000);
-            let pairs = settings(target).into_iter().zip(files.iter().cycle());
-            cases.extend(pairs.map(|(flags, file)| Case { target, file: file.clone(), flags }));
+            files.retain(|file| fs::metadata(corpus().join(target).join(file)).unwrap().len() < 50_000);
+            let mut files = files.iter().cycle();
+            for flags in settings(target) {
+                let mut choices = files.by_ref().take(8).map(|file| Case {
+                    target,
+                    file: file.clone(),
+                    flags: flags.clone(),
+                });
+                let is_compiled = |case: &Case| case.llcs_output(&case.input(&Folder::new())).is_some();
+                cases.push(choices.find(is_compiled).expect("llc compiles one of the files"));
+            }
         }
         let counts = compare(&cases);
         assert!(counts.contains_key(&("spirv64", "identical, and valid SPIR-V")));

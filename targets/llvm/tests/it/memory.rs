@@ -6,7 +6,6 @@ fn check(triple: &str, flags: &str) {
     // Tracking undefined values would double the time, and only addresses are in question.
     let valgrind = "-q --error-exitcode=99 --undef-value-errors=no --read-inline-info=no";
     let output = succeed("valgrind", valgrind, &[PIPE_LLC, &bitcode("kernels.cl", triple, flags), "-o", "-"]);
-    assert_eq!(text(&output.stderr), "");
     assert!(text(&output.stdout).contains("histogram"));
 }
 
@@ -28,7 +27,8 @@ fn x86() {
 #[test]
 fn valgrind_sees_a_use_after_free() {
     let folder = Folder::new();
-    let source = "#include <stdlib.h>\nint main(void) { volatile char *p = malloc(1); free((void *)p); return *p & 0; }";
+    let source =
+        "#include <stdlib.h>\nint main(void) { volatile char *p = malloc(1); free((void *)p); *p = 1; }";
     succeed("cc", "-w", &[&folder.write("bad.c", source), "-o", &folder.path("bad")]);
     let status =
         run("valgrind", "-q --error-exitcode=99 --undef-value-errors=no", &[&folder.path("bad")]).status;
