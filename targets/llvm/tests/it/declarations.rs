@@ -6,8 +6,9 @@ use pipeline_runtime::__private::outline::{Effect, StepKind};
 use pipeline_runtime::{Instance, Schedule, Settings, Value};
 use std::collections::BTreeSet;
 
-const BACKENDS: [(&str, Backend); 9] = [
+const BACKENDS: [(&str, Backend); 10] = [
     ("x86", Backend::X86),
+    ("i386", Backend::X86),
     ("i686", Backend::X86),
     ("amdgcn", Backend::Amdgpu),
     ("spirv", Backend::Spirv),
