@@ -31,11 +31,13 @@ pub mod internal {
     pub use crate::build::generate;
     pub use crate::compile::{Compilation, compile};
     pub use crate::diagnostic::{Code, Diagnostic, Label};
+    pub use crate::limits::FILE_BYTES;
+    pub use crate::load::decode::decode;
     pub use crate::load::{DiskLoader, Library, Loader, MemoryLoader, Request, Root};
     #[cfg(feature = "macros")]
     pub use crate::macros::{Host, expand_export, expand_expression, expand_file, expand_items};
     pub use crate::program::*;
     pub use crate::source::{FileId, SourceFile, SourceMap, Span};
-    pub use crate::syntax::{ast, parse};
+    pub use crate::syntax::{ITEM_KEYWORDS, ast, parse};
     pub use pipeline_outline::{quote_name, quote_string};
 }

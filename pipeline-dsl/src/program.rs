@@ -222,6 +222,8 @@ pub struct Origin {
     pub cause: Option<CauseId>,
     /// The edits and overrides that take it out. For a step of the outline they are all under conditions.
     pub removals: Vec<Removal>,
+    /// Whether it replaces an instance of the same pass. It then has that one's number, and is no second instance.
+    pub takes_over: bool,
 }
 
 /// One link in the chain from a pipeline to a step.

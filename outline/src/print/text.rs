@@ -164,6 +164,8 @@ impl Printer<'_> {
             let default = args.find(|arg| arg.written.is_none()).map(|arg| self.schedule.value(arg.value));
             let default = default.map(|value| format!(" = {}", literal(param, value))).unwrap_or_default();
             let ty = match &param.ty {
+                // Alone and bare, it would be read as the name of a type.
+                Type::Choice(names) if names.len() == 1 => quote_string(&names[0]),
                 Type::Choice(names) => {
                     names.iter().map(|name| quote_name(name)).collect::<Vec<_>>().join(" | ")
                 }

@@ -10,7 +10,7 @@ use pipeline_outline::{Format, Node, Schedule, Settings, StepKind};
 use similar::TextDiff;
 
 use crate::args::{Cli, Command, Diff, ImportLlvm, PrintFormat, Selection};
-use crate::history::Subject;
+use crate::subject::Subject;
 use crate::wording::{did_you_mean, listed};
 use crate::{Failure, Message, Reporter, diff, explain, files, fmt, llvm, lsp, output, reduce, view};
 

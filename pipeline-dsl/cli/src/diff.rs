@@ -92,7 +92,7 @@ fn heading(schedule: &Schedule, node: &Node) -> String {
     let args: Vec<_> = (params.iter().zip(args))
         .filter_map(|(param, arg)| {
             let value = match schedule.value(arg.value) {
-                Value::Bool(false) if arg.written.is_none() => return None,
+                Value::Bool(false) => return None,
                 Value::Text(text) if text.is_empty() => return None,
                 Value::Text(text) => quote_string(text),
                 value => value.to_string(),

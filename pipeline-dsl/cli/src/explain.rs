@@ -7,7 +7,7 @@ use std::sync::Arc;
 use pipeline_dsl::internal::{Code, MemoryLoader, Request, Root, compile};
 use pipeline_outline::{Expr, Node, OptionId, Schedule, Settings, StepId, Value};
 
-use crate::history::{Instance, Subject};
+use crate::subject::{Instance, Subject};
 use crate::wording::{counted, did_you_mean};
 use crate::{Failure, condition};
 
@@ -49,7 +49,7 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
     for instance in &instances {
         let pass = instance.pass.decl.name.as_str();
         let count = counts.entry(pass).or_default();
-        *count += usize::from(instance.is_anchor());
+        *count += usize::from(instance.is_numbered());
         let title = if instance.is_anchor() { format!("{pass}[{count}]") } else { pass.to_owned() };
         if [Some(pass), instance.label, Some(&title)].contains(&Some(query.trim_end_matches("[*]"))) {
             found.push((title, instance));
@@ -68,6 +68,9 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
             .chain(instances.iter().filter_map(|instance| instance.label));
         let hint = match query.split_once('[').and_then(|(pass, _)| Some((pass, *counts.get(pass)?))) {
             Some((pass, count)) => Some(format!("`{pass}` has {}", counted(count, "instance", "instances"))),
+            None if subject.compilation.program.hooks.iter().any(|hook| hook.decl.name == query) => {
+                Some("that is a hook, whose steps `pipec view` shows".to_owned())
+            }
             None => did_you_mean(query, names),
         };
         let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();

@@ -66,7 +66,10 @@ impl Nesting<'_, '_> {
         let (kept, above) = match frames.iter().rposition(|frame| frame.level == level) {
             Some(open) => (open + 1, None),
             None => match self.walk_below(level, is_enter, frames) {
-                Some((at, walk)) => (at, Some(walk)),
+                Some(nearest) => match self.choose_walk(id, nearest, frames) {
+                    Some((at, walk)) => (at, Some(walk)),
+                    None => return unknown,
+                },
                 None => {
                     if !matches!(frames[0].kind, FrameKind::Unknown) {
                         self.report_no_walk(id, is_enter, frames);
@@ -109,6 +112,48 @@ impl Nesting<'_, '_> {
             self.check_open(id, open);
         }
         [&frames[..kept], &[Frame { level, kind: FrameKind::Entered(walk) }]].concat()
+    }
+
+    /// A walk that is open already comes before the nearest place for a new one. `None` after an error.
+    fn choose_walk(
+        &mut self,
+        id: StepId,
+        nearest: (usize, StepId),
+        frames: &[Frame],
+    ) -> Option<(usize, StepId)> {
+        let checker = &mut *self.checker;
+        let outline = checker.outline;
+        let level = outline.body_level(id);
+        let reach = checker.space.sets.and(checker.reach[id], checker.accepted);
+        let is_in = |inner: LevelId, outer: LevelId| outline.levels[inner].parents.contains(&outer);
+        for (at, frame) in frames.iter().enumerate().take(nearest.0 + 1) {
+            let FrameKind::Walk(walk) = frame.kind else { continue };
+            for &(other, open) in self.entered.get(&walk).into_iter().flatten() {
+                let is_rival = match at == nearest.0 {
+                    true => other != level && (is_in(level, other) || is_in(other, level)),
+                    false => other == level,
+                };
+                let both = if is_rival { checker.space.sets.and(open, reach) } else { NONE };
+                if is_rival && both == reach && reach != NONE && other == level {
+                    return Some((at, walk));
+                }
+                if both != NONE {
+                    let (name, other) = (&outline.levels[level].name, &outline.levels[other].name);
+                    let message = format!("it is not clear where this `{name}` walk goes");
+                    let error = Diagnostic::new(Code::NoOpenWalk, message)
+                        .at(checker.span(id), "")
+                        .label(
+                            checker.span(walk),
+                            format!("an entered `{other}` walk is open above this block"),
+                        )
+                        .note(checker.failing(both))
+                        .help("end that walk first with a `barrier` further out, or write it as a block");
+                    checker.found.push(error);
+                    return None;
+                }
+            }
+        }
+        Some(nearest)
     }
 
     /// The nearest walk that a `level` walk can stand above, and its place among the frames.

@@ -48,12 +48,20 @@ pub(super) struct Sighting {
     pub span: Span,
     pub is_edit: bool,
     pub reached: bool,
+    /// The edit that takes it out for every setting.
+    pub taken_out: Option<Span>,
 }
 
 pub(super) fn sightings(checker: &mut Checker<'_>) -> Vec<Sighting> {
     let mut sightings = Vec::new();
     for event in &checker.flow.events {
         let (span, is_edit) = match *event {
+            Event::Mark { mark: Mark::TakenOut { span, by, .. }, .. }
+                if by.kind != RemovalKind::Overridden && !by.conditional =>
+            {
+                sightings.push(Sighting { span, is_edit: false, reached: false, taken_out: Some(by.span) });
+                continue;
+            }
             Event::Open(step) if matches!(checker.outline.steps[step].kind, StepKind::Pass(_)) => {
                 (checker.span(step), false)
             }
@@ -70,6 +78,7 @@ pub(super) fn sightings(checker: &mut Checker<'_>) -> Vec<Sighting> {
             span,
             is_edit,
             reached: checker.space.sets.overlap(reach, checker.accepted),
+            taken_out: None,
         });
     }
     sightings
@@ -89,15 +98,18 @@ impl Coverage {
         let mut unreached: Vec<Sighting> =
             self.0.into_values().filter(|sighting| !sighting.reached).collect();
         unreached.sort_by_key(|sighting| sighting.span);
-        for Sighting { span, is_edit, .. } in unreached {
+        for Sighting { span, is_edit, taken_out, .. } in unreached {
             let message =
                 if is_edit { "no setting gives this edit an effect" } else { "no setting reaches this pass" };
-            reporter.report(
-                Diagnostic::new(Code::Unreachable, message)
-                    .at(span, "")
+            let warning = Diagnostic::new(Code::Unreachable, message).at(span, "");
+            reporter.report(match taken_out {
+                Some(edit) => warning
+                    .label(edit, "this takes it out")
+                    .help("overrides come before all edits; to bring back a disabled pass, insert it after that edit"),
+                None => warning
                     .note("the conditions around it contradict each other or a `set`, or hold only for rejected settings")
                     .help("correct the conditions, or remove it"),
-            );
+            });
         }
     }
 }

@@ -276,7 +276,8 @@ pipeline main: module provides emitted { if opt > O0 { emit; } }
 
 NoOpenWalk "E0027" "No walk for a barrier or enter"
 "`barrier LEVEL` needs an enclosing walk of that level, written or opened by an earlier `enter`, for every setting
-that reaches it. `enter LEVEL` needs an enclosing block that the level can stand above."
+that reaches it. `enter LEVEL` needs an enclosing block that the level can stand above. It cannot put its walk inside
+or around one that another `enter` put above the same block."
 "
 level module;
 level cgscc in module;
@@ -300,8 +301,9 @@ large. That takes dozens of options that all depend on each other. Fix some with
 with one option.";
 
 Unreachable "W0001" "No setting reaches this"
-"The conditions around a pass or an edit contradict each other, or a `set`, or hold only for rejected settings. A
-pass of a parent that a target's `set` turns off gets no warning."
+"The conditions around a pass or an edit contradict each other, or a `set`, or hold only for rejected settings. Or
+a target writes a pass that its own edits, or a parent's, always take out. A pass of a parent that a target turns off gets
+no warning."
 "
 level module;
 pass dce: module;

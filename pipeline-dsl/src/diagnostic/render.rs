@@ -1,9 +1,9 @@
 //! Diagnostics as text in rustc's manner, and as JSON.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use pipeline_outline::quote_json;
 
 use super::{Diagnostic, Label};
 use crate::source::SourceMap;
@@ -80,13 +80,13 @@ impl Diagnostic {
     /// One line of JSON. `docs/errors.md` describes the fields.
     pub fn to_json(&self, sources: &SourceMap) -> String {
         let list = |items: Vec<String>| format!("[{}]", items.join(","));
-        let strings = |texts: &[String]| list(texts.iter().map(|text| json_string(text)).collect());
+        let strings = |texts: &[String]| list(texts.iter().map(|text| quote_json(text)).collect());
         let primary = self.primary.iter().map(|label| json_label(label, true, sources));
         let spans = primary.chain(self.labels.iter().map(|label| json_label(label, false, sources)));
         let place = match self.span() {
             Some(span) => {
                 let (line, column) = sources[span.file].line_column(span.start);
-                format!(r#""file":{},"line":{line},"column":{column}"#, json_string(&sources[span.file].name))
+                format!(r#""file":{},"line":{line},"column":{column}"#, quote_json(&sources[span.file].name))
             }
             None => r#""file":null,"line":null,"column":null"#.into(),
         };
@@ -94,11 +94,11 @@ impl Diagnostic {
             r#"{{"severity":"{}","code":"{}","message":{},{place},"spans":{},"notes":{},"help":{},"rendered":{}}}"#,
             if self.is_error() { "error" } else { "warning" },
             self.code.id(),
-            json_string(&self.message),
+            quote_json(&self.message),
             list(spans.collect()),
             strings(&self.notes),
             strings(&self.helps),
-            json_string(&self.render(sources, false)),
+            quote_json(&self.render(sources, false)),
         )
     }
 }
@@ -123,18 +123,6 @@ fn json_label(label: &Label, is_primary: bool, sources: &SourceMap) -> String {
     let (line, column) = file.line_column(label.span.start);
     let (end_line, end_column) = file.line_column(label.span.end);
     let place = format!(r#""line":{line},"column":{column},"end_line":{end_line},"end_column":{end_column}"#);
-    let (name, message) = (json_string(&file.name), json_string(&label.message));
+    let (name, message) = (quote_json(&file.name), quote_json(&label.message));
     format!(r#"{{"file":{name},{place},"primary":{is_primary},"label":{message}}}"#)
-}
-
-fn json_string(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' | '\n' => quoted.extend(c.escape_default()),
-            _ if c.is_control() => _ = write!(quoted, "\\u{:04x}", u32::from(c)),
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "\""
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use pipeline_outline::{self as outline, LevelId, Outline};
+use pipeline_outline::{LevelId, Outline};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -10,7 +10,7 @@ use super::bindings::Table;
 use super::export::named_files;
 use super::names::snake;
 use super::{Emitter, allow};
-use crate::program::{Expansion, Param, Pipeline, Program};
+use crate::program::{Expansion, Pipeline, Program};
 
 impl Emitter<'_> {
     /// One function for each root level; the outermost is `registry`, and the others are named after their levels.
@@ -146,37 +146,11 @@ fn enclosing_levels(program: &Program, level: LevelId) -> usize {
 
 /// An outline with no steps and every declaration.
 fn declarations(program: &Program, root: LevelId) -> Outline {
-    let params = |params: &[Param]| {
-        params
-            .iter()
-            .map(|param| outline::Param { name: param.decl.name.clone(), ty: param.ty.clone() })
-            .collect()
-    };
     Outline {
         root,
-        levels: (program.levels.iter())
-            .map(|level| outline::LevelDecl {
-                name: level.decl.name.clone(),
-                parents: level.parents.clone(),
-                params: params(&level.params),
-            })
-            .collect(),
-        passes: (program.passes.iter())
-            .map(|pass| outline::PassDecl {
-                name: pass.decl.name.clone(),
-                levels: pass.levels.clone(),
-                params: params(&pass.params),
-                required: pass.required,
-            })
-            .collect(),
-        adaptors: (program.adaptors.iter())
-            .map(|adaptor| outline::AdaptorDecl {
-                name: adaptor.decl.name.clone(),
-                level: adaptor.level.unwrap_or(root),
-                parent: adaptor.parent,
-                params: params(&adaptor.params),
-            })
-            .collect(),
+        levels: program.levels.iter().map(Into::into).collect(),
+        passes: program.passes.iter().map(Into::into).collect(),
+        adaptors: program.adaptors.iter().map(Into::into).collect(),
         ..Outline::default()
     }
 }

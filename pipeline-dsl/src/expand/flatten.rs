@@ -9,7 +9,7 @@ use super::{Expander, Stop};
 use crate::exprs::{FALSE, TRUE};
 use crate::hash::IdMap;
 use crate::limits;
-use crate::program::{ClauseKind, EmptyHook, Expansion, Origin, Param, PipelineId, Removed};
+use crate::program::{ClauseKind, EmptyHook, Expansion, Origin, PipelineId, Removed};
 use crate::resolve::body::{Call, Kind};
 use crate::source::Span;
 
@@ -67,6 +67,7 @@ impl<'a> Flattener<'_, 'a> {
                     let is_step = scope.parent != scopes[scopes.len() - 1].parent;
                     self.events.extend(scope.parent.filter(|_| is_step).map(Event::Close));
                     if let Kind::Pipeline(pipeline) = tree.nodes[id].step.kind {
+                        let scope = self.unless_off(id, scope);
                         self.contract(pipeline, ClauseKind::Provides, Some(tree.nodes[id].step.span), scope);
                     }
                 }
@@ -77,6 +78,12 @@ impl<'a> Flattener<'_, 'a> {
 
     fn under(&mut self, scope: Scope, when: ExprId) -> Scope {
         Scope { when: self.expander.shared.exprs.and(scope.when, when), ..scope }
+    }
+
+    /// Where a splice counts as used. Its body has a scope of its own, since what edits hung there still runs.
+    fn unless_off(&mut self, id: NodeId, scope: Scope) -> Scope {
+        let on = self.expander.shared.exprs.not(self.tree.nodes[id].edits().off);
+        self.under(scope, on)
     }
 
     /// Returns the scope of the node's body.
@@ -92,7 +99,8 @@ impl<'a> Flattener<'_, 'a> {
                     self.out.empty_hooks.push(EmptyHook { cause, position, parent, when });
                 }
                 if node.empty_hook.is_some() && self.expander.program.hooks[hook].required {
-                    self.mark(Mark::EmptyHook { hook, span: node.step.span }, scope);
+                    let used = self.unless_off(id, scope);
+                    self.mark(Mark::EmptyHook { hook, span: node.step.span }, used);
                 }
                 let shadowed = &self.tree.shadowed[self.tree.shadowed.partition_point(|(at, _)| *at < id)..];
                 for (_, removed) in shadowed.iter().take_while(|(at, _)| *at == id) {
@@ -103,7 +111,8 @@ impl<'a> Flattener<'_, 'a> {
                 return scope;
             }
             Kind::Pipeline(pipeline) => {
-                self.contract(pipeline, ClauseKind::Requires, Some(node.step.span), scope);
+                let used = self.unless_off(id, scope);
+                self.contract(pipeline, ClauseKind::Requires, Some(node.step.span), used);
                 return scope;
             }
             Kind::Pass(ref call) => return self.pass(id, call, scope),
@@ -128,12 +137,24 @@ impl<'a> Flattener<'_, 'a> {
         }
     }
 
+    /// Whether an edit hung a step in this one that is not taken out along with it.
     fn holds_edits(&self, id: NodeId) -> bool {
-        self.tree.nodes[id].body.iter().any(|&inner| {
-            let edits = self.tree.nodes[inner].edits();
-            [&edits.before, &edits.after, &edits.replacements].iter().any(|patches| !patches.is_empty())
-                || self.holds_edits(inner)
-        })
+        let nodes = &self.tree.nodes;
+        let mut todo: Vec<(NodeId, bool)> = nodes[id].body.iter().map(|&inner| (inner, false)).collect();
+        while let Some((inner, is_hung)) = todo.pop() {
+            let (node, edits) = (&nodes[inner], nodes[inner].edits());
+            let acts = matches!(
+                node.step.kind,
+                Kind::Pass(_) | Kind::Reject(_) | Kind::Barrier(_) | Kind::Enter { .. }
+            );
+            if is_hung && acts && ![TRUE, nodes[id].edits().off].contains(&edits.off) {
+                return true;
+            }
+            let patches = edits.before.iter().chain(&edits.after).chain(&edits.replacements);
+            todo.extend(patches.flat_map(|patch| &patch.nodes).map(|&hung| (hung, true)));
+            todo.extend(node.body.iter().map(|&inner| (inner, is_hung)));
+        }
+        false
     }
 
     fn pass(&mut self, id: NodeId, call: &Call, scope: Scope) -> Scope {
@@ -205,7 +226,9 @@ impl<'a> Flattener<'_, 'a> {
 
     fn origin(&self, id: NodeId) -> Origin {
         let node = &self.tree.nodes[id];
+        let pass = |id: NodeId| self.tree.nodes[id].call().map(|call| call.pass);
         Origin {
+            takes_over: self.tree.replaced_by(id).any(|old| pass(old) == pass(id)),
             span: node.step.span,
             owner: node.place.owner,
             cause: node.place.cause,
@@ -255,30 +278,6 @@ impl<'a> Flattener<'_, 'a> {
         let text = text + program.properties.iter().map(|decl| 64 + decl.name.len()).sum::<usize>();
         self.expander.spend(text / 64 + limits::LINK_WORK * self.copier.exprs.len(), own.span)?;
 
-        let params = |params: &[Param]| {
-            params
-                .iter()
-                .map(|param| outline::Param { name: param.decl.name.clone(), ty: param.ty.clone() })
-                .collect()
-        };
-        let levels = program.levels.iter().map(|level| outline::LevelDecl {
-            name: level.decl.name.clone(),
-            parents: level.parents.clone(),
-            params: params(&level.params),
-        });
-        let passes = self.out.passes.iter().map(|&id| &program.passes[id]).map(|pass| outline::PassDecl {
-            name: pass.decl.name.clone(),
-            levels: pass.levels.clone(),
-            params: params(&pass.params),
-            required: pass.required,
-        });
-        let adaptors =
-            self.out.adaptors.iter().map(|&id| &program.adaptors[id]).map(|adaptor| outline::AdaptorDecl {
-                name: adaptor.decl.name.clone(),
-                level: adaptor.level.unwrap_or_default(),
-                parent: adaptor.parent,
-                params: params(&adaptor.params),
-            });
         let contract = |kind| {
             base.clauses.iter().filter(|clause| clause.kind == kind).map(|clause| clause.property).collect()
         };
@@ -286,12 +285,12 @@ impl<'a> Flattener<'_, 'a> {
             name: own.name.clone(),
             docs: own.docs.clone(),
             root: base.level.unwrap_or_default(),
-            levels: levels.collect(),
+            levels: program.levels.iter().map(Into::into).collect(),
             properties: program.properties.iter().map(|property| property.name.clone()).collect(),
             options,
             exprs: std::mem::take(&mut self.copier.exprs),
-            passes: passes.collect(),
-            adaptors: adaptors.collect(),
+            passes: self.out.passes.iter().map(|&id| (&program.passes[id]).into()).collect(),
+            adaptors: self.out.adaptors.iter().map(|&id| (&program.adaptors[id]).into()).collect(),
             requires: contract(ClauseKind::Requires),
             provides: contract(ClauseKind::Provides),
             ..std::mem::take(&mut self.out.outline)

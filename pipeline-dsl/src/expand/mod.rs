@@ -1,6 +1,7 @@
 //! One pipeline or target to its outline: first hooks and overrides, then each target's edits from the base down.
 
 mod anchors;
+mod declarations;
 mod edits;
 mod flatten;
 pub(crate) mod flow;

@@ -87,7 +87,15 @@ impl<'a> Expander<'a> {
         self.tree.nodes.push(Node { step, place, body: Vec::new(), empty_hook: None, edits: None });
         self.substance += usize::from(matches!(step.kind, Kind::Pass(_) | Kind::Reject(_) | Kind::Faulty(_)));
         // A walk does nothing by itself, so taking it out would only lose what edits hang in it.
-        if matches!(step.kind, Kind::Pass(_) | Kind::Reject(_) | Kind::Barrier(_) | Kind::Enter { .. }) {
+        if matches!(
+            step.kind,
+            Kind::Pass(_)
+                | Kind::Reject(_)
+                | Kind::Barrier(_)
+                | Kind::Enter { .. }
+                | Kind::Hook(_)
+                | Kind::Pipeline(_)
+        ) {
             for replaced in self.tree.replaced_by(id).collect::<Vec<_>>() {
                 self.tree.nodes[replaced].edits_mut().stand_ins.push(id);
             }
@@ -222,6 +230,7 @@ impl<'a> Expander<'a> {
                         owner: place.owner,
                         cause: place.cause,
                         removals: vec![removal],
+                        takes_over: false,
                     };
                     let label = call.label.as_ref().map(|label| label.name.clone());
                     self.tree

@@ -6,7 +6,7 @@ use crate::source::{FileId, Span};
 
 /// The text of a file, and what is wrong with its bytes. After a wrong encoding the text is a best guess, so that
 /// the rest can still be checked. A file that is too large or binary has no text.
-pub(super) fn decode(file: FileId, bytes: Vec<u8>) -> (Option<String>, Option<Diagnostic>) {
+pub fn decode(file: FileId, bytes: Vec<u8>) -> (Option<String>, Option<Diagnostic>) {
     let start = Span::new(file, 0..0);
     let wrong =
         |message: &str| Diagnostic::new(Code::Encoding, message).at(start, "").help("save the file as UTF-8");

@@ -1,6 +1,6 @@
 //! Follows imports from the root files, and parses each file once.
 
-mod decode;
+pub(crate) mod decode;
 mod loader;
 
 use std::collections::HashMap;
@@ -192,7 +192,10 @@ impl Walk<'_> {
             None if tried.is_empty() && shipped().next().is_some() => {
                 "if the file ships in another crate, add that crate as a library".into()
             }
-            None => "a path is relative to the importing file, or else to an include path".into(),
+            None => {
+                "a path is relative to the importing file, or else to an include path, such as pipec's `-I`"
+                    .into()
+            }
         })
     }
 

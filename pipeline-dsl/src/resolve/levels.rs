@@ -101,6 +101,7 @@ impl Checker<'_> {
                 let at = if adaptor.parent.is_some() { &adaptor.parent } else { &adaptor.level };
                 (&adaptor.decl, "adaptor", at.as_slice())
             }
+            Kind::Super => return self.check_super(step, block),
             _ => return,
         };
         // No level at all is left by an error in the declaration, except for a level that has no parent.
@@ -131,6 +132,20 @@ impl Checker<'_> {
                 .label(block.span, format!("{} is at the `{here}` level", block.what))
                 .help(help),
         );
+    }
+
+    /// `super` stands only in an override, whose own level is the outermost.
+    fn check_super(&mut self, step: &Step, block: Block<'_>) {
+        if self.enclosing[0] != block.level {
+            let (hook, here) = (self.name(self.enclosing[0]), self.name(block.level));
+            let message =
+                format!("`super` is the steps of a `{hook}` hook, but it stands in a `{here}` block");
+            let error = Diagnostic::new(Code::WrongLevel, message)
+                .at(step.span, format!("this runs at the `{hook}` level"))
+                .label(block.span, format!("{} is at the `{here}` level", block.what))
+                .help("move it out of this block");
+            self.reporter.report(error);
+        }
     }
 
     fn name(&self, level: LevelId) -> &str {

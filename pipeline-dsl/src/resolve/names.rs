@@ -125,7 +125,7 @@ impl<'a> Resolver<'a> {
         self.reporter.report(match first.span {
             Some(span) => error
                 .label(span, format!("first declared here, as {}", first.sort.with_article()))
-                .help("rename one of them, or remove it"),
+                .help("remove this one if both mean the same, or else rename it"),
             None => error.help("this option is built in; choose another name"),
         });
     }

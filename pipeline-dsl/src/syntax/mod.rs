@@ -1,13 +1,14 @@
 //! Text to syntax tree. Knows one file at a time, and no meaning of any name.
 
 pub mod ast;
-mod explain;
+mod mistakes;
 mod recover;
 mod scan;
 mod text;
 mod tree;
 
 use self::grammar::{Grammar, Rule};
+pub use self::mistakes::ITEM_KEYWORDS;
 use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::source::FileId;

@@ -8,7 +8,7 @@ use std::ops::Range;
 use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 
-use super::explain::{self, Failure, ITEM_KEYWORDS};
+use super::mistakes::{self, Failure, ITEM_KEYWORDS};
 use super::scan::Scanned;
 use super::text::is_name_char;
 use super::tree::Builder;
@@ -119,14 +119,14 @@ impl ItemParser<'_> {
             self.unclosed = self.unclosed.saturating_sub(open.len());
             let limit = self.tokens[statement - 1].end as usize;
             let brace = self.span(self.likely_unclosed(first..statement).unwrap_or(open[open.len() - 1]));
-            self.diagnostics.push(explain::unclosed_brace(brace, self.span(statement - 1)));
+            self.diagnostics.push(mistakes::unclosed_brace(brace, self.span(statement - 1)));
             return Mended::Closed { limit, braces: open.len() };
         }
 
         let ends_line = found == self.tokens.len() || self.token(found) == "}" || self.starts_line(found);
         if found > statement && ends_line && expected.contains(&Rule::semicolon) {
             let end = self.tokens[found - 1].end as usize;
-            self.diagnostics.push(explain::missing_semicolon(self.span(found - 1)));
+            self.diagnostics.push(mistakes::missing_semicolon(self.span(found - 1)));
             if self.text.as_bytes()[end].is_ascii_whitespace() {
                 self.text.replace_range(end..end + 1, ";");
                 self.tokens.insert(found, Span::new(self.file, end..end + 1));
@@ -136,7 +136,7 @@ impl ItemParser<'_> {
             let words: Vec<&str> = (statement..=found).map(|at| self.token(at)).collect();
             let (head, span) = (self.span(statement), self.span(found));
             let failure = Failure { words: &words, head, span, expected, in_block };
-            self.diagnostics.push(explain::unexpected(&failure));
+            self.diagnostics.push(mistakes::unexpected(&failure));
         }
 
         let end = self.statement_end(statement, found, in_block);

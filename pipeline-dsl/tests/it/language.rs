@@ -2,7 +2,7 @@
 
 use pipeline_dsl::internal::{CauseKind, RemovalKind, camel_case, quote_name};
 
-use crate::support::{accept, codes, compile, schedule, try_schedule};
+use crate::support::{accept, accept_undone_edits, codes, compile, schedule, try_schedule};
 
 const ITEMS: &str = "
     level module; level cgscc in module; level function in module, cgscc; level loop in function;
@@ -17,7 +17,7 @@ fn check(base: &str, targets: &[&str], expected: &[(&str, &str)]) {
     for (parent, edits) in targets.iter().enumerate() {
         text += &format!("target t{} extends t{parent} {{ {edits} }}", parent + 1);
     }
-    let compilation = accept(&text);
+    let compilation = accept_undone_edits(&text);
     for (settings, passes) in expected {
         assert_eq!(
             schedule(&compilation, &format!("t{}", targets.len()), settings),
@@ -278,4 +278,62 @@ fn a_half_written_file_still_has_its_references() {
         compilation.program.references.iter().filter(|reference| reference.definition == definition).count(),
         2
     );
+}
+
+#[test]
+fn a_splice_that_is_taken_out_asks_for_nothing() {
+    let text = format!(
+        "{ITEMS} property s; pass make: module provides s; pass lose: module destroys s;
+        pipeline sub: module requires s provides s {{ make; }} pipeline bare: module {{ make; p; }}
+        target first extends bare {{ replacePass p {{ sub; }} }}
+        target last extends first {{ replacePass p {{ a; }} insertBefore p {{ lose; }} }}"
+    );
+    assert_eq!(schedule(&accept(&text), "last", ""), "make,lose,a");
+}
+
+#[test]
+fn a_barrier_goes_even_if_its_steps_were_replaced() {
+    let edits =
+        ["replacePass p { barrier module { c; } }", "replacePass c { e; }", "if x { disablePass p; }"];
+    check("function { a; p; b; }", &edits, &[("", "function(a),e,function(b)"), ("x=true", "function(a,b)")]);
+}
+
+#[test]
+fn super_must_stand_at_its_hooks_level() {
+    let with = |steps: &str| {
+        compile(&format!(
+            "{ITEMS} hook h: function {{ a; }} pipeline base: module {{ function {{ h; }} }}
+            target t extends base {{ override h {{ {steps} }} }}"
+        ))
+    };
+    assert_eq!(codes(&with("loop { super; }")), ["E0012"]);
+    assert_eq!(codes(&with("barrier module { super; }")), ["E0012"]);
+    assert_eq!(schedule(&with("barrier module { function { super; } }"), "t", ""), "function(a)");
+}
+
+#[test]
+fn a_targets_own_pass_that_an_edit_always_takes_out_is_a_warning() {
+    let with = |edits: &str| {
+        let base = "hook h: module; pipeline base: module { p; h; } target u extends base { disablePass p; }";
+        codes(&compile(&format!("{ITEMS} {base} target t extends u {{ {edits} }}")))
+    };
+    assert_eq!(with("override h { p(n = 1); }"), ["W0001"]);
+    assert_eq!(with("replacePass p { a; } replacePass p { b; }"), ["W0001"]);
+    assert_eq!(with("replacePass p { a; } if x { replacePass p { b; } }"), [""; 0]);
+}
+
+#[test]
+fn enter_goes_to_the_walk_that_is_open() {
+    let with = |steps: &str| {
+        compile(&format!(
+            "level m; level c in m, f; level d in m, c; level f in m, c, d, f; option x: bool = false;
+            pass p, q: f; pipeline t: m {{ f {{ {steps} }} }}"
+        ))
+    };
+    let nested = with("enter c; f { p; enter c; q; }");
+    assert_eq!((codes(&nested), schedule(&nested, "t", "").as_str()), (vec![], "c(f(f(p)),f(f(q)))"));
+    assert_eq!(codes(&with("enter c; repeat 2 { f { p; enter c; q; } }")), ["E0028"]);
+    assert_eq!(codes(&with("if x { enter c; } f { p; enter c; q; }")), ["E0027"]);
+    assert_eq!(codes(&with("enter c; p; enter d; q;")), ["E0027"]);
+    assert_eq!(schedule(&with("enter c; p; barrier m; enter d; q;"), "t", ""), "c(f(p)),d(f(q))");
 }

@@ -2,7 +2,7 @@
 
 use pipeline_dsl::internal::Compilation;
 
-use crate::support::{accept, assert_file, codes, compile, compile_files, schedule};
+use crate::support::{accept, accept_undone_edits, assert_file, codes, compile, compile_files, schedule};
 
 const ITEMS: &str = "level m in m; option x: bool = true; pass a: m;\n";
 /// Far more than the stack would take, if any stage recursed along a chain.
@@ -47,7 +47,7 @@ fn imports(depth: usize) -> Compilation {
 
 #[test]
 fn nesting_at_the_limit_is_accepted() {
-    deep(64).iter().for_each(|text| _ = accept(text));
+    deep(64).iter().for_each(|text| _ = accept_undone_edits(text));
     accept(&pipeline(&nested("if x {", &format!("if {} {{ a; }}", nested("(", "x", ")", 64)), "}", 63)));
     assert_eq!(imports(64).render(false), "");
 }
@@ -153,4 +153,13 @@ fn conditions_that_no_order_suits_are_an_error() {
     };
     let compilation = compile(&pairs(&[3, 7, 11, 17].map(shuffled).concat()));
     assert_file("tests/errors/too-complex.stderr", &compilation.render(false));
+}
+
+#[test]
+fn a_syntax_error_deep_in_keyword_blocks_is_found_at_once() {
+    for head in ["if x { } else {", "if (x) {", "if ( true ) {", "sealed {"] {
+        let steps = format!("{}a b c;{}", head.repeat(60), "}".repeat(60));
+        let text = format!("level m; option x: bool = true; pass a: m; pipeline p: m {{ {steps} }}");
+        assert!(codes(&compile(&text)).contains(&"E0001"), "{head}");
+    }
 }

@@ -25,6 +25,17 @@ pub fn accept(text: &str) -> Compilation {
     compilation
 }
 
+/// [`accept`], for edits that undo each other on purpose.
+#[track_caller]
+pub fn accept_undone_edits(text: &str) -> Compilation {
+    let mut compilation = compile(text);
+    compilation.diagnostics.retain(|found| {
+        found.labels.iter().all(|label| label.message != "this takes it out") || found.is_error()
+    });
+    assert_eq!(compilation.render(false), "");
+    compilation
+}
+
 pub fn codes(compilation: &Compilation) -> Vec<&'static str> {
     compilation.diagnostics.iter().map(|diagnostic| diagnostic.code.id()).collect()
 }

@@ -51,7 +51,7 @@ fn watching() -> [Arg; 12] {
         many("print-after", "ANCHOR", "Print the unit after this pass"),
         switch("print-changed", "Print each change that a pass makes, as a diff"),
         many("only-unit", "NAME", "Print only this unit and those inside it"),
-        switch("verify-each", "Run the IR's verifier after each pass"),
+        switch("verify-each", "Run the IR's verifier before and after each pass"),
         switch("check-passes", "Catch a pass that misreports what it changed or preserved"),
         once("bisect-limit", "N", "Run only the first N optional pass runs; implies -j 1")
             .value_parser(value_parser!(u64)),

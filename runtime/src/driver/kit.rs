@@ -87,9 +87,13 @@ impl Kit {
             return Err(complaint);
         }
         let coverages: [(Option<&Coverage>, &str, &str); 3] = [
-            (self.verify.as_ref().map(|verify| &verify.coverage), "--verify-each", "verified"),
-            (self.check.as_ref().map(|check| &check.coverage), "--check-passes", "printed"),
-            (self.dump.as_ref().map(|dump| &dump.coverage), "--print-changed", "printed"),
+            (
+                self.verify.as_ref().map(|verify| &verify.coverage),
+                "--verify-each",
+                "verified (`Level::verify`)",
+            ),
+            (self.check.as_ref().map(|check| &check.coverage), "--check-passes", "printed (`Level::print`)"),
+            (self.dump.as_ref().map(|dump| &dump.coverage), "--print-changed", "printed (`Level::print`)"),
         ];
         let mut warnings = String::new();
         for (coverage, flag, done) in coverages {

@@ -127,7 +127,8 @@ impl<L: Level> Setup<L> {
             return Ok(definition);
         }
         Err(SetupError(format!(
-            "cannot load `{name}` from `{}`: this program was built without a registry of its passes",
+            "cannot load `{name}` from `{}`: this program was built without a registry of its passes\n\
+             Its author can add one: the feature `load`, `#![registry]` and `Setup::registry`",
             file.display()
         )))
     }

@@ -218,7 +218,9 @@ impl<'a> Fit<'a> {
         self.errors.push(
             Diagnostic::new(Code::UnknownName, message)
                 .at(decl.span, "")
-                .note(format!("a file that is loaded at run time cannot add a new {kind}"))
+                .note(
+                    "a file that is loaded at run time can declare only what the program has or can look up",
+                )
                 .maybe_help(nearest(&decl.name, known).map(|near| format!("did you mean `{near}`?"))),
         );
     }

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use crate::tokens::{Kind, Token, tokens};
+use pipeline_dsl::internal::ITEM_KEYWORDS;
 
-pub const ITEM_KEYWORDS: [&str; 10] =
-    ["import", "level", "property", "option", "required", "pass", "adaptor", "hook", "pipeline", "target"];
+use crate::tokens::{Kind, Token, tokens};
 
 pub struct Cursor<'a> {
     /// For each block around the cursor, outermost first, the tokens before its `{`.

@@ -4,7 +4,7 @@ use pipeline_dsl::internal::{CauseId, CauseKind, Origin, PipelineId};
 use pipeline_outline::{Effect, Expr, OptLevel, OptionDecl, Settings, StepId, StepKind, Type, Value};
 use serde_json::{Value as Json, json};
 
-use crate::history::{Instance, Subject};
+use crate::subject::{Instance, Subject};
 use crate::{Failure, condition};
 
 pub fn outline(subject: Subject<'_>, settings: &Settings) -> Result<Json, Failure> {

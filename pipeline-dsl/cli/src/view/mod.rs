@@ -5,7 +5,7 @@ mod data;
 use pipeline_outline::Settings;
 
 use crate::Failure;
-use crate::history::Subject;
+use crate::subject::Subject;
 
 const SCRIPT: &str = concat!(include_str!("schedule.js"), include_str!("draw.js"), include_str!("page.js"));
 

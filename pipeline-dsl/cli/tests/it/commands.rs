@@ -153,3 +153,19 @@ fn bash_completes_commands_and_flags() {
         COMP_WORDS=(pipec print --format l); COMP_CWORD=3; _pipec pipec l --format; echo "${COMPREPLY[@]}""#;
     assert_eq!(Sandbox::new().run("bash", &["-c", script], "").ok(), "import-llvm\nllvm\n");
 }
+
+#[test]
+fn fmt_names_a_wrong_encoding() {
+    let sandbox = Sandbox::new();
+    sandbox.write("wide.pipeline", b"\xff\xfel\0");
+    sandbox.write("latin.pipeline", b"level m;\n// caf\xe9\n");
+    assert_has(&sandbox.pipec(&["fmt", "wide.pipeline"]).fails(1), &["UTF-16", "save the file as UTF-8"]);
+    assert_has(&sandbox.pipec(&["fmt", "latin.pipeline"]).fails(1), &["line 2", "Latin-1"]);
+}
+
+#[test]
+fn a_choice_of_one_is_printed_so_that_it_checks() {
+    let sandbox = Sandbox::new();
+    sandbox.write("one.pipeline", "level m; pass o(k: \"only\" = only): m; pipeline p: m { o; }");
+    sandbox.shell("pipec print one.pipeline p | pipec check -").ok();
+}

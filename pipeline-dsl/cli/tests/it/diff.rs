@@ -43,3 +43,11 @@ fn a_printed_pipeline_pins_the_real_one() {
         &["-         inline(threshold = 50);", "+         inline(threshold = 225);"],
     );
 }
+
+#[test]
+fn a_default_that_is_written_out_is_no_difference() {
+    let sandbox = Sandbox::new();
+    let text = "level m; pass o(f: bool = false): m; pipeline a: m { o; } pipeline b: m { o(f = false); }";
+    sandbox.write("same.pipeline", text);
+    assert_eq!(sandbox.pipec(&["diff", "same.pipeline", "a", "b"]).ok(), "");
+}

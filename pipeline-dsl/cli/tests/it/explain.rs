@@ -78,3 +78,13 @@ fn every_code_is_explained_and_its_example_gets_it() {
     assert_has(&sandbox.pipec(&["explain", "E9999"]).fails(1), &["no code E9999", "E0012"]);
     assert_has(&sandbox.pipec(&["explain", "gpu.pipeline"]).fails(2), &["FILE NAME PASS"]);
 }
+
+#[test]
+fn a_replacement_by_the_same_pass_takes_no_number() {
+    let sandbox = Sandbox::new();
+    let text = "level m; pass p(n: int): m; pipeline base: m { p(n = 1); p(n = 3); }
+        target t extends base { replacePass p[1] { p(n = 2); } }";
+    sandbox.write("same.pipeline", text);
+    let text = sandbox.pipec(&["explain", "same.pipeline", "t", "p[2]"]).ok();
+    assert_has(&text, &["has 1 instance", "the step `p(n = 3)`"]);
+}

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use pipeline_dsl::internal::{CauseKind, quote_name};
 
 use super::{Completer, Kind};
-use crate::history::{Instance, Subject};
+use crate::subject::{Instance, Subject};
 
 impl<'a> Completer<'a> {
     /// The target around the cursor; or, if it has too many errors to be expanded, its parent.
@@ -84,7 +84,8 @@ impl<'a> Completer<'a> {
         let is_counted = |instance: &&&Instance<'_>| {
             let is_own =
                 |kind: &CauseKind| matches!(kind, CauseKind::Edit { target, .. } if *target == subject.id);
-            !subject.expansion.chain(instance.origin).any(|cause| is_own(&cause.kind))
+            instance.is_numbered()
+                && !subject.expansion.chain(instance.origin).any(|cause| is_own(&cause.kind))
         };
         let instances = subject.instances();
         let mut by_pass = BTreeMap::<&str, Vec<&Instance<'a>>>::new();
@@ -94,7 +95,7 @@ impl<'a> Completer<'a> {
         for (name, all) in by_pass {
             let (name, mut anchors) = (quote_name(name), BTreeSet::new());
             let takes_all = all.iter().any(allows) && !all.iter().any(is_sealed);
-            let is_ambiguous = is_insertion && all.len() > 1;
+            let is_ambiguous = is_insertion && all.iter().filter(|one| one.is_numbered()).count() > 1;
             if takes_all {
                 anchors.insert(if is_ambiguous { format!("{name}[*]") } else { name.to_string() });
             }

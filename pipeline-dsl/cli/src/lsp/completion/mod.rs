@@ -3,11 +3,11 @@
 mod edits;
 mod steps;
 
-use pipeline_dsl::internal::{Compilation, Decl, Program, quote_name};
+use pipeline_dsl::internal::{Compilation, Decl, ITEM_KEYWORDS, Program, quote_name};
 use pipeline_outline::{LevelId, OptLevel, Type};
 use serde_json::{Value, json};
 
-use super::cursor::{self, Cursor, ITEM_KEYWORDS};
+use super::cursor::{self, Cursor};
 use super::navigation::signature;
 use super::position::Lines;
 use super::workspace::{Document, Workspace};
@@ -92,7 +92,7 @@ impl<'a> Completer<'a> {
             .rev()
             .find(|word| matches!(**word, "requires" | "provides" | "destroys" | "in" | "if" | "="));
         match (statement, clause.copied()) {
-            ([], _) => self.words(Kind::Keyword, &ITEM_KEYWORDS),
+            ([], _) => self.words(Kind::Keyword, ITEM_KEYWORDS),
             (["required"], _) => self.words(Kind::Keyword, &["pass", "hook"]),
             (["target", _], _) => self.words(Kind::Keyword, &["extends"]),
             (["target", _, "extends"], _) => {

@@ -5,7 +5,8 @@ use super::text::is_name_char;
 use crate::diagnostic::{Code, Diagnostic, nearest, shorten, word_list};
 use crate::source::Span;
 
-pub(super) const ITEM_KEYWORDS: &[&str] =
+/// The words that an item can start with.
+pub const ITEM_KEYWORDS: &[&str] =
     &["import", "level", "property", "option", "pass", "adaptor", "hook", "pipeline", "target", "required"];
 const STEP_KEYWORDS: &[&str] = &["if", "else", "repeat", "parallel", "barrier", "enter", "reject", "sealed"];
 const EDIT_KEYWORDS: &[&str] =

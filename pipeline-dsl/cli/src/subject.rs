@@ -28,6 +28,11 @@ impl Instance<'_> {
     pub fn is_anchor(&self) -> bool {
         self.origin.removals.iter().all(|removal| removal.kind != RemovalKind::Overridden)
     }
+
+    /// Whether `PASS[N]` counts it.
+    pub fn is_numbered(&self) -> bool {
+        self.is_anchor() && !self.origin.takes_over
+    }
 }
 
 /// One line of an instance's history.
