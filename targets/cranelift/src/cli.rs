@@ -1,6 +1,7 @@
 //! The command line of `pipe-clif`.
 
 use std::error::Error;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -63,7 +64,9 @@ fn run(
     definition: fn(Arch) -> Definition<Module>,
     registry: fn() -> Registry<Module>,
 ) -> Result<ExitCode, Box<dyn Error>> {
-    let mut module = arguments.file.as_ref().map_or_else(|| Module::parse("", ""), Module::read)?;
+    let module = arguments.file.as_ref().map_or_else(|| Module::parse("", ""), Module::read)?;
+    // The process is about to end, and freeing a large module piece by piece would only delay that.
+    let mut module = ManuallyDrop::new(module);
     let target = arguments.target(&module)?;
     arguments.protect_input()?;
 
@@ -88,7 +91,7 @@ fn run(
     if arguments.flags.start.is_some() && target.isa(false).flags().enable_verifier() {
         levels::verify_all(&module.functions, &target)?;
     }
-    if driver.run(&mut module, &target)?.stopped {
+    if driver.run(&mut *module, &target)?.stopped {
         output::file(arguments.output.as_deref().unwrap_or(Path::new("-")), module.to_string())?;
         return Ok(ExitCode::SUCCESS);
     }

@@ -134,3 +134,9 @@ fn numbered_symbol(name: &UserExternalName) -> String {
 pub(crate) fn instructions(function: &ir::Function) -> impl Iterator<Item = ir::Inst> {
     function.layout.blocks().flat_map(|block| function.layout.block_insts(block))
 }
+
+/// Every value number of `function`, with those that the text left unused. `DataFlowGraph::values` spends more on
+/// leaving them out than a quick test of each value takes.
+pub(crate) fn value_numbers(function: &ir::Function) -> impl Iterator<Item = ir::Value> + use<> {
+    (0..function.dfg.num_values() as u32).map(ir::Value::from_u32)
+}

@@ -10,6 +10,7 @@ use pipeline_runtime::{Context, Preserved, Unit, preserve};
 
 use crate::analyses::{Cfg, ControlFlow, Dominators, Loops};
 use crate::error::{Error, Result, guarded};
+use crate::module::value_numbers;
 use crate::transform::{f16, inline, unroll};
 use crate::{Cgscc, Function, Loop};
 
@@ -53,8 +54,9 @@ pub fn remove_constant_phis(
 
 /// `resolve-aliases`: replaces each use of an alias with the value that it stands for.
 pub fn resolve_aliases(function: &mut Function) -> Preserved {
-    let dfg = &mut function.ir.dfg;
-    if !dfg.values().any(|value| dfg.value_is_alias(value)) {
+    let (mut values, dfg) = (value_numbers(&function.ir), &mut function.ir.dfg);
+    // An unused number is an alias with no type.
+    if !values.any(|value| dfg.value_is_alias(value) && !dfg.value_type(value).is_invalid()) {
         return Preserved::UNCHANGED;
     }
     dfg.resolve_all_aliases();

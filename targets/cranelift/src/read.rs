@@ -1,5 +1,6 @@
 //! Reads `.clif` files.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::Path;
@@ -74,28 +75,36 @@ fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<&'a str> {
 struct Source<'a> {
     name: &'a str,
     text: &'a str,
-    lines: Vec<&'a str>,
+    /// Made only for messages and `; run:` lines.
+    lines: OnceCell<Vec<&'a str>>,
 }
 
 impl<'a> Source<'a> {
     fn new(name: &'a str, text: &'a str) -> Self {
-        Self { name, text, lines: text.lines().collect() }
+        Self { name, text, lines: OnceCell::new() }
+    }
+
+    fn lines(&self) -> &[&'a str] {
+        self.lines.get_or_init(|| self.text.lines().collect())
     }
 
     /// The line that `part`, a slice of the text, starts on.
     fn line_of(&self, part: &str) -> usize {
-        self.lines.partition_point(|line| line.as_ptr() <= part.as_ptr())
+        self.lines().partition_point(|line| line.as_ptr() <= part.as_ptr())
     }
 
     fn header(&self) -> Vec<String> {
-        let lines = self.lines.iter().map(|line| without_comment(line).trim());
+        let lines = self.text.lines().map(|line| without_comment(line).trim());
         let lines = lines.take_while(|line| !line.starts_with("function"));
         lines.filter(|line| !line.is_empty()).map(str::to_owned).collect()
     }
 
     /// Finds what the parser would misread or choke on.
     fn check_lines(&self) -> Result<()> {
-        for (index, line) in self.lines.iter().enumerate() {
+        if !self.text.contains('\r') && !has_long_name(self.text.as_bytes()) {
+            return Ok(());
+        }
+        for (index, line) in self.lines().iter().enumerate() {
             let problem = if line.trim_end().contains('\r') {
                 // The first comment would swallow the rest of the file.
                 Some("this line ends in a lone carriage return; save the file with LF or CRLF".to_owned())
@@ -117,7 +126,7 @@ impl<'a> Source<'a> {
         };
         // The parser may read on past a stray character, and complain lines later.
         let code: fn(&str) -> &str = |line| line.split([';', '"']).next().unwrap_or(line);
-        let mut read = self.lines.iter().take(error.location.line_number);
+        let mut read = self.lines().iter().take(error.location.line_number);
         match read.position(|line| advice(code(line.trim_start_matches([' ', '\t']))).is_some()) {
             Some(index) => self.error_on(index + 1, "unexpected character", code),
             None => self.error_on(error.location.line_number, message, code),
@@ -126,8 +135,8 @@ impl<'a> Source<'a> {
 
     /// An error that shows the line, with advice on the `part` of it that was being read.
     fn error_on(&self, number: usize, message: &str, part: fn(&str) -> &str) -> Error {
-        let number = number.clamp(1, self.lines.len().max(1));
-        let line = self.lines.get(number - 1).map_or("", |line| line.trim_matches([' ', '\t']));
+        let number = number.clamp(1, self.lines().len().max(1));
+        let line = self.lines().get(number - 1).map_or("", |line| line.trim_matches([' ', '\t']));
         let shown: String = line.chars().take(160).map(|c| if c.is_control() { ' ' } else { c }).collect();
         let help = advice(part(line)).map(|advice| format!("\n  help: {advice}")).unwrap_or_default();
         Error::at(self.name, number, format_args!("{message}\n    {shown}{help}"))
@@ -172,17 +181,25 @@ fn without_comment(line: &str) -> &str {
 /// The parser fills its tables up to each entity's number, so `v4000000000` would take 32 GB.
 fn huge_entity(code: &str) -> Option<&str> {
     const KINDS: [&str; 9] = ["v", "ss", "dss", "gv", "sig", "fn", "dt", "region", "const"];
-    let mut run = 0;
-    let long_number = code.bytes().any(|byte| {
-        run = if byte.is_ascii_digit() { run + 1 } else { 0 };
-        run > 7
-    });
-    if !long_number {
+    if !has_long_name(code.as_bytes()) {
         return None;
     }
     code.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '%' | '"')).find(|word| {
         let kind = word.trim_end_matches(|c: char| c.is_ascii_digit());
         KINDS.contains(&kind) && word.len() - kind.len() > 7
+    })
+}
+
+/// Whether eight digits follow a letter other than the `x` of `0x`. Any such run covers an eighth byte, so most of
+/// the text need not be looked at.
+fn has_long_name(text: &[u8]) -> bool {
+    const DIGITS: usize = 8;
+    (0..text.len()).step_by(DIGITS).filter(|&at| text[at].is_ascii_digit()).any(|at| {
+        let digits =
+            text[at.saturating_sub(DIGITS)..at].iter().rev().take_while(|byte| byte.is_ascii_digit());
+        let (before, after) = text.split_at(at - digits.count());
+        before.last().is_some_and(|&letter| letter.is_ascii_lowercase() && letter != b'x')
+            && after.get(..DIGITS).is_some_and(|run| run.iter().all(u8::is_ascii_digit))
     })
 }
 

@@ -63,6 +63,10 @@ fn mistakes_name_their_line() {
     refused(ANSWER.replace("iconst", "icnst"), &["in.clif:3:", "icnst"]);
     refused(ANSWER.replace("}\n", ""), &["in.clif:4:"]);
     refused(ANSWER.replace("v0", "v4000000000"), &["in.clif:3:", "numbered too high"]);
+    // The quick search for such numbers looks at every eighth byte.
+    for shift in 0..8 {
+        refused(" ".repeat(shift) + &ANSWER.replace("v0", "v10000000"), &["in.clif:3:", "numbered too high"]);
+    }
     refused(ANSWER.repeat(2), &["in.clif:6:", "%f is already defined on line 1"]);
     refused(format!("{ANSWER}; run: %f(1) == 42"), &["in.clif:6:", "%f() -> i32"]);
     refused(format!("{ANSWER}; run %f() == 42"), &["in.clif:6:", "colon"]);

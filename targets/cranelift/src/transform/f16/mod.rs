@@ -13,6 +13,7 @@ use cranelift_codegen::ir::{
 };
 
 use crate::error::{Error, Result};
+use crate::module::value_numbers;
 use convert::{narrow, to_bits, widen};
 
 const SIGN: i64 = 0x8000;
@@ -22,7 +23,7 @@ const MAGNITUDE: i64 = 0x7fff;
 /// cannot lower even then.
 pub(crate) fn legalize(function: &mut Function, native: bool) -> Result<usize> {
     let mut rewritten = 0;
-    if !function.dfg.values().any(|value| function.dfg.value_type(value).lane_type() == F16) {
+    if !value_numbers(function).any(|value| function.dfg.value_type(value).lane_type() == F16) {
         return Ok(rewritten);
     }
     let mut at = FuncCursor::new(function);
