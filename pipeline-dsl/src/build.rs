@@ -178,7 +178,7 @@ fn tokens(
     let is_type = |tokens: &TokenStream| syn::parse2::<syn::TypePath>(tokens.clone()).is_ok();
     emit::emit(
         compilation,
-        &emit::Options { runtime, libraries, registry, span: &|_| Span::call_site(), is_type },
+        &emit::Options { runtime, libraries, registry, span: &|_| Span::call_site(), is_type, is_read: true },
     )
 }
 

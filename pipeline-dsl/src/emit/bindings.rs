@@ -10,7 +10,7 @@ use proc_macro2::{Group, Ident, Literal, Span as RustSpan, TokenStream, TokenTre
 use quote::{quote, quote_spanned};
 
 use super::Emitter;
-use super::docs::{doc, literal_braces};
+use super::docs::literal_braces;
 use super::names::{camel, is_keyword, snake};
 use crate::program::{Binding, Decl, Param};
 use crate::source::FileId;
@@ -270,8 +270,10 @@ impl Emitter<'_> {
         }
     }
 
-    fn cite(&self, decl: &Decl) -> TokenStream {
-        doc(&format!("`{}`, declared at {}.", decl.name, self.compilation.sources.location(decl.span)))
+    fn cite(&self, decl: &Decl) -> Option<TokenStream> {
+        self.comment(|| {
+            format!("`{}`, declared at {}.", decl.name, self.compilation.sources.location(decl.span))
+        })
     }
 
     /// A binding as the caller's scope must spell it.

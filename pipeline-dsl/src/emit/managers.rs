@@ -243,7 +243,7 @@ impl Managers<'_, '_> {
         let visits: Vec<_> =
             fields.iter().zip(&names).map(|(field, name)| self.visit(field, &quote!(self.#name))).collect();
         let (docs, types, builds) = (
-            fields.iter().map(|field| doc(&field.doc)),
+            fields.iter().map(|field| self.emitter.comment(|| field.doc.clone())).collect::<Vec<_>>(),
             fields.iter().map(|field| &field.ty),
             fields.iter().map(|field| &field.build),
         );
@@ -257,6 +257,7 @@ impl Managers<'_, '_> {
             #about
             struct #name #ir { #(#docs #names: #types,)* #marker_field }
             impl #ir #rt::Build<#level> for #name #ir {
+                #[inline(never)]
                 fn build(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId) -> Self {
                     Self { #(#names: #builds,)* #marker_value }
                 }

@@ -35,6 +35,8 @@ pub(crate) struct Options<'a> {
     pub span: &'a dyn Fn(Span) -> RustSpan,
     /// Whether tokens are a Rust type. What is not would make the output unparsable.
     pub is_type: fn(&TokenStream) -> bool,
+    /// Whether people read the output. If not, its private items get no comments, which slow each `cargo check`.
+    pub is_read: bool,
 }
 
 /// What every part of the emitter works with.
@@ -109,6 +111,11 @@ fn allow() -> TokenStream {
 }
 
 impl Emitter<'_> {
+    /// The comment on a private item.
+    fn comment(&self, text: impl FnOnce() -> String) -> Option<TokenStream> {
+        self.options.is_read.then(|| docs::doc(&text()))
+    }
+
     /// Declares an outline as a `static`, and gives its name.
     fn embed(&mut self, name: &str, outline: &Outline) -> Ident {
         let name = self.names.unique(&format!("{}_OUTLINE", names::snake(name).to_uppercase()));

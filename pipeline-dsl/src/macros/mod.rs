@@ -141,7 +141,14 @@ impl Header {
         // `rustc` reports what is no type better than we could.
         emit::emit(
             compilation,
-            &emit::Options { runtime, libraries, registry: self.registry, span, is_type: |_| true },
+            &emit::Options {
+                runtime,
+                libraries,
+                registry: self.registry,
+                span,
+                is_type: |_| true,
+                is_read: false,
+            },
         )
     }
 }

@@ -5,7 +5,6 @@ use crate::hash::KeyMap;
 use crate::{Analysis, Id, Ir, Key};
 use std::cell::Cell;
 use std::hash::{Hash, Hasher};
-use std::rc::Rc;
 
 /// What invalidation needs to know of an analysis.
 pub(super) struct Facts {
@@ -108,7 +107,7 @@ impl Hints {
 
     /// The hash of a `TypeId` is a constant, so this is a constant offset.
     #[inline(always)]
-    fn slot(&self, id: Id) -> &Cell<u8> {
+    pub(super) fn slot(&self, id: Id) -> &Cell<u8> {
         struct Sum(u64);
         impl Hasher for Sum {
             #[inline(always)]
@@ -134,12 +133,6 @@ impl<I: Ir> Cache<I> {
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.entries.is_empty() && !self.has_children()
-    }
-
-    /// The result, if it is where the hint says.
-    #[inline(always)]
-    pub(super) fn guess<A: Analysis<I>>(&self, hints: &Hints) -> Option<Rc<A::Output>> {
-        self.entries.get(usize::from(hints.slot(Id::of::<A>()).get()))?.result.get::<A>()
     }
 
     pub(super) fn position(&self, id: Id, hints: &Hints) -> Option<usize> {

@@ -5,7 +5,9 @@
 //! the IR `I`; and `A` and `I` together fix `A::Output`, lifetimes included.
 #![allow(unsafe_code)]
 
+use super::{Cache, Hints};
 use crate::{Analysis, Id, Ir};
+use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
@@ -60,6 +62,17 @@ impl<I: Ir> Erased<I> {
     pub(super) fn share(&self) -> Shared<'_, I> {
         Shared { id: self.id(), result: self.result, owner: PhantomData, ir: PhantomData }
     }
+}
+
+/// The result, if it is where the hint says. A guard for the borrow would be a fifth of the time of this.
+#[inline(always)]
+pub(super) fn guess<I: Ir, A: Analysis<I>>(
+    cache: &RefCell<Cache<I>>,
+    hints: &Hints,
+) -> Option<Rc<A::Output>> {
+    // SAFETY: the reference ends with this function, which calls nothing that could borrow the cache.
+    let cache = unsafe { cache.try_borrow_unguarded() }.ok()?;
+    cache.entries.get(usize::from(hints.slot(Id::of::<A>()).get()))?.result.get::<A>()
 }
 
 // Having a `Drop` impl also makes the borrow checker keep `I`'s lifetimes alive for the result's destructor.

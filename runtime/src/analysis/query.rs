@@ -1,7 +1,7 @@
 //! How passes ask for analyses.
 
 use super::cache::{Entry, Facts, Origin, Source};
-use super::erased::Erased;
+use super::erased::{Erased, guess};
 use super::{Analysis, Cache, Change, Frame, Id, Kind, Preserved};
 use crate::context::{RESULTS, Scope};
 use crate::level::short_name;
@@ -81,14 +81,10 @@ impl<'a, L: Level> Context<'a, L> {
     /// IR changes, and then describes the IR as it was.
     #[inline]
     pub fn analysis<A: Analysis<L::Ir, Level = L>>(&mut self, unit: &Unit<'_, L>) -> Rc<A::Output> {
-        let scope = &self.scope;
-        // A shared borrow would count up and down, and each lookup would wait for the count of the last.
-        if let Ok(cache) = scope.quick.try_borrow_mut()
-            && let Some(result) = cache.guess::<A>(&scope.run.hints)
-        {
-            return result;
-        }
-        self.find::<A>(unit)
+        guess::<L::Ir, A>(self.scope.quick, &self.scope.run.hints).unwrap_or_else(|| {
+            std::hint::cold_path();
+            self.find::<A>(unit)
+        })
     }
 
     /// The result of an analysis on an enclosing unit that this pass can see, as a loop pass sees its function.

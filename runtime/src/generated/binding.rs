@@ -32,7 +32,6 @@ impl<L: Level, Args> Pass<L> for Applied<'_, L, Args> {
     }
 }
 
-#[inline(always)]
 fn lend_pass<L: Level, P: Pass<L>>(
     pass: &mut P,
     _: Run<L, P>,
