@@ -91,8 +91,11 @@ fn call_graph(
     callees: impl Fn(usize) -> Vec<usize>,
     update: fn(Unit<Cgscc>, &mut Context<Cgscc>),
 ) -> Round {
-    let function =
-        |index| Function { changes: true, calls: callees(index).into_iter().map(Key::from).collect() };
+    let function = |index| Function {
+        changes: true,
+        runs: 0,
+        calls: callees(index).into_iter().map(Key::from).collect(),
+    };
     let functions: Vec<Function> = (0..size).map(function).collect();
     Box::new(move || {
         let (mut module, last) = (Module(functions.clone()), Cell::new(None));

@@ -17,12 +17,14 @@ pub struct Module(pub Vec<Function>);
 pub struct Function {
     /// What trivial passes report. It is data, so that the optimizer cannot know it.
     pub changes: bool,
+    /// For passes that count their runs here.
+    pub runs: usize,
     pub calls: Vec<Key>,
 }
 
 impl Module {
     pub fn new(functions: usize, changes: bool) -> Self {
-        Self(vec![Function { changes, calls: Vec::new() }; functions])
+        Self(vec![Function { changes, ..Function::default() }; functions])
     }
 }
 

@@ -22,7 +22,7 @@ pub fn measure() -> Result<Vec<Comparison>> {
     for (name, noun, small) in CASES {
         let sizes = [10 * small, small];
         // One round a process, so that both sizes pay for fresh memory.
-        let times = interleave(7, sizes, |&size| Ok(case::<1>(&timed, name, size, 1)?[0]))?;
+        let times = interleave(5, sizes, |&size| Ok(case::<1>(&timed, name, size, 1)?[0]))?;
         let heaps = interleave(1, sizes, |&size| Ok(case::<2>(&counted, name, size, 1)?[1]))?;
         let [large_size, small_size] = sizes.map(|size| format!("{},000", size / 1000));
         for (what, unit, [large, small], limit) in

@@ -10,7 +10,7 @@ use crate::comparison::{Comparison, Samples, Target, Unit, interleave};
 use crate::process::{home, release, run, scratch};
 
 const FUNCTIONS: usize = 1000;
-const TURNS: usize = 20;
+const TURNS: usize = 15;
 const ROUNDS: usize = 10;
 
 /// Runs a case of one of the programs, and gives the numbers that it prints.
@@ -43,7 +43,7 @@ pub fn passes() -> Result<Vec<Comparison>> {
     let pliron = release("bench-pliron")?;
     let mut all = Vec::new();
     for (report, loaded_target) in [("unchanged", 1.3), ("changed", 3.0)] {
-        let [generated, loaded, hand, new, legacy, pliron] = sample(
+        let [generated, loaded, hand, new, legacy, pliron, writing, writing_by_hand] = sample(
             100,
             [
                 (&timed, format!("generated-{report}")),
@@ -52,12 +52,20 @@ pub fn passes() -> Result<Vec<Comparison>> {
                 (&llvm, format!("new-{report}")),
                 (&llvm, format!("legacy-{report}")),
                 (&pliron, report.to_owned()),
+                (&timed, format!("writing-generated-{report}")),
+                (&timed, format!("writing-hand-{report}")),
             ],
         )?;
         let generated =
             Comparison::of(format!("Pass run, generated, {report}"), Unit::Nanoseconds, &generated);
         let loaded = Comparison::of(format!("Pass run, loaded, {report}"), Unit::Nanoseconds, &loaded);
+        let writing = Comparison::of(
+            format!("Pass run, generated, {report}, writes its unit"),
+            Unit::Nanoseconds,
+            &writing,
+        );
         all.extend([
+            writing.beside("hand-written loop", &writing_by_hand, Target::AtMost(1.25)),
             generated.beside("hand-written loop", &hand, Target::AtMost(1.25)),
             generated.beside("LLVM's new manager", &new, Target::None),
             generated.beside("LLVM's legacy manager", &legacy, Target::None),
