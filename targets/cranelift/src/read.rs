@@ -178,9 +178,11 @@ fn without_comment(line: &str) -> &str {
     line.split_once(';').map_or(line, |(code, _)| code)
 }
 
+/// How the names of numbered entities start.
+const KINDS: [&str; 9] = ["v", "ss", "dss", "gv", "sig", "fn", "dt", "region", "const"];
+
 /// The parser fills its tables up to each entity's number, so `v4000000000` would take 32 GB.
 fn huge_entity(code: &str) -> Option<&str> {
-    const KINDS: [&str; 9] = ["v", "ss", "dss", "gv", "sig", "fn", "dt", "region", "const"];
     if !has_long_name(code.as_bytes()) {
         return None;
     }
@@ -190,7 +192,7 @@ fn huge_entity(code: &str) -> Option<&str> {
     })
 }
 
-/// Whether eight digits follow a letter other than the `x` of `0x`. Any such run covers an eighth byte, so most of
+/// Whether eight digits follow one of the [`KINDS`]. Any such run covers an eighth byte, so most of
 /// the text need not be looked at.
 fn has_long_name(text: &[u8]) -> bool {
     const DIGITS: usize = 8;
@@ -198,8 +200,8 @@ fn has_long_name(text: &[u8]) -> bool {
         let digits =
             text[at.saturating_sub(DIGITS)..at].iter().rev().take_while(|byte| byte.is_ascii_digit());
         let (before, after) = text.split_at(at - digits.count());
-        before.last().is_some_and(|&letter| letter.is_ascii_lowercase() && letter != b'x')
-            && after.get(..DIGITS).is_some_and(|run| run.iter().all(u8::is_ascii_digit))
+        after.get(..DIGITS).is_some_and(|run| run.iter().all(u8::is_ascii_digit))
+            && KINDS.iter().any(|kind| before.ends_with(kind.as_bytes()))
     })
 }
 

@@ -36,7 +36,7 @@ impl Crate {
     fn with_passes(name: &str, passes: usize, run: &str) -> Result<Self> {
         let runtime = serde_json::to_string(&project().join("runtime"))?;
         let dependency = format!("pipeline-runtime = {{ path = {runtime}, features = [\"macros\"] }}");
-        let types = each(passes, |pass| PASS.replace('#', &pass.to_string()));
+        let types = each(passes, |pass| PASS.replace('@', &pass.to_string()));
         let output = (0..passes as u64).fold(1_u64, |hash, pass| hash.wrapping_mul(31).wrapping_add(pass));
         let main = format!("{IR}{types}{run}");
         Self::write(&format!("{name}-{passes}"), &dependency, &main, output.to_string())
@@ -84,10 +84,10 @@ level!(Function in Hashing);
 
 /// Little enough that the manager's share of the build is as large as it can be.
 const PASS: &str = "#[derive(Default)]
-struct P#;
-impl Pass<Function> for P# {
+struct P@;
+impl Pass<Function> for P@ {
     fn run(&mut self, function: &mut Function, _: &mut Context<Function>) -> PassResult<Function> {
-        function.0 = function.0.wrapping_mul(31).wrapping_add(#);
+        function.0 = function.0.wrapping_mul(31).wrapping_add(@);
         Ok(true.into())
     }
 }
