@@ -192,11 +192,13 @@ fn huge_entity(code: &str) -> Option<&str> {
     })
 }
 
-/// Whether eight digits follow one of the [`KINDS`]. Any such run covers an eighth byte, so most of
-/// the text need not be looked at.
+/// Whether eight digits follow one of the [`KINDS`]. Any such run covers an aligned word of four, so one test
+/// rules out most of the text a word at a time.
 fn has_long_name(text: &[u8]) -> bool {
     const DIGITS: usize = 8;
-    (0..text.len()).step_by(DIGITS).filter(|&at| text[at].is_ascii_digit()).any(|at| {
+    let may_be_digits = |word: &[u8; 4]| u32::from_ne_bytes(*word) & 0xf0f0_f0f0 == 0x3030_3030;
+    text.as_chunks().0.iter().enumerate().filter(|(_, word)| may_be_digits(word)).any(|(index, _)| {
+        let at = 4 * index;
         let digits =
             text[at.saturating_sub(DIGITS)..at].iter().rev().take_while(|byte| byte.is_ascii_digit());
         let (before, after) = text.split_at(at - digits.count());

@@ -63,7 +63,7 @@ fn mistakes_name_their_line() {
     refused(ANSWER.replace("iconst", "icnst"), &["in.clif:3:", "icnst"]);
     refused(ANSWER.replace("}\n", ""), &["in.clif:4:"]);
     refused(ANSWER.replace("v0", "v4000000000"), &["in.clif:3:", "numbered too high"]);
-    // The quick search for such numbers looks at every eighth byte.
+    // The quick search for such numbers looks at aligned words.
     for shift in 0..8 {
         refused(" ".repeat(shift) + &ANSWER.replace("v0", "v10000000"), &["in.clif:3:", "numbered too high"]);
     }
