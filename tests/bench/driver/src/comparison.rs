@@ -82,9 +82,10 @@ impl Comparison {
         Self { beside: name.into(), peer: peer.clone(), target, ..self.clone() }
     }
 
-    /// Ours as a multiple of the peer.
+    /// Ours as a multiple of the peer. Two zeros are alike.
     pub fn ratio(&self) -> f64 {
-        self.ours.best() / self.peer.best()
+        let (ours, peer) = (self.ours.best(), self.peer.best());
+        if ours == peer { 1.0 } else { ours / peer }
     }
 
     /// The highest ratio that meets the target.

@@ -10,7 +10,8 @@ use crate::comparison::{Comparison, Samples, Target, Unit};
 use crate::process::{folder_from, instructions, release, run, scratch, take_same_bytes};
 
 const LOOP: &str = "a loop over `Context::compile`";
-const TURNS: usize = 7;
+/// Single runs differ by 5%, and one target leaves 2%.
+const TURNS: usize = 20;
 
 /// The verifier is off, because Cranelift would run it after each pass and `pipe-clif` only once.
 const SETTINGS: &str = "\nset opt_level=speed enable_verifier=false is_pic=true\ntarget ";

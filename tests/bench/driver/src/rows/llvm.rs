@@ -13,7 +13,7 @@ use crate::process::{folder_from, instructions, project, release, run, scratch, 
 const LLC: &str = "llc-22";
 
 /// A target, and its file in the corpus.
-const INPUTS: [(&str, &str); 2] = [("X86", "x86_64/lz4.bc"), ("AMDGPU", "amdgcn/lz4.bc")];
+const INPUTS: [(&str, &str); 2] = [("X86", "x86_64/lz4.bc"), ("AMDGPU", "amdgcn/zlib-deflate.bc")];
 
 fn compile(program: &OsStr, level: &str, input: &Path, output: &Path) -> Command {
     let mut command = Command::new(program);
