@@ -11,6 +11,7 @@ use crate::{Round, timed};
 seq!(N in 0..100 {
     #(
         #[inline(never)]
+        #[allow(clippy::identity_op, reason = "N is 0 in one of them")]
         fn p~N(function: &mut Function) -> bool {
             // Each adds its own number, or the linker would merge them.
             function.runs += 1 + N;
