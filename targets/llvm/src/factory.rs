@@ -140,7 +140,7 @@ impl Factory {
         ffi::pl_register_passes(true);
         self.by_name(step.name(), switch)?.ok_or_else(|| {
             Error::new(format!(
-                "LLVM cannot make it by name, and llc would not run it for this target and these flags ({})",
+                "LLVM cannot make it by name (see --list-passes), and llc would not run it for this target and these flags ({})",
                 step.location()
             ))
         })

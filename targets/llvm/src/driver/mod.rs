@@ -11,8 +11,8 @@ use crate::{Backend, Module, Session, ffi, generated};
 use args::Args;
 use files::Outputs;
 use options::{Agreed, Options};
-use pipeline_runtime::driver::{Driver, Flags};
-use pipeline_runtime::{Definition, Registry, Schedule, Settings, output};
+use pipeline_runtime::driver::{Driver, Flags, SetupError};
+use pipeline_runtime::{Definition, Instance, Registry, Schedule, Settings, output};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -129,6 +129,7 @@ impl Llc {
         let setup = args.pipeline.setup(chosen.clone()).registry(self.registry);
         let setup = setup.settings(options.finish(chosen, &set)?);
         let adjust = |flags: &mut Flags, whole: &Schedule| {
+            check_selection_is_first(whole, &stock)?;
             points::respell(flags, whole)?;
             if outputs.is_none() || ffi::pl_input_is_mir(raw) {
                 Ok(())
@@ -195,6 +196,22 @@ fn check_backend(
         ffi::pl_triple(session).text(),
         stock.outline().name
     )))
+}
+
+/// Before the selector a function's machine code is empty, on which many of LLVM's passes crash.
+fn check_selection_is_first(whole: &Schedule, stock: &Schedule) -> Result<(), SetupError> {
+    let is_machine = |pass: &Instance<'_>| pass.level() == ffi::Kind::MachineFunction.level();
+    let Some(selector) = stock.passes().into_iter().find(is_machine) else { return Ok(()) };
+    let passes: Vec<Instance<'_>> = whole.passes().into_iter().filter(is_machine).collect();
+    match passes.iter().position(|pass| pass.name() == selector.name()) {
+        Some(1..) => Err(SetupError::new(format!(
+            "`{}` ({}) runs before `{}` has made the machine code: put it in `addMachineSSAOptimization` or a later hook",
+            passes[0].name(),
+            passes[0].location(),
+            selector.name()
+        ))),
+        _ => Ok(()),
+    }
 }
 
 fn registered_passes() -> String {

@@ -142,3 +142,16 @@ fn a_reproducer_repeats_a_fatal_error_under_a_loaded_pipeline() {
 fn shell(script: &str, input: &str) -> std::process::Output {
     run("sh", "-c", &[script, PIPE_LLC, input])
 }
+
+#[test]
+fn a_machine_pass_before_the_selector_is_refused() {
+    let folder = Folder::new();
+    let early =
+        folder.target("x86", "", "override addPreISel { super; machine-function { dead-mi-elimination; } }");
+    for (flags, selector) in [("-O2", "`x86-isel`"), (FALLBACK, "`irtranslator`")] {
+        assert_has(
+            &refusal(flags, &[&early, &plain(X86)]),
+            &["`dead-mi-elimination`", "mine.pipeline:3", selector],
+        );
+    }
+}
