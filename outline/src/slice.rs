@@ -43,6 +43,10 @@ impl Schedule {
             )));
         }
         let disabled = self.disabled(disable)?;
+        if disabled.is_empty() && start.or(stop).is_none() {
+            // Every driver comes here at each start, and most have nothing to edit.
+            return Ok(());
+        }
         let mut edited = self.clone();
         if !disabled.is_empty() {
             self.check_without(&disabled)?;

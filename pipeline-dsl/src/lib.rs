@@ -16,6 +16,7 @@ mod load;
 mod macros;
 mod program;
 mod resolve;
+mod rust;
 mod source;
 mod syntax;
 

@@ -134,23 +134,21 @@ impl Nesting<'_, '_> {
                     false => other == level,
                 };
                 let both = if is_rival { checker.space.sets.and(open, reach) } else { NONE };
-                if is_rival && both == reach && reach != NONE && other == level {
+                if both == NONE {
+                    continue;
+                }
+                if both == reach && other == level {
                     return Some((at, walk));
                 }
-                if both != NONE {
-                    let (name, other) = (&outline.levels[level].name, &outline.levels[other].name);
-                    let message = format!("it is not clear where this `{name}` walk goes");
-                    let error = Diagnostic::new(Code::NoOpenWalk, message)
-                        .at(checker.span(id), "")
-                        .label(
-                            checker.span(walk),
-                            format!("an entered `{other}` walk is open above this block"),
-                        )
-                        .note(checker.failing(both))
-                        .help("end that walk first with a `barrier` further out, or write it as a block");
-                    checker.found.push(error);
-                    return None;
-                }
+                let (name, other) = (&outline.levels[level].name, &outline.levels[other].name);
+                let message = format!("it is not clear where this `{name}` walk goes");
+                let error = Diagnostic::new(Code::NoOpenWalk, message)
+                    .at(checker.span(id), "")
+                    .label(checker.span(walk), format!("an entered `{other}` walk is open above this block"))
+                    .note(checker.failing(both))
+                    .help("end that walk first with a `barrier` further out, or write it as a block");
+                checker.found.push(error);
+                return None;
             }
         }
         Some(nearest)

@@ -55,31 +55,21 @@ pub(super) struct Sighting {
 pub(super) fn sightings(checker: &mut Checker<'_>) -> Vec<Sighting> {
     let mut sightings = Vec::new();
     for event in &checker.flow.events {
-        let (span, is_edit) = match *event {
-            Event::Mark { mark: Mark::TakenOut { span, by, .. }, .. }
-                if by.kind != RemovalKind::Overridden && !by.conditional =>
-            {
-                sightings.push(Sighting { span, is_edit: false, reached: false, taken_out: Some(by.span) });
-                continue;
-            }
+        let (span, is_edit, taken_out) = match *event {
             Event::Open(step) if matches!(checker.outline.steps[step].kind, StepKind::Pass(_)) => {
-                (checker.span(step), false)
+                (checker.span(step), false, None)
             }
             Event::Mark { mark: Mark::TakenOut { span, by, .. }, .. }
                 if by.kind != RemovalKind::Overridden =>
             {
-                (span, false)
+                (span, false, (!by.conditional).then_some(by.span))
             }
-            Event::Mark { mark: Mark::Edit(span), .. } => (span, true),
+            Event::Mark { mark: Mark::Edit(span), .. } => (span, true, None),
             _ => continue,
         };
-        let reach = checker.reach_of(event);
-        sightings.push(Sighting {
-            span,
-            is_edit,
-            reached: checker.space.sets.overlap(reach, checker.accepted),
-            taken_out: None,
-        });
+        let reach = if taken_out.is_some() { NONE } else { checker.reach_of(event) };
+        let reached = checker.space.sets.overlap(reach, checker.accepted);
+        sightings.push(Sighting { span, is_edit, reached, taken_out });
     }
     sightings
 }

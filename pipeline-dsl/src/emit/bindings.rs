@@ -11,8 +11,9 @@ use quote::{quote, quote_spanned};
 
 use super::Emitter;
 use super::docs::literal_braces;
-use super::names::{camel, is_keyword, snake};
+use super::names::{camel, snake};
 use crate::program::{Binding, Decl, Param};
+use crate::rust::is_rust_keyword;
 use crate::source::FileId;
 
 /// What a library's binding may name without meaning the library's own item.
@@ -123,6 +124,11 @@ impl Emitter<'_> {
         self.bindings.tables.entry(key).or_insert(Table { ty, table }).clone()
     }
 
+    /// The IR's lifetime as the first of several generic parameters, if any binding names it.
+    fn ir_param(&self) -> TokenStream {
+        if self.ir.is_empty() { quote!() } else { quote!('ir,) }
+    }
+
     fn table_type(&self, level: &TokenStream, inner: Option<&TokenStream>, ty: &TokenStream) -> TokenStream {
         let rt = &self.rt;
         match inner {
@@ -148,7 +154,7 @@ impl Emitter<'_> {
         alias.set_span(span);
         let declared = bound.decl.span;
         let line = Literal::usize_unsuffixed(self.compilation.sources[declared.file].line(declared.start));
-        let life = if ir.is_empty() { quote!() } else { quote!('ir,) };
+        let life = self.ir_param();
         let make = respan(quote!(#rt::Make::<#alias #ir, #level, #args>::make), span);
         (ty, quote!(<#alias #ir as #check<#life #line>>::table(#make)))
     }
@@ -178,7 +184,7 @@ impl Emitter<'_> {
         let check = self.names.unique(&format!("Is{}{kind}", camel(level_name)));
         let table_type = self.table_type(level, inner, &quote!(Self));
         let signature = quote!(fn table(make: #rt::MakeFn<#level, Self>) -> #table_type);
-        let life = if self.ir.is_empty() { quote!() } else { quote!('ir,) };
+        let life = self.ir_param();
         self.bindings.items.extend(quote! {
             #diagnostic
             trait #check<#life const LINE: usize>: ::core::marker::Sized { #signature; }
@@ -209,8 +215,8 @@ impl Emitter<'_> {
             }
         };
         let (check, diagnostic) = self.check(bound, how);
-        let (rt, ir, args) = (&self.rt, &self.ir, self.args(bound.params));
-        let life = if ir.is_empty() { quote!() } else { quote!('ir,) };
+        let (rt, args) = (&self.rt, self.args(bound.params));
+        let life = self.ir_param();
         // These must not hide a function of the same name.
         let suffix = if ["args", "unit", "cx", "body"]
             .iter()
@@ -315,7 +321,7 @@ fn rewrite(tokens: TokenStream, library: Option<&TokenStream>, span: RustSpan) -
                 let has_operand = !matches!(tokens.peek(), None | Some(TokenTree::Punct(_)));
                 let is_syntax = matches!(word.as_str(), "as" | "dyn" | "mut") && !continues && has_operand;
                 let is_literal = matches!(word.as_str(), "true" | "false") && !out.is_empty() && !continues;
-                let ident = if is_keyword(&word) && !is_syntax && !is_literal {
+                let ident = if is_rust_keyword(&word) && !is_syntax && !is_literal {
                     Ident::new_raw(&word, span)
                 } else {
                     ident

@@ -5,18 +5,7 @@ use std::collections::{HashMap, HashSet};
 use proc_macro2::{Ident, Span};
 
 use crate::program::{Binding, Program, camel_case};
-
-/// Words that are identifiers only with `r#`, in some edition.
-const KEYWORDS: &[&str] = &[
-    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn", "else",
-    "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro",
-    "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return", "static", "struct", "trait",
-    "true", "try", "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
-];
-
-pub(super) fn is_keyword(word: &str) -> bool {
-    KEYWORDS.contains(&word)
-}
+use crate::rust::is_rust_keyword;
 
 /// One scope's identifiers. A name that is taken gets a number.
 #[derive(Default)]
@@ -61,7 +50,7 @@ impl Names {
             *number += 1;
             name = format!("{stem}{number}");
         }
-        if is_keyword(&name) {
+        if is_rust_keyword(&name) {
             Ident::new_raw(&name, Span::call_site())
         } else {
             Ident::new(&name, Span::call_site())

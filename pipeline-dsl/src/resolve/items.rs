@@ -11,13 +11,9 @@ use super::{Resolver, Signature};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::exprs::TRUE;
 use crate::program::{self, Binding, Decl, camel_case};
+use crate::rust::is_rust_keyword;
 use crate::source::Span;
 use crate::syntax::ast::{self, Item, ItemKind, Name};
-
-/// Words that cannot be a part of a Rust path.
-const RUST_KEYWORDS: &str = "_ abstract as async await become box break const continue do dyn else enum extern \
-    false final fn for if impl in let loop macro match mod move mut override priv pub ref return static struct \
-    trait true try type typeof unsafe unsized use virtual where while yield";
 
 /// The items, with those that have bodies in the order of their numbers.
 #[derive(Default)]
@@ -308,7 +304,8 @@ impl<'a> Resolver<'a> {
         // In generic arguments the grammar has placed `mut`, `dyn` and `as`, and `_` and `true` are at home.
         let path = binding.path.split('<').next().unwrap_or_default();
         let mut words = path.split([':', ' ']);
-        if let Some(word) = words.find(|word| RUST_KEYWORDS.split(' ').any(|keyword| keyword == *word)) {
+        // `gen` is a name before the 2024 edition, and the emitter makes it raw.
+        if let Some(word) = words.find(|&word| word == "_" || (word != "gen" && is_rust_keyword(word))) {
             self.reporter.report(
                 Diagnostic::new(
                     Code::BadLiteral,
