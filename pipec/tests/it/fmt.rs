@@ -134,7 +134,7 @@ fn the_projects_own_files_are_formatted() {
     // The others are written badly on purpose, or must stay as they are.
     let folders = [
         "targets",
-        "pipeline-dsl/cli",
+        "pipec",
         "tests/docs",
         "tests/driver",
         "tests/foreign",

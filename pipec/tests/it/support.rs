@@ -11,7 +11,7 @@ pub const PIPEC: &str = env!("CARGO_BIN_EXE_pipec");
 
 /// The root of the checkout.
 pub fn project() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
 pub fn amdgpu() -> String {
