@@ -8,6 +8,7 @@
 //! not on it.
 
 mod anchor;
+pub mod describe;
 mod error;
 mod nesting;
 mod outline;

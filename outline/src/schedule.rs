@@ -132,7 +132,7 @@ impl Schedule {
 /// One use of a pass or an adaptor in a [`Schedule`].
 #[derive(Clone, Copy)]
 pub struct Instance<'a> {
-    schedule: &'a Schedule,
+    pub(crate) schedule: &'a Schedule,
     step: StepId,
 }
 

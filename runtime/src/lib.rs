@@ -67,6 +67,7 @@ pub use load::LoadError;
 pub use manager::{Adapted, Adaptor, Nested, Parallel, PassManager, Repeat, Sequence};
 pub use pass::{Configure, Constructor, Pass, PassResult, Site};
 pub use pipeline::{Definition, Pipeline, Registry};
+pub use pipeline_outline::describe;
 pub use pipeline_outline::{Cut, Format, Instance, OptLevel, Schedule, ScheduleError, Settings, Value};
 pub use runner::{Counter, Runner};
 pub use walk::{

@@ -1,8 +1,9 @@
 //! A pipeline from its definition to its runs.
 
+use crate::describe::OptionInfo;
 use crate::generated::{RootFn, Source};
 use crate::plan::Plan;
-use crate::{Cut, Env, Error, Level, RunError, Runner, Schedule, ScheduleError, Settings, Unit};
+use crate::{Cut, Env, Error, Level, RunError, Runner, Schedule, ScheduleError, Settings, Unit, Value};
 use pipeline_outline::Outline;
 use std::sync::Arc;
 
@@ -23,6 +24,21 @@ impl<L: Level> Definition<L> {
     /// Its name in the `.pipeline` file.
     pub fn name(&self) -> &str {
         &self.outline.name
+    }
+
+    /// The options that can be set. The first is `opt`.
+    pub fn options(&self) -> impl Iterator<Item = OptionInfo<'_>> {
+        self.outline.describe_options()
+    }
+
+    /// Each option with its value under these settings, even if they would reach a `reject`.
+    pub fn option_values(&self, settings: &Settings) -> Result<Vec<(OptionInfo<'_>, Value)>, ScheduleError> {
+        Ok(self.options().zip(self.outline.evaluate(settings)?.0).collect())
+    }
+
+    /// The name of each pass that its steps use, whatever their conditions.
+    pub fn pass_names(&self) -> impl Iterator<Item = &str> {
+        self.outline.passes.iter().map(|pass| pass.name.as_str())
     }
 
     /// What would run under these settings. [`Schedule::print`] gives it as text, such as LLVM's `-passes=`.

@@ -1,6 +1,7 @@
 //! What can be done with a schedule: finding passes, cutting it, printing it and skipping passes.
 
 mod anchors;
+mod describe;
 mod essential;
 mod printing;
 mod slices;

@@ -44,8 +44,7 @@ impl<L: Level> Registry<L> {
         Ok(self.load_root(root, "the text", name)?.0)
     }
 
-    /// [`load`](Self::load), with the warnings as text, for a driver that loads before its set-up would.
-    #[doc(hidden)]
+    /// [`load`](Self::load), with the file's warnings as text to show. That is empty if there are none.
     pub fn load_with_warnings(&self, file: &Path, name: &str) -> Result<(Definition<L>, String), LoadError> {
         self.load_root(Root::File(file.to_owned()), &format!("`{}`", file.display()), name)
     }

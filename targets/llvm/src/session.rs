@@ -8,7 +8,6 @@ use crate::object::PassObject;
 use pipeline_runtime::{Instance, Ir, Schedule};
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 /// LLVM's IR and machine code, as the runtime knows them: the [`Ir`] of each level. It has no values.
 #[derive(Debug)]
@@ -74,7 +73,7 @@ impl Session {
 
     /// Makes LLVM's pass for a step.
     pub(crate) fn make(&self, schedule: &Schedule, step: &Instance<'_>) -> Result<()> {
-        if !Arc::ptr_eq(schedule.outline(), self.schedule()?.outline()) || self.engine.get().is_some() {
+        if !schedule.has_same_definition(self.schedule()?) || self.engine.get().is_some() {
             return Err(Error::new("LLVM's passes run only in the pipeline that `Llc` was given"));
         }
         let made = self.factory.borrow_mut().make(step)?;

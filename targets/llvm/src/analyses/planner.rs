@@ -5,8 +5,8 @@ use crate::error::{Error, Result};
 use crate::factory::Made;
 use crate::ffi::{self, Kind, PassId, WalkAnalyses};
 use crate::object::{PassObject, Usage};
-use pipeline_runtime::__private::outline;
 use pipeline_runtime::Schedule;
+use pipeline_runtime::describe::{self, Block};
 use std::collections::HashMap;
 
 /// A requirement can be a transformation (`lcssa`) that undoes an earlier one, so they are gone through again.
@@ -21,7 +21,6 @@ pub fn plan(
 ) -> Result<Plan> {
     let mut planner = Planner {
         session,
-        schedule,
         made,
         sources: ffi::pl_walk_analyses(),
         plan: Plan::default(),
@@ -32,7 +31,7 @@ pub fn plan(
         clock: 0,
     };
     immutables.into_iter().try_for_each(|pass| planner.install(pass))?;
-    planner.block(schedule.nodes())?;
+    planner.block(schedule.steps())?;
     let Planner { mut plan, last_user, .. } = planner;
     for (node, user) in last_user.into_iter().enumerate() {
         plan.nodes[node].until = plan.nodes[user].position;
@@ -40,9 +39,8 @@ pub fn plan(
     Ok(plan)
 }
 
-struct Planner<'a> {
+struct Planner {
     session: ffi::Session,
-    schedule: &'a Schedule,
     made: HashMap<usize, Made>,
     sources: WalkAnalyses,
     plan: Plan,
@@ -56,22 +54,23 @@ struct Planner<'a> {
     clock: usize,
 }
 
-impl Planner<'_> {
-    fn block(&mut self, nodes: &[outline::Node]) -> Result<()> {
-        let outline = self.schedule.outline();
-        for node in nodes {
-            if node.body.is_empty() {
-                let place = |error| Error::new(format!("{error} ({})", outline.steps[node.step].location));
-                self.step(node.step).map_err(place)?;
-                continue;
-            }
-            let level = &outline.levels[outline.body_level(node.step)].name;
-            let kind = [Kind::Cgscc, Kind::Function, Kind::Loop, Kind::Region]
-                .into_iter()
-                .find(|kind| kind.level() == level);
-            match kind.filter(|kind| kind.depth() > self.depth()) {
-                Some(kind) => self.walk(node, kind)?,
-                None => self.block(&node.body)?,
+impl Planner {
+    fn block<'a>(&mut self, steps: impl Iterator<Item = describe::Step<'a>>) -> Result<()> {
+        for step in steps {
+            match step {
+                describe::Step::Pass(pass) => self
+                    .step(pass.id())
+                    .map_err(|error| Error::new(format!("{error} ({})", pass.location())))?,
+                describe::Step::Block(block) => {
+                    let walked = [Kind::Cgscc, Kind::Function, Kind::Loop, Kind::Region]
+                        .into_iter()
+                        .find(|kind| kind.level() == block.level() && kind.depth() > self.depth());
+                    match walked {
+                        Some(kind) => self.walk(block, kind)?,
+                        None => self.block(block.steps())?,
+                    }
+                }
+                _ => return Err(Error::new(format!("LLVM's analyses cannot be planned around {step:?}"))),
             }
         }
         Ok(())
@@ -93,12 +92,11 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn walk(&mut self, block: &outline::Node, kind: Kind) -> Result<()> {
+    fn walk(&mut self, block: Block<'_>, kind: Kind) -> Result<()> {
         let walk = self.new_node(Node { depth: self.depth(), first: self.clock + 1, ..Node::default() });
-        let first = std::iter::successors(Some(block), |node| node.body.first()).last().unwrap_or(block);
-        self.plan.walks.insert((first.step, kind), walk);
+        self.plan.walks.extend(block.first_pass().map(|first| ((first.id(), kind), walk)));
         self.open.push((walk, kind));
-        self.block(&block.body)?;
+        self.block(block.steps())?;
         let sources: &[PassId] = match kind {
             Kind::Cgscc => &[self.sources.call_graph],
             Kind::Loop => &[self.sources.dominators, self.sources.loops],

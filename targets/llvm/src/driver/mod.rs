@@ -179,22 +179,17 @@ fn check_backend(
     chosen: &Definition<Module>,
     stock: &Definition<Module>,
 ) -> Result<()> {
-    let printer = |pipeline: &Definition<Module>| {
-        pipeline
-            .outline()
-            .passes
-            .iter()
-            .map(|pass| pass.name.clone())
-            .find(|name| name.ends_with("-asm-printer"))
-    };
+    fn printer(pipeline: &Definition<Module>) -> Option<&str> {
+        pipeline.pass_names().find(|name| name.ends_with("-asm-printer"))
+    }
     if printer(chosen).is_none_or(|own| Some(own) == printer(stock)) {
         return Ok(());
     }
     Err(Error::new(format!(
         "`{}` is for another back end: the triple `{}` needs a target that extends `{}`",
-        chosen.outline().name,
+        chosen.name(),
         ffi::pl_triple(session).text(),
-        stock.outline().name
+        stock.name()
     )))
 }
 

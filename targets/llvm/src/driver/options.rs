@@ -8,7 +8,7 @@ use super::words::Flag;
 use crate::error::{Error, Result};
 use crate::factory::Batch;
 use crate::{Module, ffi};
-use pipeline_runtime::__private::outline::Type;
+use pipeline_runtime::describe::OptionType;
 use pipeline_runtime::{Definition, OptLevel, Schedule, Settings, Value};
 
 /// `-global-isel-abort` takes the index.
@@ -47,29 +47,26 @@ impl<'a> Options<'a> {
     pub fn forward(&mut self, chosen: &Definition<Module>, set: &Settings) -> Result<()> {
         let mut asked = self.settings(chosen, false);
         set.iter().for_each(|(option, value)| _ = asked.set(option, value));
-        let wanted = chosen.outline().evaluate(&asked)?.0;
-        let level = match wanted[0] {
+        let wanted = chosen.option_values(&asked)?;
+        let level = match wanted[0].1 {
             Value::Opt(level) => level,
             _ => OptLevel::default(),
         };
         let mut remake = level.speed() != self.level.unwrap_or_default().speed();
         self.level = Some(level);
 
-        let stock = self.stock.outline();
-        let plain = stock.evaluate(&self.settings(self.stock, false))?.0;
+        let plain = self.stock.option_values(&self.settings(self.stock, false))?;
         let mut added = Vec::new();
-        for (option, value) in chosen.outline().options.iter().zip(&wanted).skip(1) {
-            let Some(index) = stock.options.iter().position(|other| other.name == option.name) else {
-                continue;
-            };
-            let is_set = set.iter().any(|(name, _)| name == option.name);
+        for (option, value) in wanted.iter().skip(1).map(|(option, value)| (option.name(), value)) {
+            let Some((_, plain)) = plain.iter().find(|(other, _)| other.name() == option) else { continue };
+            let is_set = set.iter().any(|(name, _)| name == option);
             // A flag can mean more when it is given than when it has its default, so `--set` always gives it.
-            let is_given = is_set && !UNSPELT.contains(&(option.name.as_str(), value.to_string().as_str()));
-            if (is_given || plain[index] != *value) && Flag::exists(&option.name) {
+            let is_given = is_set && !UNSPELT.contains(&(option, value.to_string().as_str()));
+            if (is_given || plain != value) && Flag::exists(option) {
                 let mode = ABORT_MODES
                     .iter()
-                    .position(|mode| option.name == "global-isel-abort" && *mode == value.to_string());
-                added.push(Flag::new(&option.name, mode.map_or(value.to_string(), |mode| mode.to_string())));
+                    .position(|mode| option == "global-isel-abort" && *mode == value.to_string());
+                added.push(Flag::new(option, mode.map_or(value.to_string(), |mode| mode.to_string())));
                 remake = true;
             }
         }
@@ -114,9 +111,8 @@ impl<'a> Options<'a> {
     /// The options of `pipeline` that follow from the flags and the target machine. Some flags have their final
     /// effect on the machine only once it is `settled` by collecting its passes.
     fn settings(&self, pipeline: &Definition<Module>, settled: bool) -> Settings {
-        let type_of = |name: &str| {
-            pipeline.outline().options.iter().find(|option| option.name == name).map(|option| &option.ty)
-        };
+        let type_of =
+            |name: &str| pipeline.options().find(|option| option.name() == name).map(|option| option.ty());
         let mut settings = Settings::new();
         if let Some(level) = self.level {
             settings.set("opt", level);
@@ -167,13 +163,13 @@ pub fn speed(level: Option<OptLevel>) -> u32 {
 }
 
 /// `None` leaves the option at its default. LLVM has accepted the flag, and the check of the passes has the last word.
-fn option_value(flag: &Flag, ty: &Type) -> Option<String> {
+fn option_value(flag: &Flag, ty: OptionType<'_>) -> Option<String> {
     let value = flag.value.as_deref().unwrap_or_default();
     match (ty, flag.name.as_str()) {
-        (Type::Bool, _) => Some((!["0", "false", "False", "FALSE"].contains(&value)).to_string()),
+        (OptionType::Bool, _) => Some((!["0", "false", "False", "FALSE"].contains(&value)).to_string()),
         (_, "global-isel-abort") => Some((*ABORT_MODES.get(value.parse::<usize>().ok()?)?).to_owned()),
         (_, "enable-machine-outliner") if value.is_empty() => Some("always".to_owned()),
-        (Type::Choice(choices), _) => choices.iter().find(|choice| *choice == value).cloned(),
+        (OptionType::Choice(choices), _) => choices.iter().find(|choice| *choice == value).cloned(),
         _ => Some(value.to_owned()),
     }
 }

@@ -3,9 +3,11 @@
 use crate::support::*;
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
-use std::sync::Mutex;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
+use std::process::Output;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex};
 
 const TARGETS: [&str; 7] = ["aarch64", "amdgcn", "nvptx64", "riscv64", "spirv64", "wasm32", "x86_64"];
 
@@ -62,37 +64,16 @@ impl Case {
         folder.write("in.ll", module.split_inclusive(' ').filter(is_kept).collect::<String>())
     }
 
-    /// `None` if `llc` refuses it. The answer is kept in the corpus, if that can be written.
-    fn llcs_output(&self, input: &str) -> Option<Vec<u8>> {
-        let name = format!("{}-{}{}", self.target, self.file, self.flags.replace(' ', ""));
-        let kept = |extension: &str| corpus().join(".llc").join(&name).with_added_extension(extension);
-        if kept("failed").exists() {
-            return None;
-        }
-        fs::read(kept("out")).ok().or_else(|| {
-            let output = run(LLC, &self.flags, &[input, "-o", "-"]);
-            let extension = if output.status.success() { "out" } else { "failed" };
-            let _ = fs::create_dir_all(corpus().join(".llc"))
-                .and_then(|()| fs::write(kept("partial"), &output.stdout))
-                .and_then(|()| fs::rename(kept("partial"), kept(extension)));
-            output.status.success().then_some(output.stdout)
-        })
-    }
-
     fn compare(&self) -> Result<&'static str, String> {
         let program = std::env::var("PIPE_LLC").unwrap_or(PIPE_LLC.to_owned());
         let folder = Folder::new();
         let input = self.input(&folder);
-        let ours = run(&program, &self.flags, &[&input, "-o", "-"]);
-        match (self.llcs_output(&input), ours.status.success()) {
-            (None, false) => Ok("refused by both"),
-            (None, true) => Err("only llc refuses it".to_owned()),
-            (Some(_), false) => Err(text(&ours.stderr)),
-            (Some(theirs), true) => match difference(&ours.stdout, &theirs) {
-                Some(difference) => Err(difference),
-                None if self.target == "spirv64" && self.flags.contains("obj") => self.validate(&ours.stdout),
-                None => Ok("identical"),
-            },
+        let theirs = llcs_output(&corpus().join(".llc"), &self.flags, &input);
+        match (verdict(&run(&program, &self.flags, &[&input, "-o", "-"]), theirs.as_deref())?, theirs) {
+            (_, Some(object)) if self.target == "spirv64" && self.flags.contains("obj") => {
+                self.validate(&object)
+            }
+            (verdict, _) => Ok(verdict),
         }
     }
 
@@ -108,6 +89,39 @@ impl Case {
         } else {
             Err(complaint)
         }
+    }
+}
+
+/// `None` if `llc` refuses the input. The answer is kept in `cache`, if that can be written, under a hash of all
+/// that decides it.
+fn llcs_output(cache: &Path, flags: &str, input: &str) -> Option<Vec<u8>> {
+    static VERSION: LazyLock<Vec<u8>> = LazyLock::new(|| succeed(LLC, "--version", &[]).stdout);
+    let key =
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((&*VERSION, flags, fs::read(input).unwrap()));
+    let kept = |extension: &str| cache.join(format!("{key:016x}.{extension}"));
+    if kept("failed").exists() {
+        return None;
+    }
+    fs::read(kept("out")).ok().or_else(|| {
+        let output = run(LLC, flags, &[input, "-o", "-"]);
+        // LLVM aborts on many inputs that it does not support. Any other signal says nothing of the input.
+        let is_answer = output.status.code().is_some() || text(&output.stderr).contains("LLVM ERROR");
+        assert!(is_answer, "llc {flags} {input}: {}\n{}", output.status, text(&output.stderr));
+        let extension = if output.status.success() { "out" } else { "failed" };
+        let _ = fs::create_dir_all(cache)
+            .and_then(|()| fs::write(kept("partial"), &output.stdout))
+            .and_then(|()| fs::rename(kept("partial"), kept(extension)));
+        output.status.success().then_some(output.stdout)
+    })
+}
+
+/// A refusal has the status 1. Any other failure of ours is a fault, whatever `llc` does.
+fn verdict(ours: &Output, theirs: Option<&[u8]>) -> Result<&'static str, String> {
+    match (ours.status.code(), theirs) {
+        (Some(0), Some(theirs)) => difference(&ours.stdout, theirs).map_or(Ok("identical"), Err),
+        (Some(0), None) => Err("only llc refuses it".to_owned()),
+        (Some(1), None) => Ok("refused by both"),
+        _ => Err(format!("{}: {}", ours.status, text(&ours.stderr))),
     }
 }
 
@@ -135,6 +149,28 @@ fn compare(cases: &[Case]) -> BTreeMap<(&'static str, &'static str), usize> {
         );
     }
     counts
+}
+
+#[test]
+fn a_crash_is_no_refusal() {
+    let ending = |script: &str| verdict(&run("sh", "-c", &[script]), None);
+    assert_eq!(ending("exit 1"), Ok("refused by both"));
+    for script in ["exit 70", "exit 101", "kill -SEGV $$", "exit 0"] {
+        assert!(ending(script).is_err(), "{script}");
+    }
+}
+
+#[test]
+fn the_cache_follows_the_contents_of_an_input() {
+    let (folder, cache) = (Folder::new(), Folder::new());
+    let output = |name: &str| {
+        let input = folder.write("in.ll", format!("define void @{name}() {{ ret void }}"));
+        text(&llcs_output(cache.0.path(), "-O0", &input).unwrap())
+    };
+    for name in ["first", "second", "first"] {
+        assert_has(&output(name), &[name]);
+    }
+    assert_eq!(cache.names().len(), 2);
 }
 
 #[test]
@@ -181,7 +217,9 @@ mod shared {
                     file: file.clone(),
                     flags: flags.clone(),
                 });
-                let is_compiled = |case: &Case| case.llcs_output(&case.input(&Folder::new())).is_some();
+                let is_compiled = |case: &Case| {
+                    llcs_output(&corpus().join(".llc"), &case.flags, &case.input(&Folder::new())).is_some()
+                };
                 cases.push(choices.find(is_compiled).expect("llc compiles one of the files"));
             }
         }

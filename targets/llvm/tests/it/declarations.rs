@@ -1,9 +1,8 @@
 //! The declared level and properties of each pass are those that LLVM's pass object reports.
 
 use crate::support::*;
-use pipeline_llvm::Backend;
-use pipeline_runtime::__private::outline::{Effect, StepKind};
-use pipeline_runtime::{Instance, Schedule, Settings, Value};
+use pipeline_llvm::{Backend, Module};
+use pipeline_runtime::{Definition, Instance, Schedule, Settings};
 use std::collections::BTreeSet;
 
 const BACKENDS: [(&str, Backend); 10] = [
@@ -50,23 +49,16 @@ fn reported(line: &str) -> Facts {
     facts
 }
 
-fn declared(schedule: &Schedule, pass: &Instance<'_>) -> Facts {
-    let outline = schedule.outline();
-    let StepKind::Pass(step) = &outline.steps[pass.id()].kind else { panic!("{pass:?} is no pass") };
+fn declared(pass: &Instance<'_>) -> Facts {
     let mut facts = Facts::from([format!("pass {}: {}", pass.name(), pass.level())]);
-    for (clause, effects) in
-        [("requires", &step.requires), ("provides", &step.provides), ("destroys", &step.destroys)]
-    {
-        let holds =
-            |effect: &&Effect| effect.when.is_none_or(|when| *schedule.value(when) == Value::Bool(true));
-        facts.extend(
-            effects
-                .iter()
-                .filter(holds)
-                .map(|effect| format!("{clause} {}", outline.properties[effect.property])),
-        );
-    }
+    facts.extend(pass.requires().map(|property| format!("requires {property}")));
+    facts.extend(pass.provides().map(|property| format!("provides {property}")));
+    facts.extend(pass.destroys().map(|property| format!("destroys {property}")));
     facts
+}
+
+fn definition(triple: &str) -> Definition<Module> {
+    BACKENDS.iter().find(|(start, _)| triple.starts_with(start)).unwrap().1.definition()
 }
 
 fn schedule(triple: &str, flags: &str) -> Schedule {
@@ -80,8 +72,7 @@ fn schedule(triple: &str, flags: &str) -> Schedule {
             line.split_once(" = ").unwrap().1.split(' ').next().unwrap(),
         );
     }
-    let (_, backend) = BACKENDS.iter().find(|(start, _)| triple.starts_with(start)).unwrap();
-    backend.definition().schedule(settings).unwrap()
+    definition(triple).schedule(settings).unwrap()
 }
 
 #[test]
@@ -114,10 +105,10 @@ fn every_declared_pass_matches_llvm() {
         let lines = ask(&format!("-mtriple={triple} {flags} --print-declarations"));
         assert_eq!(lines.lines().count(), schedule.passes().len());
         for (line, pass) in lines.lines().zip(schedule.passes()) {
-            assert_eq!(declared(&schedule, &pass), reported(line), "{triple} {flags}");
+            assert_eq!(declared(&pass), reported(line), "{triple} {flags}");
             compared.insert(pass.name().to_owned());
         }
-        all.extend(schedule.outline().passes.iter().map(|pass| pass.name.clone()));
+        all.extend(definition(triple).pass_names().map(str::to_owned));
     }
     assert_eq!(all.difference(&compared).collect::<Vec<_>>(), [""; 0], "never compared");
     assert!(compared.len() > 350, "{}", compared.len());
@@ -126,7 +117,7 @@ fn every_declared_pass_matches_llvm() {
 #[test]
 fn the_comparison_sees_a_wrong_level_and_a_wrong_property() {
     let schedule = schedule(X86, "");
-    let cse = declared(&schedule, &schedule.find("machine-cse").unwrap()[0]);
+    let cse = declared(&schedule.find("machine-cse").unwrap()[0]);
     assert_eq!(cse, reported("pass machine-cse: machine-function requires IsSSA;"));
     assert_ne!(cse, reported("pass machine-cse: function requires IsSSA;"));
     assert_ne!(cse, reported("pass machine-cse: machine-function provides IsSSA;"));
