@@ -6,7 +6,7 @@ use std::{env, fmt, fs};
 use proc_macro2::{Span, TokenStream};
 
 use crate::compile::{Compilation, compile};
-use crate::emit;
+use crate::emit::{self, Items};
 use crate::load::{DiskLoader, Library, Request, Root};
 use crate::source::SourceMap;
 
@@ -33,6 +33,7 @@ pub struct Builder {
     runtime: Option<String>,
     out_dir: Option<PathBuf>,
     registry: bool,
+    untyped: bool,
     export: bool,
     quiet: bool,
 }
@@ -75,6 +76,14 @@ impl Builder {
     /// pass needs its Rust type, used or not.
     pub fn registry(mut self, registry: bool) -> Self {
         self.registry = registry;
+        self
+    }
+
+    /// Whether each pipeline gets its types, as it does by default. With `false` a file gives only `registry()` and
+    /// `definition(name)`, and its steps are boxed like those of a loaded pipeline. That costs a dynamic call for each
+    /// pass, and makes many large targets far quicker to compile.
+    pub fn typed(mut self, typed: bool) -> Self {
+        self.untyped = !typed;
         self
     }
 
@@ -127,7 +136,7 @@ impl Builder {
             name.push(".rs");
             outputs.push((
                 name.into(),
-                format(tokens(&compilation, runtime.clone(), &libraries, self.registry))?,
+                format(tokens(&compilation, runtime.clone(), &libraries, self.items()))?,
             ));
             compilation.sources.iter().for_each(|(_, source)| _ = all_sources.add(source.clone()));
         }
@@ -148,6 +157,10 @@ impl Builder {
         outputs.iter().try_for_each(|(name, text)| write(&out_dir.join(name), text))
     }
 
+    fn items(&self) -> Items {
+        if self.untyped { Items::Definitions } else { Items::Types { registry: self.registry } }
+    }
+
     fn compile(&self, file: &Path) -> Compilation {
         let (include_paths, libraries) = (self.include_paths.clone(), self.libraries.clone());
         let request = Request { include_paths, libraries, ..Request::new(Root::File(file.to_owned())) };
@@ -166,19 +179,19 @@ impl Builder {
 
 /// The formatted Rust for a compilation that has no errors, as `pipec gen` shows it.
 pub fn generate(compilation: &Compilation) -> Result<String, BuildError> {
-    format(tokens(compilation, rust_path(DEFAULT_RUNTIME)?, &[], false))
+    format(tokens(compilation, rust_path(DEFAULT_RUNTIME)?, &[], Items::Types { registry: false }))
 }
 
 fn tokens(
     compilation: &Compilation,
     runtime: TokenStream,
     libraries: &[TokenStream],
-    registry: bool,
+    items: Items,
 ) -> TokenStream {
     let is_type = |tokens: &TokenStream| syn::parse2::<syn::TypePath>(tokens.clone()).is_ok();
     emit::emit(
         compilation,
-        &emit::Options { runtime, libraries, registry, span: &|_| Span::call_site(), is_type, is_read: true },
+        &emit::Options { runtime, libraries, items, span: &|_| Span::call_site(), is_type, is_read: true },
     )
 }
 

@@ -1,6 +1,7 @@
 //! Compiles the C++ layer against LLVM 22, and the `.pipeline` files to Rust.
 
 use std::error::Error;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
@@ -26,8 +27,40 @@ fn build() -> Result<(), Box<dyn Error>> {
     if env::var_os("DOCS_RS").is_none() {
         compile_layer(&LlvmConfig::find()?)?;
     }
-    pipeline_dsl::Builder::new().file("pipelines/all.pipeline").registry(true).export(true).generate()?;
-    Ok(())
+    // Each step is an `LlvmPass`, so a struct for each block of each back end would gain nothing.
+    pipeline_dsl::Builder::new().file("pipelines/all.pipeline").typed(false).export(true).generate()?;
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("backends.rs"), backends()?)?)
+}
+
+/// The enum `Backend`, and a table by which a triple finds its back end without decoding any other.
+fn backends() -> Result<String, Box<dyn Error>> {
+    let between = |line: &str, start: &str, end: &str| {
+        Some(line.trim().strip_prefix(start)?.strip_suffix(end)?.to_owned())
+    };
+    let (mut variants, mut all, mut table) = (String::new(), String::new(), String::new());
+    for line in fs::read_to_string("pipelines/all.pipeline")?.lines() {
+        let Some(name) = between(line, "import \"", ".pipeline\";") else { continue };
+        let file = fs::read_to_string(format!("pipelines/{name}.pipeline"))?;
+        let listed = file.lines().find_map(|line| between(line, "set architectures = \"", "\";"));
+        let listed = listed.ok_or(format!("{name}.pipeline lacks a line `set architectures = \"…\";`"))?;
+        let variant = name[..1].to_uppercase() + &name[1..];
+        variants += &format!("    /// `{name}`, for {}.\n    {variant},\n", listed.replace(' ', ", "));
+        all += &format!("Self::{variant}, ");
+        table += &format!("    ({name:?}, &{:?}),\n", listed.split(' ').collect::<Vec<_>>());
+    }
+    Ok(format!(
+        "/// One of LLVM's back ends. Each is the target of that name in the `.pipeline` file of that name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {{\n{variants}}}
+
+impl Backend {{
+    /// Every back end.
+    pub const ALL: &'static [Self] = &[{all}];
+}}
+
+const STOCK: &[(&str, &[&str])] = &[\n{table}];\n"
+    ))
 }
 
 fn compile_layer(llvm: &LlvmConfig) -> Result<(), Box<dyn Error>> {
@@ -68,8 +101,26 @@ fn compile_layer(llvm: &LlvmConfig) -> Result<(), Box<dyn Error>> {
     for library in llvm.ask(&["--link-shared", "--libs"])?.split_whitespace() {
         println!("cargo::rustc-link-lib=dylib={}", library.trim_start_matches("-l"));
     }
-    compiler.try_compile("pipeline_llvm_layer").map_err(|error| format!("{error}\n{INSTALL}"))?;
-    Ok(())
+    let object = compile_if_changed(&compiler, &llvm.ask(&["--version"])?)?;
+    Ok(cc::Build::new().cpp(true).object(object).try_compile("pipeline_llvm_layer")?)
+}
+
+/// Cargo also runs this script when a `.pipeline` file changes, which must not cost a compilation of the C++.
+fn compile_if_changed(compiler: &cc::Build, llvm_version: &str) -> Result<PathBuf, Box<dyn Error>> {
+    let tool = compiler.try_get_compiler()?;
+    let mut inputs = DefaultHasher::new();
+    (llvm_version, tool.path(), tool.args()).hash(&mut inputs);
+    for entry in fs::read_dir("cpp")? {
+        fs::read(entry?.path())?.hash(&mut inputs);
+    }
+    let object = PathBuf::from(env::var("OUT_DIR")?).join("layer.o");
+    let (stamp, inputs) = (object.with_extension("inputs"), inputs.finish().to_string());
+    if fs::read_to_string(&stamp).ok().as_ref() != Some(&inputs) {
+        let made = compiler.try_compile_intermediates().map_err(|error| format!("{error}\n{INSTALL}"))?;
+        fs::rename(&made[0], &object)?;
+        fs::write(stamp, inputs)?;
+    }
+    Ok(object)
 }
 
 struct LlvmConfig(PathBuf);

@@ -29,14 +29,24 @@ pub(crate) struct Options<'a> {
     pub runtime: TokenStream,
     /// The path of each library's crate, by the library's label, which is its index.
     pub libraries: &'a [TokenStream],
-    /// Whether to generate `registry()`.
-    pub registry: bool,
+    /// What to generate.
+    pub items: Items,
     /// Where `rustc` should point for a place in a `.pipeline` file.
     pub span: &'a dyn Fn(Span) -> RustSpan,
     /// Whether tokens are a Rust type. What is not would make the output unparsable.
     pub is_type: fn(&TokenStream) -> bool,
     /// Whether people read the output. If not, its private items get no comments, which slow each `cargo check`.
     pub is_read: bool,
+}
+
+/// The public items of the output.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Items {
+    /// The types of each pipeline, and perhaps `registry()`.
+    Types { registry: bool },
+    /// `registry()`, and `definition(name)` for pipelines that run as loaded ones do.
+    #[cfg_attr(not(feature = "build"), allow(dead_code))]
+    Definitions,
 }
 
 /// What every part of the emitter works with.
@@ -57,8 +67,11 @@ struct Emitter<'a> {
 pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>) -> TokenStream {
     let mut names = Names::avoiding(&compilation.program);
     let pipelines = chosen(compilation);
-    let types: Vec<(Ident, Ident)> =
-        pipelines.iter().map(|(pipeline, _)| names.pipeline(&pipeline.decl.name)).collect();
+    let types: Vec<(Ident, Ident)> = pipelines
+        .iter()
+        .filter(|_| options.items != Items::Definitions)
+        .map(|(pipeline, _)| names.pipeline(&pipeline.decl.name))
+        .collect();
     let ir = if names::mentions_ir(&compilation.program) { quote!(<'ir>) } else { quote!() };
     let rt = names.unique("rt");
     let mut emitter =
@@ -69,7 +82,7 @@ pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>) -> TokenStr
         let root = emitter.managers(name, expansion);
         public.extend(emitter.public_items(name, options, pipeline, expansion, &root));
     }
-    if options.registry {
+    if options.items != (Items::Types { registry: false }) {
         public.extend(emitter.registry(&pipelines));
     }
 

@@ -1,6 +1,6 @@
 //! `registry()`: every declared level, pass and adaptor by name, for pipelines that are loaded at run time.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use pipeline_outline::{LevelId, Outline};
 use proc_macro2::{Ident, TokenStream};
@@ -9,7 +9,7 @@ use quote::quote;
 use super::bindings::Table;
 use super::export::named_files;
 use super::names::snake;
-use super::{Emitter, allow};
+use super::{Emitter, Items, allow};
 use crate::program::{Expansion, Pipeline, Program};
 
 impl Emitter<'_> {
@@ -41,11 +41,11 @@ impl Emitter<'_> {
         let mut public = quote!(#[doc(hidden)] #allow struct #catalog;);
         for (index, &root) in roots.iter().enumerate() {
             let level_name = &program.levels[root].decl.name;
-            let function = self.names.unique(&if index == 0 {
-                "registry".to_owned()
-            } else {
-                format!("{}_registry", snake(level_name))
-            });
+            let prefix = if index == 0 { String::new() } else { format!("{}_", snake(level_name)) };
+            let function = self.names.unique(&format!("{prefix}registry"));
+            if self.options.items == Items::Definitions {
+                public.extend(self.definitions(&catalog, &prefix, root, generated));
+            }
             let embedded = self.embed("declarations", &declarations(program, root));
             let (alias, level, loaded) =
                 (self.level(root), self.path(&program.levels[root].binding), self.loaded(&catalog, root));
@@ -67,6 +67,39 @@ impl Emitter<'_> {
         public
     }
 
+    /// The function that finds a pipeline of the level `root` by its name. Only that one's outline is decoded.
+    fn definitions(
+        &mut self,
+        catalog: &Ident,
+        prefix: &str,
+        root: LevelId,
+        generated: &[(&Pipeline, &Expansion)],
+    ) -> TokenStream {
+        let function = self.names.unique(&format!("{prefix}definition"));
+        let outlines = generated.iter().map(|(_, expansion)| &expansion.outline);
+        let (names, embedded): (Vec<&String>, Vec<Ident>) = (outlines.filter(|outline| outline.root == root))
+            .map(|outline| (&outline.name, self.embed(&outline.name, outline)))
+            .unzip();
+        let (alias, loaded) = (self.level(root), self.loaded(catalog, root));
+        let level = self.path(&self.compilation.program.levels[root].binding);
+        let (rt, ir, runtime, allow) = (&self.rt, &self.ir, &self.options.runtime, allow());
+        self.private.extend(quote! {
+            impl #catalog {
+                fn #function #ir(name: &str) -> #rt::Option<#runtime::Definition<#alias>> {
+                    let embedded: &#rt::Embedded = match name { #(#names => &#embedded,)* _ => return #rt::None };
+                    #rt::Some(embedded.definition::<#alias>(#rt::run_fresh::<#alias, #loaded>))
+                }
+            }
+        });
+        quote! {
+            /// The pipeline or target of this name, before its options are set.
+            #allow
+            pub fn #function #ir(name: &str) -> ::core::option::Option<#runtime::Definition<#level>> {
+                #catalog::#function(name)
+            }
+        }
+    }
+
     /// Implements `Catalog` at each level. Gives the registry's `finds` and `splits`.
     fn catalog(&mut self, catalog: &Ident) -> (TokenStream, TokenStream) {
         let program = &self.compilation.program;
@@ -75,12 +108,12 @@ impl Emitter<'_> {
         for (id, decl) in program.levels.iter().enumerate() {
             let (level, level_name) = (self.level(id), &decl.decl.name);
             finds.extend(quote!(#level_name => <#level as #rt::Level>::find_pass(name).is_some(),));
-            let (mut named, mut walks) = (quote!(), quote!());
+            let (mut named, mut walks) = (Arms::default(), quote!());
             for (index, pass) in
                 program.passes.iter().enumerate().filter(|(_, pass)| pass.levels.contains(&id))
             {
                 let (name, Table { table, .. }) = (&pass.decl.name, self.pass(index, id));
-                named.extend(quote!(#name => builder.boxed_pass(node, #table),));
+                named.add(name, quote!(builder.boxed_pass(node, #table)));
             }
             for (index, adaptor) in program
                 .adaptors
@@ -90,9 +123,7 @@ impl Emitter<'_> {
             {
                 let (name, Table { table, .. }) = (&adaptor.decl.name, self.adaptor(index, id));
                 let body = self.loaded(catalog, adaptor.level.unwrap_or(id));
-                named.extend(
-                    quote!(#name => #rt::boxed(builder.adapt::<_, _, _, #body>(#rt::Some(node), #table)),),
-                );
+                named.add(name, quote!(#rt::boxed(builder.adapt::<_, _, _, #body>(#rt::Some(node), #table))));
             }
             for (child_id, child) in
                 program.levels.iter().enumerate().filter(|(_, child)| child.parents.contains(&id))
@@ -106,10 +137,11 @@ impl Emitter<'_> {
                     (#name, true) => #split::walk::<#body>(builder, node),
                 });
             }
+            let named = named.into_match(&rt);
             self.private.extend(quote! {
                 impl #ir #rt::Catalog<#life, #level> for #catalog {
                     fn named(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId, name: &str) -> #rt::Boxed<#life, #level> {
-                        match name { #named _ => #rt::None }
+                        #named
                     }
                     fn walk(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId, level: &str, parallel: bool) -> #rt::Boxed<#life, #level> {
                         match (level, parallel) { #walks _ => #rt::None }
@@ -132,6 +164,37 @@ impl Emitter<'_> {
     /// What passes outlive.
     fn life(&self) -> TokenStream {
         if self.ir.is_empty() { quote!('static) } else { quote!('ir) }
+    }
+}
+
+/// A `match` on a name. It searches a sorted list, and names that are built alike share an arm, so that neither
+/// compiling nor running it takes long with hundreds of passes.
+#[derive(Default)]
+struct Arms<'a> {
+    /// Each name's arm.
+    names: BTreeMap<&'a str, usize>,
+    by_text: HashMap<String, usize>,
+    bodies: Vec<TokenStream>,
+}
+
+impl<'a> Arms<'a> {
+    fn add(&mut self, name: &'a str, body: TokenStream) {
+        let arm = *self.by_text.entry(body.to_string()).or_insert_with(|| {
+            self.bodies.push(body);
+            self.bodies.len() - 1
+        });
+        self.names.entry(name).or_insert(arm);
+    }
+
+    fn into_match(self, rt: &Ident) -> TokenStream {
+        let (names, arms, bodies) = (self.names.keys(), self.names.values(), &self.bodies);
+        let numbers = 0..bodies.len();
+        quote! {
+            match #rt::look_up(&[#((#names, #arms)),*], name) {
+                #(#rt::Some(#numbers) => #bodies,)*
+                _ => #rt::None,
+            }
+        }
     }
 }
 

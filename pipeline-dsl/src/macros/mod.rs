@@ -144,7 +144,7 @@ impl Header {
             &emit::Options {
                 runtime,
                 libraries,
-                registry: self.registry,
+                items: emit::Items::Types { registry: self.registry },
                 span,
                 is_type: |_| true,
                 is_read: false,

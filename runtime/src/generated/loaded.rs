@@ -19,6 +19,11 @@ pub trait Catalog<'x, L: Level> {
     fn walk(builder: &Builder<'_, L::Ir>, node: NodeId, level: &str, parallel: bool) -> Boxed<'x, L>;
 }
 
+/// The number beside `name`, in a list that is sorted by name.
+pub fn look_up(sorted: &[(&str, usize)], name: &str) -> Option<usize> {
+    sorted.binary_search_by_key(&name, |&(name, _)| name).ok().map(|index| sorted[index].1)
+}
+
 /// The steps of one block, taken from the catalog `K`.
 pub struct Loaded<'x, L: Level, K>(PassManager<'x, L>, PhantomData<fn() -> K>);
 

@@ -9,7 +9,7 @@ pub(crate) use binding::Calls;
 pub use binding::{AdaptorTable, ByDefault, FromValues, Make, MakeFn, Table};
 pub use build::{Build, Builder, BuilderFor, Fresh, Part, Parts, run_fresh};
 pub use expression::{Block, IntoPass, Step, Then, closure, step};
-pub use loaded::{Boxed, Catalog, Loaded, NoSplit, Split, boxed};
+pub use loaded::{Boxed, Catalog, Loaded, NoSplit, Split, boxed, look_up};
 
 pub use crate::manager::AdaptorFn;
 pub use crate::plan::NodeId;

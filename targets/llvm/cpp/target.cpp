@@ -98,15 +98,18 @@ Text pl_facts(Session *S) {
   const TargetOptions &Options = TM.Options;
   const Triple &TT = S->TT;
   return reply([&](raw_ostream &OS) {
-    auto Word = [&](const char *Name, const char *Value) { OS << Name << '=' << Value << '\n'; };
+    auto Word = [&](const char *Name, StringRef Value) { OS << Name << '=' << Value << '\n'; };
     auto Flag = [&](const char *Name, bool Value) { Word(Name, Value ? "true" : "false"); };
+    Word("triple-family", Triple::getArchTypeName(TT.getArch()));
+    Word("triple-arch", Triple::getArchName(TT.getArch(), TT.getSubArch()));
+    Word("triple-vendor", Triple::getVendorTypeName(TT.getVendor()));
+    Word("triple-os", Triple::getOSTypeName(TT.getOS()));
+    Word("triple-environment", Triple::getEnvironmentTypeName(TT.getEnvironment()));
     Word("os", osName(TT));
     Word("object-format", formatName(TT));
     Word("exception-model", exceptionsName(TM.getMCAsmInfo()->getExceptionHandlingType()));
     Flag("is-64-bit", TT.isArch64Bit());
-    Flag("arm64ec", TT.isWindowsArm64EC());
-    Flag("logical-spirv", TT.isSPIRVLogical());
-    Flag("amd-vendor", TT.getVendor() == Triple::AMD);
+    Flag("position-independent", TM.isPositionIndependent());
     Flag("emulated-tls", TM.useEmulatedTLS());
     Flag("global-isel", Options.EnableGlobalISel);
     Word("global-isel-abort", Options.GlobalISelAbort == GlobalISelAbortMode::Enable    ? "abort"

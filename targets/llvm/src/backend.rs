@@ -1,53 +1,98 @@
-//! The back ends that have a pipeline.
+//! Which pipeline runs what `llc` runs for a triple.
+//!
+//! All that is particular to a back end stands in its `.pipeline` file. The build script makes [`Backend`] from the
+//! files that `all.pipeline` imports.
 
-use crate::{Module, generated};
-use pipeline_runtime::Definition;
+use crate::error::{Error, Result};
+use crate::{Module, ffi, generated};
+use pipeline_runtime::{Definition, Settings};
 
-/// One of LLVM's back ends. Each is the target of that name in the `.pipeline` file of that name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Backend {
-    /// `aarch64`.
-    Aarch64,
-    /// `amdgpu`.
-    Amdgpu,
-    /// `nvptx`.
-    Nvptx,
-    /// `riscv`.
-    Riscv,
-    /// `spirv`.
-    Spirv,
-    /// `wasm`.
-    Wasm,
-    /// `x86`.
-    X86,
-}
+/// The option in which a target lists the architectures that it is for.
+const ARCHITECTURES: &str = "architectures";
+
+include!(concat!(env!("OUT_DIR"), "/backends.rs"));
 
 impl Backend {
-    /// The pipeline that runs what `llc` runs.
-    pub fn definition(self) -> Definition<Module> {
-        match self {
-            Self::Aarch64 => generated::Aarch64::definition(),
-            Self::Amdgpu => generated::Amdgpu::definition(),
-            Self::Nvptx => generated::Nvptx::definition(),
-            Self::Riscv => generated::Riscv::definition(),
-            Self::Spirv => generated::Spirv::definition(),
-            Self::Wasm => generated::Wasm::definition(),
-            Self::X86 => generated::X86::definition(),
-        }
+    /// The name of its target, which is also that of its `.pipeline` file.
+    pub fn name(self) -> &'static str {
+        STOCK[self as usize].0
     }
 
-    /// By LLVM's name for the first part of a triple.
-    pub(crate) fn of_architecture(name: &str) -> Option<Self> {
-        Some(match name {
-            "aarch64" | "aarch64_be" | "aarch64_32" => Self::Aarch64,
-            "amdgcn" => Self::Amdgpu,
-            "nvptx" | "nvptx64" => Self::Nvptx,
-            "riscv32" | "riscv64" | "riscv32be" | "riscv64be" => Self::Riscv,
-            "spirv" | "spirv32" | "spirv64" => Self::Spirv,
-            "wasm32" | "wasm64" => Self::Wasm,
-            "i386" | "x86_64" => Self::X86,
-            _ => return None,
+    /// The architectures that it is for, by LLVM's names for the first part of a triple.
+    pub fn architectures(self) -> &'static [&'static str] {
+        STOCK[self as usize].1
+    }
+
+    /// The pipeline that runs what `llc` runs.
+    pub fn definition(self) -> Definition<Module> {
+        generated::definition(self.name()).expect("each file has a target of its own name")
+    }
+
+    pub(crate) fn of(session: ffi::Session) -> Option<Self> {
+        let architecture = ffi::pl_architecture(session).text();
+        Self::ALL.iter().copied().find(|backend| backend.architectures().contains(&architecture.as_str()))
+    }
+}
+
+/// The back ends that a compiler has. The default is each [`Backend`].
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Backends {
+    own: Vec<Definition<Module>>,
+    left_out: Vec<Backend>,
+}
+
+impl Backends {
+    /// Adds a back end of your own LLVM, in place of any other for the same architectures.
+    ///
+    /// The target must set the option `architectures`, and list exactly the passes that your `llc` runs.
+    /// `pipe-llc --draft-backend` writes such a target.
+    pub fn with(mut self, backend: Definition<Module>) -> Self {
+        self.own.push(backend);
+        self
+    }
+
+    /// Leaves out a stock back end, so that its triples are refused.
+    pub fn without(mut self, backend: Backend) -> Self {
+        self.left_out.push(backend);
+        self
+    }
+
+    /// The pipeline that lists `llc`'s passes for the session's triple.
+    pub(crate) fn stock_for(&self, session: ffi::Session) -> Result<Definition<Module>> {
+        let own = self.own.iter().rfind(|own| is_for(own, session) == Some(true)).cloned();
+        let stock = || Backend::of(session).filter(|backend| !self.left_out.contains(backend));
+        own.or_else(|| stock().map(Backend::definition)).ok_or_else(|| {
+            Error::new(format!(
+                "no back end has `{}` among its `{ARCHITECTURES}`, as the triple `{}` needs: --draft-backend writes one",
+                ffi::pl_architecture(session).text(),
+                ffi::pl_triple(session).text()
+            ))
         })
     }
+}
+
+/// `None` if the pipeline does not say which architectures it is for.
+pub(crate) fn is_for(pipeline: &Definition<Module>, session: ffi::Session) -> Option<bool> {
+    let values = pipeline.option_values(&Settings::new()).ok()?;
+    let listed = values.iter().find(|(option, _)| option.name() == ARCHITECTURES)?.1.to_string();
+    let architecture = ffi::pl_architecture(session).text();
+    (!listed.is_empty()).then(|| listed.split_whitespace().any(|name| name == architecture))
+}
+
+/// A pipeline for another back end would fail at its first pass, with a less helpful message.
+pub(crate) fn check(
+    session: ffi::Session,
+    chosen: &Definition<Module>,
+    stock: &Definition<Module>,
+) -> Result<()> {
+    if is_for(chosen, session) != Some(false) {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "`{}` is for another back end: the triple `{}` needs a target that extends `{}`",
+        chosen.name(),
+        ffi::pl_triple(session).text(),
+        stock.name()
+    )))
 }

@@ -52,12 +52,21 @@ impl Batch {
     pub fn difference(&self, stock: &Schedule) -> Option<String> {
         let ours = stock.passes();
         let place = (0..ours.len().max(self.passes.len())).find_map(|index| {
-            let theirs = self.passes.get(index).map(|made| made.pass.name.as_str());
-            let ours = ours.get(index).map(Instance::name);
-            (theirs != ours).then_some((theirs, ours))
+            let (theirs, ours) = (self.passes.get(index).map(|made| &made.pass), ours.get(index));
+            let agree =
+                theirs.zip(ours).is_some_and(|(pass, step)| pass.answers_to(step.name(), step.level()));
+            (!agree).then(|| (theirs.map(|pass| pass.name.as_str()), ours.map(Instance::name)))
         })?;
         let show = |name: Option<&str>| name.map_or("nothing".to_owned(), |name| format!("`{name}`"));
         Some(format!("llc would run {} where `{}` has {}", show(place.0), stock.name(), show(place.1)))
+    }
+
+    /// What LLVM says of each pass, with its title in a comment. They must not differ from `stock`, which names them.
+    pub fn declarations(&self, stock: &Schedule) -> String {
+        let line = |(step, Made { pass, .. }): (Instance<'_>, &Made)| {
+            format!("pass {}: {}; // {}\n", step.name(), pass.signature(), pass.title())
+        };
+        stock.passes().into_iter().zip(&self.passes).map(line).collect()
     }
 }
 
@@ -80,7 +89,7 @@ impl Factory {
 
     pub fn make(&mut self, step: &Instance<'_>) -> Result<Made> {
         let made = match self.take(step)? {
-            Some(made) => made,
+            Some(made) => Made { pass: PassObject { name: step.name().to_owned(), ..made.pass }, ..made },
             None => {
                 let pass = self.construct(step)?;
                 let verify = self.verifying && pass.kind == Kind::MachineFunction;

@@ -27,14 +27,13 @@ mod object;
 mod pass;
 mod session;
 
-pub use backend::Backend;
+pub use backend::{Backend, Backends};
 pub use driver::Llc;
 pub use error::Error;
 pub use ir::{Block, Cgscc, Function, Instruction, Loop, MachineFunction, MachineInstr, Module, Region};
 pub use pass::LlvmPass;
 pub use session::{Llvm, Session};
 
-#[allow(dead_code, reason = "the driver sets options by name, not through the typed structs")]
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/all.rs"));
 }

@@ -18,38 +18,14 @@ const PROPERTIES: [&str; 12] = [
     "TracksDebugUserValues",
 ];
 
-/// Our names for the passes that LLVM does not register, by their C++ class.
-const UNREGISTERED: [(&str, &str); 22] = [
-    ("AMDGPUAsmPrinter", "amdgpu-asm-printer"),
-    ("AMDGPUSetWavePriorityLegacy", "amdgpu-set-wave-priority"),
-    ("CFGuard", "cfguard"),
-    ("CGBR", "x86-global-base-reg"),
-    ("CoalesceFeaturesAndStripAtomics", "wasm-coalesce-features"),
-    ("ExpandVariadics", "expand-variadics"),
-    ("FreeMachineFunction", "free-machine-function"),
-    ("LDTLSCleanup", "x86-cleanup-local-dynamic-tls"),
-    ("NVPTXImageOptimizer", "nvptx-image-optimizer"),
-    ("NVPTXReplaceImageHandles", "nvptx-replace-image-handles"),
-    ("PadShortFunc", "x86-pad-short-functions"),
-    ("RISCVLandingPadSetup", "riscv-landing-pad-setup"),
-    ("RISCVZacasABIFix", "riscv-zacas-abi-fix"),
-    ("RegAllocPBQP", "regallocpbqp"),
-    ("RegToMemWrapperPass", "reg2mem"),
-    ("ResetMachineFunction", "reset-machine-function"),
-    ("SPIRVLegalizeImplicitBinding", "spirv-legalize-implicit-binding"),
-    ("VZeroUpperInserter", "x86-issue-vzero-upper"),
-    ("WaitInsert", "x86-insert-x87-wait"),
-    ("WebAssemblyCleanCodeAfterTrap", "wasm-clean-code-after-trap"),
-    ("X86IndirectBranchTrackingPass", "x86-indirect-branch-tracking"),
-    ("X86IndirectThunks", "x86-indirect-thunks"),
-];
-
 #[derive(Clone)]
 pub struct PassObject {
     pub raw: ffi::Pass,
     pub id: PassId,
     pub kind: Kind,
+    /// Its name in LLVM's registry. Without one, it has that of its C++ class until a step of a pipeline takes it.
     pub name: String,
+    pub is_registered: bool,
     pub is_analysis: bool,
     pub is_printer: bool,
 }
@@ -68,22 +44,34 @@ pub struct Usage {
 impl PassObject {
     pub fn new(raw: ffi::Pass) -> Self {
         let ffi::Description { id, kind, is_analysis, is_printer, name, class } = ffi::pl_describe(raw);
-        let mut name = name.text();
-        if name.is_empty() {
-            name = name_of_class(&class.text());
-        }
-        Self { raw, id, kind, name, is_analysis, is_printer }
+        let name = name.text();
+        let is_registered = !name.is_empty();
+        let name = if is_registered { name } else { class_name(&class.text()).to_owned() };
+        Self { raw, id, kind, name, is_registered, is_analysis, is_printer }
     }
 
-    /// Its declaration in our language, as far as LLVM knows it, with its title in a comment.
-    pub fn declaration(&self) -> String {
+    /// Whether a step can mean this pass. A back end's file may give any unused name to a pass that has none.
+    pub fn answers_to(&self, name: &str, level: &str) -> bool {
+        if self.is_registered {
+            self.name == name
+        } else {
+            self.kind.level() == level && !ffi::pl_is_registered(name.into())
+        }
+    }
+
+    pub fn title(&self) -> String {
+        ffi::pl_title(self.raw).text()
+    }
+
+    /// Its level and properties, as they stand after the colon of a declaration.
+    pub fn signature(&self) -> String {
         let Properties { required, set, cleared } = self.properties();
         let clause = |keyword: &str, bits: u32| match bits {
             0 => String::new(),
             _ => format!(" {keyword} {}", property_names(bits).join(", ")),
         };
         let clauses = clause("requires", required) + &clause("provides", set) + &clause("destroys", cleared);
-        format!("pass {}: {}{clauses}; // {}", self.name, self.kind.level(), ffi::pl_title(self.raw).text())
+        format!("{}{clauses}", self.kind.level())
     }
 
     pub fn usage(&self) -> Usage {
@@ -135,10 +123,14 @@ pub fn property_names(bits: u32) -> Vec<&'static str> {
     PROPERTIES.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 == 1).map(|(_, name)| *name).collect()
 }
 
-fn name_of_class(mangled: &str) -> String {
-    let is_class = |class: &str| {
-        let before = mangled.strip_suffix('E').and_then(|rest| rest.strip_suffix(class));
-        before.is_some_and(|before| before.ends_with(&class.len().to_string()))
-    };
-    UNREGISTERED.iter().find(|(class, _)| is_class(class)).map_or(mangled, |(_, name)| name).to_owned()
+/// The class's own name, without its namespaces. A mangled name has each part after its length.
+fn class_name(mangled: &str) -> &str {
+    let (mut name, mut rest) = (mangled, mangled.trim_start_matches('N'));
+    loop {
+        let (digits, text) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        let Some(parts) = digits.parse().ok().and_then(|length| text.split_at_checked(length)) else {
+            return name;
+        };
+        (name, rest) = parts;
+    }
 }

@@ -7,7 +7,7 @@ mod points;
 mod words;
 
 use crate::error::{Error, Result};
-use crate::{Backend, Module, Session, ffi, generated};
+use crate::{Backend, Backends, Module, Session, backend, ffi, generated};
 use args::Args;
 use files::Outputs;
 use options::{Agreed, Options};
@@ -30,13 +30,14 @@ use words::Flag;
 /// LLVM's flags belong to the whole process, so a process can compile once.
 #[must_use = "nothing happens until `main` is called"]
 pub struct Llc {
+    backends: Backends,
     targets: Vec<(Backend, Definition<Module>)>,
     registry: fn() -> Registry<Module>,
 }
 
 impl Default for Llc {
     fn default() -> Self {
-        Self { targets: Vec::new(), registry: generated::registry }
+        Self { backends: Backends::default(), targets: Vec::new(), registry: generated::registry }
     }
 }
 
@@ -49,6 +50,12 @@ impl Llc {
     /// Runs `definition` for this back end's triples, instead of the stock pipeline.
     pub fn target(mut self, backend: Backend, definition: Definition<Module>) -> Self {
         self.targets.push((backend, definition));
+        self
+    }
+
+    /// Has these back ends, instead of the stock ones.
+    pub fn backends(mut self, backends: Backends) -> Self {
+        self.backends = backends;
         self
     }
 
@@ -108,12 +115,11 @@ impl Llc {
             return print(&registered_passes());
         }
 
-        let backend = backend_of(raw)?;
-        let stock = backend.definition();
-        let own = self.own_pipeline(backend, &mut args)?;
+        let stock = self.backends.stock_for(raw)?;
+        let own = self.own_pipeline(Backend::of(raw), &mut args)?;
         let set = std::mem::replace(&mut args.pipeline.set, Settings::new());
         let chosen = own.as_ref().unwrap_or(&stock);
-        check_backend(raw, chosen, &stock)?;
+        backend::check(raw, chosen, &stock)?;
         let mut options = Options::new(raw, &stock, args.llvm.clone(), args.level);
         if own.is_some() || set.iter().next().is_some() {
             options.forward(chosen, &set)?;
@@ -121,8 +127,7 @@ impl Llc {
         let outputs = if args.only_asks() { None } else { Some(Outputs::open(raw, &args)?) };
         let Agreed { batch, stock } = options.collect()?;
         if args.print_declarations {
-            let text: String = batch.passes.iter().map(|made| made.pass.declaration() + "\n").collect();
-            return print(&text);
+            return print(&batch.declarations(&stock));
         }
 
         // With a registry, a reproducer brings its own `.pipeline` file.
@@ -145,12 +150,12 @@ impl Llc {
     }
 
     /// The pipeline that `--pipeline` or [`target`](Self::target) puts in the stock one's place.
-    fn own_pipeline(&self, backend: Backend, args: &mut Args) -> Result<Option<Definition<Module>>> {
+    fn own_pipeline(&self, backend: Option<Backend>, args: &mut Args) -> Result<Option<Definition<Module>>> {
         let Some((file, name)) = args.pipeline.pipeline.take() else {
             return Ok(self
                 .targets
                 .iter()
-                .rfind(|(other, _)| *other == backend)
+                .rfind(|(other, _)| Some(*other) == backend)
                 .map(|(_, target)| target.clone()));
         };
         let loaded = (self.registry)().load_with_warnings(&file, &name);
@@ -162,35 +167,6 @@ impl Llc {
 
 fn print(text: &str) -> Result<()> {
     output::stdout(text).map_err(|error| Error::new(error.to_string()))
-}
-
-fn backend_of(session: ffi::Session) -> Result<Backend> {
-    Backend::of_architecture(&ffi::pl_architecture(session).text()).ok_or_else(|| {
-        Error::new(format!(
-            "no pipeline describes the triple `{}`: there are aarch64, amdgpu (amdgcn), nvptx, riscv, spirv, wasm and x86",
-            ffi::pl_triple(session).text()
-        ))
-    })
-}
-
-/// A pipeline for another back end would fail at its first pass, with a less helpful message.
-fn check_backend(
-    session: ffi::Session,
-    chosen: &Definition<Module>,
-    stock: &Definition<Module>,
-) -> Result<()> {
-    fn printer(pipeline: &Definition<Module>) -> Option<&str> {
-        pipeline.pass_names().find(|name| name.ends_with("-asm-printer"))
-    }
-    if printer(chosen).is_none_or(|own| Some(own) == printer(stock)) {
-        return Ok(());
-    }
-    Err(Error::new(format!(
-        "`{}` is for another back end: the triple `{}` needs a target that extends `{}`",
-        chosen.name(),
-        ffi::pl_triple(session).text(),
-        stock.name()
-    )))
 }
 
 /// Before the selector a function's machine code is empty, on which many of LLVM's passes crash.

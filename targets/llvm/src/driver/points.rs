@@ -4,25 +4,6 @@ use crate::ffi::Kind;
 use pipeline_runtime::driver::{Flags, SetupError};
 use pipeline_runtime::{Cut, Instance, Schedule, output};
 
-/// What LLVM's targets attach to a pass with `insertPass`. In `llc`, a point after that pass is after these too.
-const ATTACHED: [(&str, &[&str]); 6] = [
-    ("detect-dead-lanes", &["dead-mi-elimination"]),
-    ("livevars", &["si-opt-vgpr-liverange"]),
-    ("phi-node-elimination", &["si-lower-control-flow"]),
-    ("twoaddressinstruction", &["si-wqm"]),
-    ("rename-independent-subregs", &["rewrite-partial-reg-uses"]),
-    (
-        "machine-scheduler",
-        &[
-            "aarch64-post-coalescer-pass",
-            "amdgpu-pre-ra-optimizations",
-            "si-wqm",
-            "si-optimize-exec-masking-pre-ra",
-            "si-form-memory-clauses",
-        ],
-    ),
-];
-
 /// Turns `PASS` and `PASS,N` into anchors. Any other anchor keeps the language's meaning.
 pub fn respell(flags: &mut Flags, schedule: &Schedule) -> Result<(), SetupError> {
     let passes = schedule.passes();
@@ -40,7 +21,7 @@ pub fn respell(flags: &mut Flags, schedule: &Schedule) -> Result<(), SetupError>
         }
         *anchor = match (places.get(number.unwrap_or(0) as usize), number) {
             (Some(&place), _) => {
-                anchor_at(&passes, if is_after { last_attached(&passes, place) } else { place })
+                anchor_at(&passes, if is_after { last_attached(schedule, &passes, place) } else { place })
             }
             (None, Some(number)) => format!("{name}[{}]", u64::from(number) + 1),
             (None, None) => continue,
@@ -74,9 +55,15 @@ fn split(point: &str) -> Result<(&str, Option<u32>), SetupError> {
     Ok((name, Some(number)))
 }
 
-fn last_attached(passes: &[Instance<'_>], place: usize) -> usize {
-    let attached = ATTACHED.iter().find(|(pass, _)| *pass == passes[place].name());
-    let is_attached = |pass: &&Instance<'_>| attached.is_some_and(|(_, names)| names.contains(&pass.name()));
+/// In `llc`, a point after a pass is also after those that the target attaches to it with `insertPass`.
+fn last_attached(schedule: &Schedule, passes: &[Instance<'_>], place: usize) -> usize {
+    let anchors = schedule.option("attached-passes").map(ToString::to_string).unwrap_or_default();
+    // An anchor finds nothing where the settings leave its pass out.
+    let attached: Vec<_> = anchors.split(',').flat_map(|anchor| schedule.find(anchor)).flatten().collect();
+    let is_attached = |pass: &&Instance<'_>| attached.iter().any(|other| other.id() == pass.id());
+    if is_attached(&&passes[place]) {
+        return place;
+    }
     place + passes[place + 1..].iter().take_while(is_attached).count()
 }
 
