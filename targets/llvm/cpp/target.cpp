@@ -2,6 +2,7 @@
 #include "bridge.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/MC/MCAsmInfo.h"
+#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -110,6 +111,8 @@ Text pl_facts(Session *S) {
     Word("exception-model", exceptionsName(TM.getMCAsmInfo()->getExceptionHandlingType()));
     Flag("is-64-bit", TT.isArch64Bit());
     Flag("position-independent", TM.isPositionIndependent());
+    for (const SubtargetFeatureKV &Feature : TM.getMCSubtargetInfo()->getEnabledProcessorFeatures())
+      OS << "has-" << Feature.Key << "=true\n";
     Flag("emulated-tls", TM.useEmulatedTLS());
     Flag("global-isel", Options.EnableGlobalISel);
     Word("global-isel-abort", Options.GlobalISelAbort == GlobalISelAbortMode::Enable    ? "abort"

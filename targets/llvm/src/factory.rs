@@ -22,6 +22,8 @@ pub struct Made {
 pub struct Batch {
     pub immutables: Vec<PassObject>,
     pub passes: Vec<Made>,
+    /// The indices of the passes before which the target asks for callees to be compiled first.
+    pub call_graph_walks: Vec<usize>,
 }
 
 impl Batch {
@@ -29,13 +31,13 @@ impl Batch {
     pub fn collect(session: ffi::Session, primary: bool) -> Result<Self> {
         let collected = ffi::pl_collect(session, primary).take();
         ffi::check_error()?;
-        let mut batch = Self { immutables: Vec::new(), passes: Vec::new() };
+        let mut batch = Self { immutables: Vec::new(), passes: Vec::new(), call_graph_walks: Vec::new() };
         let mut verify_before = None;
         for pass in collected.into_iter().map(PassObject::new) {
             match (pass.kind, pass.name.as_str(), batch.passes.last_mut()) {
                 (Kind::Immutable, ..) => batch.immutables.push(pass),
                 // LLVM's way to say `enter cgscc;`.
-                (_, "DummyCGSCCPass", _) => {}
+                (_, "DummyCGSCCPass", _) => batch.call_graph_walks.push(batch.passes.len()),
                 (_, VERIFIER, Some(last)) if last.pass.kind == Kind::MachineFunction => {
                     last.verify_after = Some(pass)
                 }

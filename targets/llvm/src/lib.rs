@@ -18,6 +18,7 @@
 
 mod analyses;
 mod backend;
+mod draft;
 mod driver;
 mod error;
 mod factory;

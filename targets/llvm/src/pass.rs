@@ -4,6 +4,9 @@ use crate::analyses::{Place, Step};
 use crate::error::Error;
 use crate::{Cgscc, Function, Llvm, Loop, MachineFunction, Module, Region, Session, ffi};
 use pipeline_runtime::{Configure, Constructor, Context, Level, Pass, PassResult, RunError, Site};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static ANY_NAME: AtomicBool = AtomicBool::new(false);
 
 /// The pass of LLVM's that has the declared name. Every declaration of one binds to this type:
 ///
@@ -27,7 +30,14 @@ impl LlvmPass {
         Self: Pass<L>,
     {
         ffi::pl_register_passes(true);
-        ffi::pl_is_registered(name.into()).then_some(|site| Ok(Box::new(Self::new(site)?)))
+        let may_exist = ANY_NAME.load(Ordering::Relaxed) || ffi::pl_is_registered(name.into());
+        may_exist.then_some(|site| Ok(Box::new(Self::new(site)?)))
+    }
+
+    /// Lets loaded files declare passes that are in no registry, as a back end's file must. A wrong name is then an
+    /// error when its pass is made.
+    pub(crate) fn find_any_name() {
+        ANY_NAME.store(true, Ordering::Relaxed);
     }
 
     fn run_at(&self, session: &Session, place: Place<'_>) -> Result<bool, Error> {

@@ -30,6 +30,9 @@ pub struct Args {
     pub level: Option<OptLevel>,
     pub list_passes: bool,
     pub print_declarations: bool,
+    pub draft_backend: bool,
+    /// The file and the name of a target.
+    pub backend: Option<(PathBuf, String)>,
     pub pipeline: Flags,
     pub llvm: Vec<Flag>,
 }
@@ -65,6 +68,18 @@ fn command() -> Command {
                 .long("print-declarations")
                 .action(ArgAction::SetTrue)
                 .help("Print what LLVM says of each pass that llc would run, and exit"),
+            Arg::new("draft-backend")
+                .long("draft-backend")
+                .action(ArgAction::SetTrue)
+                .help("Print a .pipeline file that runs what llc runs for this triple, and exit"),
+            Arg::new("backend")
+                .long("backend")
+                .value_name("FILE:NAME")
+                .value_parser(|text: &str| {
+                    let (file, name) = text.rsplit_once(':').ok_or("write FILE:NAME")?;
+                    Ok::<_, &str>((PathBuf::from(file), name.to_owned()))
+                })
+                .help("Take this target as the list of llc's passes, for a back end of your own LLVM"),
             // The contents tell the language.
             Arg::new("language").short('x').value_parser(["ir", "mir"]).hide(true),
         ]);
@@ -86,6 +101,8 @@ impl Args {
                 level: matches.get_one::<Option<OptLevel>>("level").copied().flatten(),
                 list_passes: matches.get_flag("list-passes"),
                 print_declarations: matches.get_flag("print-declarations"),
+                draft_backend: matches.get_flag("draft-backend"),
+                backend: matches.get_one("backend").cloned(),
                 pipeline: Flags::from_arg_matches(&matches)?,
                 llvm: sorted.llvm,
             })
@@ -114,6 +131,7 @@ impl Args {
         list_options
             || print_pipeline.is_some()
             || self.list_passes
+            || self.draft_backend
             || self.print_declarations
             || self.asks_for_processors()
     }

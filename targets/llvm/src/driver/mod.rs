@@ -6,8 +6,9 @@ mod options;
 mod points;
 mod words;
 
+use crate::draft::{Draft, draft};
 use crate::error::{Error, Result};
-use crate::{Backend, Backends, Module, Session, backend, ffi, generated};
+use crate::{Backend, Backends, LlvmPass, Module, Session, backend, ffi, generated};
 use args::Args;
 use files::Outputs;
 use options::{Agreed, Options};
@@ -115,7 +116,14 @@ impl Llc {
             return print(&registered_passes());
         }
 
-        let stock = self.backends.stock_for(raw)?;
+        if args.draft_backend {
+            return draft_backend(raw, &args);
+        }
+
+        let stock = match &args.backend {
+            Some((file, name)) => self.load_backend(raw, file, name)?,
+            None => self.backends.stock_for(raw)?,
+        };
         let own = self.own_pipeline(Backend::of(raw), &mut args)?;
         let set = std::mem::replace(&mut args.pipeline.set, Settings::new());
         let chosen = own.as_ref().unwrap_or(&stock);
@@ -158,15 +166,43 @@ impl Llc {
                 .rfind(|(other, _)| Some(*other) == backend)
                 .map(|(_, target)| target.clone()));
         };
-        let loaded = (self.registry)().load_with_warnings(&file, &name);
+        self.load(&file, &name).map(Some)
+    }
+
+    fn load_backend(&self, raw: ffi::Session, file: &Path, name: &str) -> Result<Definition<Module>> {
+        LlvmPass::find_any_name();
+        let loaded = self.load(file, name)?;
+        if backend::is_for(&loaded, raw) == Some(true) {
+            return Ok(loaded);
+        }
+        Err(Error::new(format!(
+            "`{name}` is no back end for the triple `{}`: its `architectures` lack `{}`",
+            ffi::pl_triple(raw).text(),
+            ffi::pl_architecture(raw).text()
+        )))
+    }
+
+    fn load(&self, file: &Path, name: &str) -> Result<Definition<Module>> {
+        let loaded = (self.registry)().load_with_warnings(file, name);
         let (definition, warnings) = loaded.map_err(|error| Error::new(error.to_string()))?;
         output::stderr(warnings);
-        Ok(Some(definition))
+        Ok(definition)
     }
 }
 
 fn print(text: &str) -> Result<()> {
     output::stdout(text).map_err(|error| Error::new(error.to_string()))
+}
+
+fn draft_backend(raw: ffi::Session, args: &Args) -> Result<()> {
+    let list = |level, pipeline: &Definition<Module>| {
+        Options::new(raw, pipeline, args.llvm.clone(), None).list_at(level)
+    };
+    let Draft { text, fault } = draft(&ffi::pl_architecture(raw).text(), &ffi::pl_triple(raw).text(), list)?;
+    if let Some(fault) = fault {
+        output::stderr(format!("warning: this draft needs an edit before it can be used: {fault}\n"));
+    }
+    print(&text)
 }
 
 /// Before the selector a function's machine code is empty, on which many of LLVM's passes crash.
@@ -202,7 +238,10 @@ fn drive(
     session.expect(driver.schedule());
     let extension = if ffi::pl_input_is_mir(session.raw) { "mir" } else { "ll" };
     driver.reproducer_input(extension, || session.snapshot(false));
-    driver.reproducer_args(args.llvm.iter().map(Flag::to_string).chain(["-o".into(), "/dev/null".into()]));
+    let backend = args.backend.iter().map(|(file, name)| format!("--backend={}:{name}", file.display()));
+    driver.reproducer_args(
+        args.llvm.iter().map(Flag::to_string).chain(backend).chain(["-o".into(), "/dev/null".into()]),
+    );
     let run = driver.run(&mut Module::new(session), session);
     run.map_err(|error| session.start_failure().unwrap_or_else(|| Error::new(error.to_string())))?;
 

@@ -90,6 +90,13 @@ impl<'a> Options<'a> {
         }
     }
 
+    /// The target's passes at another level, and the settings that they imply.
+    pub fn list_at(&mut self, level: OptLevel) -> Result<(Batch, Settings)> {
+        self.level = Some(level);
+        self.remake()?;
+        Ok((Batch::collect(self.session, false)?, self.settings(self.stock, true)))
+    }
+
     /// The settings to build `chosen` with.
     pub fn finish(&self, chosen: &Definition<Module>, set: &Settings) -> Result<Settings> {
         let mut settings = self.settings(chosen, true);
