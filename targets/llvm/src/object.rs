@@ -55,8 +55,13 @@ impl PassObject {
         if self.is_registered {
             self.name == name
         } else {
-            self.kind.level() == level && !ffi::pl_is_registered(name.into())
+            self.kind.level() == level && (self.has_class(name) || !ffi::pl_is_registered(name.into()))
         }
+    }
+
+    /// Whether it has no registry entry, and `name` spells its class.
+    pub fn has_class(&self, name: &str) -> bool {
+        !self.is_registered && name.replace('-', "").eq_ignore_ascii_case(&self.name)
     }
 
     pub fn title(&self) -> String {

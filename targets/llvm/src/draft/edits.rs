@@ -151,8 +151,7 @@ impl Edits {
 
 /// The shared passes that LLVM does not register are named after their classes.
 fn shared_name(pass: &PassObject) -> Option<&'static str> {
-    let is_class = |name: &str| !pass.is_registered && name.replace('-', "").eq_ignore_ascii_case(&pass.name);
-    template::shared_names().find(|name| *name == pass.name || is_class(name))
+    template::shared_names().find(|name| *name == pass.name || pass.has_class(name))
 }
 
 /// Puts each of the passes between two of `codegen`'s into the best slot that keeps their order.

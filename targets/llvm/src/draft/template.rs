@@ -51,7 +51,8 @@ pub fn hooks() -> impl Iterator<Item = (&'static str, &'static str, bool)> {
 pub fn load() -> Result<Definition<Module>> {
     let (mut marks, mut overrides) = (String::new(), String::new());
     for (hook, level, _) in hooks() {
-        marks += &format!("pass start-{hook}, end-{hook}: {level};\n");
+        // The marks stand in for the target's selector and printer.
+        marks += &format!("pass start-{hook}, end-{hook}: {level} provides IsSSA, emitted;\n");
         overrides += &format!("override {hook} {{ start-{hook}; super; end-{hook}; }}\n");
     }
     let text =

@@ -67,10 +67,9 @@ fn schedule(triple: &str, flags: &str) -> Schedule {
         .lines()
         .filter(|line| !line.starts_with(' '))
     {
-        settings.set(
-            line.split(':').next().unwrap(),
-            line.split_once(" = ").unwrap().1.split(' ').next().unwrap(),
-        );
+        let rest = line.split_once(" = ").unwrap().1;
+        let value = rest.strip_prefix('"').map_or(rest.split(' ').next(), |text| text.split('"').next());
+        settings.set(line.split(':').next().unwrap(), value.unwrap());
     }
     definition(triple).schedule(settings).unwrap()
 }
