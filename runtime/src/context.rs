@@ -1,54 +1,10 @@
 //! What a running pass can reach.
 
-use crate::analysis::{Cache, Checks, Frame};
-use crate::level::short_name;
-use crate::runner::Run;
-use crate::{CallGraphUpdater, Env, Ir, Level, LoopUpdater};
-use std::cell::RefCell;
-
-/// A bit of [`Scope::attention`]: some result could be made wrong by a change. It is 1, so that it can be
-/// masked with "changed".
-pub(crate) const RESULTS: u8 = 1;
-/// A bit of [`Scope::attention`]: a pass has talked to a walk, which may want to leave the unit.
-pub(crate) const UPDATES: u8 = 2;
-
-/// A pass's way to the environment, to analyses, to counters and to the walks around it.
-pub struct Context<'a, L: Level> {
-    pub(crate) scope: Scope<'a, L::Ir>,
-    pub(crate) checks: &'a Checks<L>,
-}
-
-/// The part of a context that does not depend on the level.
-pub(crate) struct Scope<'a, I: Ir> {
-    pub(crate) run: &'a Run<'a, I>,
-    pub(crate) frame: &'a Frame<'a, I>,
-    /// The running pass, while passes are watched.
-    pub(crate) pass: Option<&'a str>,
-    /// What a manager must look at after a pass. While it is 0, that costs one test.
-    pub(crate) attention: u8,
-    /// Whether passes on this unit take the slow path: they are instrumented, counted, checked or may be skipped.
-    pub(crate) watched: bool,
-    pub(crate) optnone: bool,
-    /// Where a lookup tries first: the frame's cache, or else [`Run::no_results`] if it must be recorded or checked.
-    pub(crate) quick: &'a RefCell<Cache<I>>,
-}
-
-impl<'a, I: Ir> Scope<'a, I> {
-    /// The same for another unit.
-    #[inline]
-    pub(crate) fn on(self, frame: &'a Frame<'a, I>) -> Self {
-        let is_careful = std::ptr::eq(self.quick, &self.run.no_results);
-        Self { frame, quick: if is_careful { self.quick } else { frame.cache }, ..self }
-    }
-}
-
-impl<I: Ir> Clone for Scope<'_, I> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<I: Ir> Copy for Scope<'_, I> {}
+use crate::agenda::{CallGraphUpdater, LoopUpdater};
+use crate::cache::Frame;
+use crate::ir::{Ir, Unit};
+use crate::pass::{Checks, Context, Env, Level, Pass, PassResult};
+use crate::state::{Run, Scope, Shared, UPDATES};
 
 impl<'a, L: Level> Context<'a, L> {
     #[inline]
@@ -91,12 +47,38 @@ impl<'a, L: Level> Context<'a, L> {
     }
 }
 
-impl<I: Ir> Frame<'_, I> {
-    /// The name that the level gave, or else one made of the level and the key.
-    pub(crate) fn unit_name(&self, given: Option<String>) -> String {
-        given.unwrap_or_else(|| match self.key {
-            Some(key) => format!("{} #{}", short_name(self.level), key.0),
-            None => short_name(self.level).to_owned(),
-        })
+/// What runs on the first unit of a thread.
+pub(crate) type Body<'b, L> = dyn FnMut(Unit<'_, L>, &mut Context<'_, L>) -> PassResult<L> + 'b;
+
+impl<I: Ir> Run<'_, I> {
+    /// Runs `body` on the unit of a frame that has no parent.
+    pub(crate) fn enter<L: Level<Ir = I>>(
+        &self,
+        frame: Frame<'_, I>,
+        optnone: bool,
+        unit: Unit<'_, L>,
+        body: &mut Body<'_, L>,
+    ) -> PassResult<L> {
+        let Shared { instruments, keep_counters, check_analyses, .. } = *self.shared;
+        let optnone = optnone || L::is_optnone(&unit);
+        let watched = optnone || keep_counters || check_analyses || !instruments.is_empty();
+        let name = watched.then(|| frame.unit_name(L::name(&unit)));
+        let frame = &Frame { name: name.as_deref(), ..frame };
+        let attention = u8::from(frame.holds_results());
+        let quick = if check_analyses { &self.no_results } else { frame.cache };
+        let scope = Scope { run: self, frame, pass: None, attention, watched, optnone, quick };
+        body(unit, &mut Context::new(scope, &Checks::default()))
     }
+}
+
+/// Starts a pass, runs it on one unit and finishes it.
+pub(crate) fn run_once<L: Level>(
+    pass: &mut dyn Pass<L>,
+    unit: Unit<'_, L>,
+    cx: &mut Context<'_, L>,
+) -> PassResult<L> {
+    pass.start(cx.env())?;
+    let preserved = pass.run(unit, cx)?;
+    pass.finish(cx.env())?;
+    Ok(preserved)
 }

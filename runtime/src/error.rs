@@ -1,7 +1,7 @@
 //! Why a run stopped.
 
-use crate::Schedule;
-use crate::manager::Tag;
+use crate::plan::Tag;
+use pipeline_outline::Schedule;
 use std::fmt;
 
 /// A failure that stopped a run, with the pass and the unit. `E` is the IR's [`Error`](crate::Ir::Error), and

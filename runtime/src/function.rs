@@ -1,6 +1,8 @@
 //! Passes that are functions and closures.
 
-use crate::{Context, Error, Level, Pass, PassResult, Preserved, Unit};
+use crate::ir::Unit;
+use crate::pass::{Context, Error, Level, Pass, PassResult};
+use crate::preserved::Preserved;
 
 /// What a function may return to be a pass: `()` (it may have changed anything), a `bool` (whether it changed
 /// anything), a [`Preserved`], or a `Result` of one of those with the IR's error type `E`.

@@ -1,6 +1,6 @@
 //! A quick map for the keys of units, which come from the IR's author and not from its input.
 
-use crate::Key;
+use crate::ir::Key;
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 

@@ -1,8 +1,7 @@
 //! Code that runs around every pass and analysis.
 
-use crate::context::Scope;
-use crate::manager::Tag;
-use crate::{Context, Instance, Ir, Level, Pass, PassResult, Preserved, RunError, Unit};
+use crate::plan::{Plan, Tag};
+use pipeline_outline::Instance;
 
 /// Watches a run: a tracer, a timer, a verifier. Add one with [`Runner::instrument`](crate::Runner::instrument).
 ///
@@ -48,6 +47,17 @@ pub struct PassRun<'a> {
 }
 
 impl<'a> PassRun<'a> {
+    pub(crate) fn new(
+        subject: &'a mut dyn Subject,
+        instruments: &'a [&'a dyn Instrument],
+        tag: Tag<'a>,
+        plan: Option<&'a Plan>,
+        names: &'a [&'a str],
+    ) -> Self {
+        let (pass, instance, essential) = (tag.name(plan), tag.instance(plan), tag.is_essential(plan));
+        Self { subject, rest: Some(instruments), pass, instance, names, essential }
+    }
+
     /// Runs the instruments inside this one and then the pass, unless that has happened. Tells whether the pass
     /// changed the unit, or `None` if it was skipped or has failed.
     pub fn proceed(&mut self) -> Option<bool> {
@@ -101,17 +111,17 @@ impl<'a> PassRun<'a> {
         self.subject.gone()
     }
 
-    /// [`Level::print`] of the unit as it is now.
+    /// [`Level::print`](crate::Level::print) of the unit as it is now.
     pub fn print(&self) -> Option<String> {
         self.subject.print()
     }
 
-    /// [`Level::print_outside`] of the unit as it is now.
+    /// [`Level::print_outside`](crate::Level::print_outside) of the unit as it is now.
     pub fn print_outside(&self) -> Option<String> {
         self.subject.print_outside()
     }
 
-    /// [`Level::verify`] of the unit as it is now.
+    /// [`Level::verify`](crate::Level::verify) of the unit as it is now.
     pub fn verify(&self) -> Option<Result<(), String>> {
         self.subject.verify()
     }
@@ -136,6 +146,15 @@ pub struct AnalysisRun<'a> {
 }
 
 impl<'a> AnalysisRun<'a> {
+    pub(crate) fn new(
+        instruments: &'a [&'a dyn Instrument],
+        analysis: &'a str,
+        unit: &'a str,
+        compute: &'a mut dyn FnMut(),
+    ) -> Self {
+        Self { compute: Some(compute), rest: instruments, analysis, unit }
+    }
+
     /// Runs the instruments inside this one and then the analysis, unless that has happened.
     pub fn proceed(&mut self) {
         while let Some((next, rest)) = self.rest.split_first() {
@@ -158,14 +177,8 @@ impl<'a> AnalysisRun<'a> {
     }
 }
 
-impl<I: Ir> Scope<'_, I> {
-    pub(crate) fn watch_analysis(&self, analysis: &str, unit: &str, compute: &mut dyn FnMut()) {
-        AnalysisRun { compute: Some(compute), rest: self.run.shared.instruments, analysis, unit }.proceed();
-    }
-}
-
 /// A pass and its unit, without their types.
-trait Subject {
+pub(crate) trait Subject {
     fn execute(&mut self);
     fn changed(&self) -> Option<bool>;
     fn failed(&self) -> bool;
@@ -175,82 +188,4 @@ trait Subject {
     fn print_outside(&self) -> Option<String>;
     fn verify(&self) -> Option<Result<(), String>>;
     fn write(&self, text: &str);
-}
-
-struct Typed<'a, L: Level> {
-    pass: &'a mut dyn Pass<L>,
-    unit: Unit<'a, L>,
-    cx: Context<'a, L>,
-    result: Option<PassResult<L>>,
-}
-
-impl<L: Level> Subject for Typed<'_, L> {
-    fn execute(&mut self) {
-        self.result = Some(self.pass.run(L::reborrow(&mut self.unit), &mut self.cx));
-    }
-
-    fn changed(&self) -> Option<bool> {
-        Some(self.result.as_ref()?.as_ref().ok()?.changed())
-    }
-
-    fn failed(&self) -> bool {
-        matches!(self.result, Some(Err(_)))
-    }
-
-    fn fail(&mut self, message: String) {
-        if !self.failed() {
-            self.result = Some(Err(RunError::check(message)));
-        }
-    }
-
-    fn gone(&self) -> bool {
-        self.cx.scope.frame.is_gone()
-    }
-
-    fn print(&self) -> Option<String> {
-        if self.gone() { None } else { L::print(&self.unit) }
-    }
-
-    fn print_outside(&self) -> Option<String> {
-        if self.gone() { None } else { L::print_outside(&self.unit) }
-    }
-
-    fn verify(&self) -> Option<Result<(), String>> {
-        if self.gone() { None } else { L::verify(&self.unit, self.cx.env()) }
-    }
-
-    fn write(&self, text: &str) {
-        self.cx.scope.run.write(text);
-    }
-}
-
-impl<L: Level> Context<'_, L> {
-    /// Runs a pass inside the instruments, unless it is to be skipped.
-    pub(crate) fn watch(
-        &mut self,
-        tag: Tag<'_>,
-        pass: &mut dyn Pass<L>,
-        unit: &mut Unit<'_, L>,
-    ) -> PassResult<L> {
-        let shared = self.scope.run.shared;
-        let (name, essential) = (tag.name(shared.plan), tag.is_essential(shared.plan));
-        if self.scope.optnone && !essential {
-            return Ok(Preserved::UNCHANGED);
-        }
-        let cx = Context::new(Scope { pass: Some(name), ..self.scope }, self.checks);
-        let mut subject = Typed { pass, unit: L::reborrow(unit), cx, result: None };
-        let names: Vec<&str> = self.scope.frame.names().collect();
-        let instance = tag.instance(shared.plan);
-        PassRun {
-            subject: &mut subject,
-            rest: Some(shared.instruments),
-            pass: name,
-            instance,
-            names: &names,
-            essential,
-        }
-        .proceed();
-        self.scope.attention |= subject.cx.scope.attention;
-        subject.result.unwrap_or(Ok(Preserved::UNCHANGED))
-    }
 }

@@ -33,7 +33,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod agenda;
 mod analysis;
+mod cache;
 mod context;
 #[cfg(feature = "driver")]
 pub mod driver;
@@ -42,6 +44,7 @@ mod function;
 mod generated;
 mod hash;
 mod instrument;
+mod ir;
 mod level;
 #[cfg(feature = "load")]
 mod load;
@@ -53,34 +56,38 @@ pub mod output;
 mod pass;
 mod pipeline;
 mod plan;
+mod preserved;
 mod runner;
+mod site;
+mod state;
+mod threads;
 mod walk;
 
-pub use analysis::{Analysis, Id, Outer, Preserved, Taken};
-pub use context::Context;
+pub use agenda::{CallGraphUpdater, LoopUpdater};
+pub use analysis::{Analysis, Outer, Taken};
 pub use error::{Cause, RunError};
 pub use function::{Outcome, from_fn};
 pub use instrument::{AnalysisRun, Instrument, PassRun};
-pub use level::{Env, Error, Ir, Key, Level, Unit, View};
+pub use ir::{Ir, Key, Unit, View};
 #[cfg(feature = "load")]
 pub use load::LoadError;
 pub use manager::{Adapted, Adaptor, Nested, Parallel, PassManager, Repeat, Sequence};
-pub use pass::{Configure, Constructor, Pass, PassResult, Site};
+pub use pass::{Constructor, Context, Env, Error, Level, Pass, PassResult};
 pub use pipeline::{Definition, Pipeline, Registry};
 pub use pipeline_outline::describe;
 pub use pipeline_outline::{Cut, Format, Instance, OptLevel, Schedule, ScheduleError, Settings, Value};
+pub use preserved::{Id, Preserved};
 pub use runner::{Counter, Runner};
-pub use walk::{
-    CallGraph, CallGraphUpdater, LoopForest, LoopUpdater, ParallelWalk, ParallelWalker, Walk, WalkResult,
-    Walker,
-};
+pub use site::{Configure, Site};
+pub use walk::{CallGraph, LoopForest, ParallelWalk, ParallelWalker, Walk, WalkResult, Walker};
 
 /// What only generated code uses. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::function::{AdaptorFunction, PassFn};
     pub use crate::generated::*;
-    pub use crate::manager::{Manager, Steps, Tag, Visitor};
+    pub use crate::manager::{Manager, Steps, Visitor};
+    pub use crate::plan::Tag;
     pub use crate::{
         Adapted, Adaptor, Context, Level, Nested, Parallel, Pass, PassResult, Repeat, Unit, from_fn,
     };

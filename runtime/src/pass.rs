@@ -1,6 +1,59 @@
-//! Passes that are types.
+//! Levels, passes and contexts. They share a file because each is defined by the others: a level finds passes, a
+//! pass is given a context, and a context is of a level.
 
-use crate::{Context, Env, Error, Instance, Ir, Level, Preserved, RunError, Schedule, Unit};
+use crate::error::RunError;
+use crate::ir::{Ir, Unit, View};
+use crate::preserved::{Id, Preserved};
+use crate::site::Site;
+use crate::state::Scope;
+use std::cell::RefCell;
+
+/// The environment of a level's IR.
+pub type Env<L> = <<L as Level>::Ir as Ir>::Env;
+
+/// The error type of a level's IR.
+pub type Error<L> = <<L as Level>::Ir as Ir>::Error;
+
+/// A kind of IR unit. [`level!`](crate::level!) writes the required items; each optional one unlocks a debugging
+/// aid.
+pub trait Level: for<'a> View<'a> + Sized {
+    /// The IR that it belongs to.
+    type Ir: Ir;
+
+    /// Lends a unit to one pass.
+    fn reborrow<'s>(unit: &'s mut Unit<'_, Self>) -> Unit<'s, Self>;
+
+    /// The unit's name in errors and traces. Without one, they show the level and the unit's key.
+    fn name(_unit: &Unit<'_, Self>) -> Option<String> {
+        None
+    }
+
+    /// The unit as text, for dumps and for noticing changes.
+    fn print(_unit: &Unit<'_, Self>) -> Option<String> {
+        None
+    }
+
+    /// As text, whatever the view can reach but a pass must not change: on an arena, the other functions.
+    fn print_outside(_unit: &Unit<'_, Self>) -> Option<String> {
+        None
+    }
+
+    /// The verdict of the IR's verifier, if this level has one.
+    fn verify(_unit: &Unit<'_, Self>, _env: &Env<Self>) -> Option<Result<(), String>> {
+        None
+    }
+
+    /// Whether optional passes skip this unit and all inside it, as for LLVM's `optnone`.
+    fn is_optnone(_unit: &Unit<'_, Self>) -> bool {
+        false
+    }
+
+    /// A pass that a pipeline loaded at run time may declare although no compiled-in file does: one from another
+    /// library's registry, say.
+    fn find_pass(_name: &str) -> Option<Constructor<Self>> {
+        None
+    }
+}
 
 /// What a pass returns: `Ok(changed.into())`, `Ok(preserve![…])` or an error.
 pub type PassResult<L> = Result<Preserved, RunError<Error<L>>>;
@@ -47,50 +100,23 @@ macro_rules! forward_pass {
 }
 forward_pass!(Box<P>, &mut P);
 
-/// Starts a pass, runs it on one unit and finishes it.
-pub(crate) fn run_once<L: Level>(
-    pass: &mut dyn Pass<L>,
-    unit: Unit<'_, L>,
-    cx: &mut Context<'_, L>,
-) -> PassResult<L> {
-    pass.start(cx.env())?;
-    let preserved = pass.run(unit, cx)?;
-    pass.finish(cx.env())?;
-    Ok(preserved)
-}
-
-/// Builds a pass or an adaptor from its arguments and the environment.
-///
-/// `Args` is a tuple of the declared parameters, in order: `bool`, `i64` for `int`, and `String` for a `string`
-/// or a choice. A type with no parameters may implement `Default` instead.
-pub trait Configure<I: Ir, Args = ()>: Sized {
-    /// One instance, for one run.
-    fn configure(args: Args, site: &Site<'_, I>) -> Result<Self, I::Error>;
-}
-
 /// Builds a pass that [`Level::find_pass`] found.
 pub type Constructor<L> = fn(&Site<'_, <L as Level>::Ir>) -> Result<Box<dyn Pass<L>>, Error<L>>;
 
-/// The place in a pipeline for which a pass is being built.
-pub struct Site<'a, I: Ir> {
-    pub(crate) env: &'a I::Env,
-    pub(crate) schedule: &'a Schedule,
-    pub(crate) step: usize,
+/// A pass's way to the environment, to analyses, to counters and to the walks around it.
+pub struct Context<'a, L: Level> {
+    pub(crate) scope: Scope<'a, L::Ir>,
+    pub(crate) checks: &'a Checks<L>,
 }
 
-impl<'a, I: Ir> Site<'a, I> {
-    /// The caller's environment.
-    pub fn env(&self) -> &'a I::Env {
-        self.env
-    }
+/// When analyses are checked: how to ask again for each one that units of level `L` have asked for.
+pub(crate) struct Checks<L: Level>(pub(crate) RefCell<Vec<(Id, Recheck<L>)>>);
 
-    /// The step: its declared name, its label and its arguments by name. With it, one type can serve many passes.
-    pub fn instance(&self) -> Instance<'a> {
-        self.schedule.instance(self.step)
-    }
+type Recheck<L> = fn(&Unit<'_, L>, &mut Context<'_, L>);
 
-    /// Everything that will run.
-    pub fn schedule(&self) -> &'a Schedule {
-        self.schedule
+impl<L: Level> Default for Checks<L> {
+    #[inline]
+    fn default() -> Self {
+        Self(RefCell::new(Vec::new()))
     }
 }

@@ -1,11 +1,19 @@
 //! A pipeline from its definition to its runs.
 
-use crate::describe::OptionInfo;
-use crate::generated::{RootFn, Source};
-use crate::plan::Plan;
-use crate::{Cut, Env, Error, Level, RunError, Runner, Schedule, ScheduleError, Settings, Unit, Value};
-use pipeline_outline::Outline;
+use crate::error::RunError;
+use crate::ir::Unit;
+use crate::pass::{Context, Env, Error, Level, PassResult};
+use crate::plan::{NodeId, Plan, ROOT};
+use crate::runner::Runner;
+use pipeline_outline::describe::OptionInfo;
+use pipeline_outline::{Cut, Outline, Schedule, ScheduleError, Settings, Value};
 use std::sync::Arc;
+
+/// Builds the passes of a node of the running plan, starts them, runs them and finishes them.
+pub type RootFn<L> = fn(NodeId, Unit<'_, L>, &mut Context<'_, L>) -> PassResult<L>;
+
+/// A `.pipeline` file that is compiled into a program: the name to import it by, and its text.
+pub type Source = (&'static str, &'static str);
 
 /// A pipeline or target whose root is of level `L`, before its options are set. Each generated type has a
 /// `definition()`, so that a driver can choose among targets.
@@ -78,9 +86,7 @@ impl<L: Level> Pipeline<'_, L> {
 
     /// The same with a runner's instruments and threads.
     pub fn run_with(&self, unit: Unit<'_, L>, runner: &mut Runner<'_>) -> Result<bool, RunError<Error<L>>> {
-        runner.drive::<L>(Some(&self.plan), unit, self.env, &mut |unit, cx| {
-            (self.root)(crate::plan::ROOT, unit, cx)
-        })
+        runner.drive::<L>(Some(&self.plan), unit, self.env, &mut |unit, cx| (self.root)(ROOT, unit, cx))
     }
 
     /// What runs.

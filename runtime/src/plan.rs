@@ -1,6 +1,6 @@
 //! A schedule, indexed for building and running its passes.
 
-use pipeline_outline::{Node, Schedule, StepId, StepKind};
+use pipeline_outline::{Instance, Node, Schedule, StepId, StepKind};
 use std::sync::OnceLock;
 
 /// An index into a plan's nodes.
@@ -75,5 +75,40 @@ impl Indexer<'_> {
             id
         };
         nodes.iter().map(&mut add).collect()
+    }
+}
+
+/// Which pass a step runs.
+#[derive(Clone, Copy)]
+pub enum Tag<'a> {
+    /// A step of the schedule.
+    Step(usize),
+    /// An optional pass of a hand-built manager.
+    Optional(&'a str),
+    /// A required one.
+    Required(&'a str),
+}
+
+impl<'a> Tag<'a> {
+    pub(crate) fn instance(self, plan: Option<&Plan>) -> Option<Instance<'_>> {
+        match self {
+            Self::Step(step) => Some(plan?.schedule.instance(step)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn name(self, plan: Option<&'a Plan>) -> &'a str {
+        match self {
+            Self::Step(_) => self.instance(plan).map_or("", |instance| instance.name()),
+            Self::Optional(name) | Self::Required(name) => name,
+        }
+    }
+
+    pub(crate) fn is_essential(self, plan: Option<&Plan>) -> bool {
+        match self {
+            Self::Step(step) => plan.is_some_and(|plan| plan.is_essential(step)),
+            Self::Optional(_) => false,
+            Self::Required(_) => true,
+        }
     }
 }

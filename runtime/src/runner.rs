@@ -1,13 +1,15 @@
 //! How a run is carried out: its threads, its instruments and where their reports go.
 
-use crate::analysis::{Cache, Checks, Computing, Frame, Hints};
-use crate::context::Scope;
-use crate::pass::run_once;
+use crate::cache::Frame;
+use crate::context::{Body, run_once};
+use crate::error::RunError;
+use crate::instrument::Instrument;
+use crate::ir::Unit;
+use crate::pass::{Env, Error, Level, Pass};
 use crate::plan::Plan;
-use crate::walk::Threads;
-use crate::{Context, Env, Error, Instrument, Ir, Level, Pass, PassResult, RunError, Unit};
+use crate::state::{Log, Run, Shared};
+use crate::threads::Threads;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::io::Write;
 
 /// Runs passes, with the debugging aids that are asked for. With none, they cost one test for each unit.
@@ -144,96 +146,5 @@ impl<'a> Runner<'a> {
         let result = run.enter(frame, false, unit, body);
         self.log.absorb(run.log.into_inner());
         Ok(result?.changed())
-    }
-}
-
-/// What runs on the first unit of a thread.
-pub(crate) type Body<'b, L> = dyn FnMut(Unit<'_, L>, &mut Context<'_, L>) -> PassResult<L> + 'b;
-
-/// What all threads of a run read.
-pub(crate) struct Shared<'a> {
-    pub(crate) plan: Option<&'a Plan>,
-    pub(crate) instruments: &'a [&'a dyn Instrument],
-    /// `None` if an instrument needs everything on one thread.
-    pub(crate) threads: Option<&'a Threads>,
-    pub(crate) revisit_limit: u32,
-    pub(crate) keep_counters: bool,
-    pub(crate) check_analyses: bool,
-}
-
-/// The state of a run, or of one unit of a `parallel` block.
-pub(crate) struct Run<'a, I: Ir> {
-    pub(crate) shared: &'a Shared<'a>,
-    pub(crate) env: &'a I::Env,
-    /// Where text goes at once. Without it, text waits in the log for its turn.
-    pub(crate) sink: Option<&'a dyn Fn(&str)>,
-    pub(crate) log: RefCell<Log>,
-    pub(crate) hints: Hints,
-    /// A cache that stays empty.
-    pub(crate) no_results: RefCell<Cache<I>>,
-    pub(crate) computing: RefCell<Vec<Computing>>,
-    /// A wrong claim to preserve an analysis, which fails the run when the pass that found it returns.
-    pub(crate) stale: RefCell<Option<String>>,
-}
-
-#[derive(Default)]
-pub(crate) struct Log {
-    pub(crate) text: String,
-    counters: BTreeMap<String, BTreeMap<&'static str, u64>>,
-    pub(crate) warnings: Vec<String>,
-}
-
-impl Log {
-    /// Adds another log's counters and warnings.
-    pub(crate) fn absorb(&mut self, other: Log) {
-        for (pass, counters) in other.counters {
-            counters.into_iter().for_each(|(name, amount)| self.count(&pass, name, amount));
-        }
-        self.warnings.extend(other.warnings);
-    }
-
-    fn count(&mut self, pass: &str, name: &'static str, amount: u64) {
-        let total = self.counters.entry(pass.to_owned()).or_default().entry(name).or_default();
-        *total = total.saturating_add(amount);
-    }
-}
-
-impl<'a, I: Ir> Run<'a, I> {
-    pub(crate) fn new(shared: &'a Shared<'a>, env: &'a I::Env, sink: Option<&'a dyn Fn(&str)>) -> Self {
-        let (log, no_results, computing, stale) = Default::default();
-        Self { shared, env, sink, log, hints: Hints::new(), no_results, computing, stale }
-    }
-
-    /// Runs `body` on the unit of a frame that has no parent.
-    pub(crate) fn enter<L: Level<Ir = I>>(
-        &self,
-        frame: Frame<'_, I>,
-        optnone: bool,
-        unit: Unit<'_, L>,
-        body: &mut Body<'_, L>,
-    ) -> PassResult<L> {
-        let Shared { instruments, keep_counters, check_analyses, .. } = *self.shared;
-        let optnone = optnone || L::is_optnone(&unit);
-        let watched = optnone || keep_counters || check_analyses || !instruments.is_empty();
-        let name = watched.then(|| frame.unit_name(L::name(&unit)));
-        let frame = &Frame { name: name.as_deref(), ..frame };
-        let attention = u8::from(frame.holds_results());
-        let quick = if check_analyses { &self.no_results } else { frame.cache };
-        let scope = Scope { run: self, frame, pass: None, attention, watched, optnone, quick };
-        body(unit, &mut Context::new(scope, &Checks::default()))
-    }
-
-    pub(crate) fn write(&self, text: &str) {
-        match self.sink {
-            Some(sink) => sink(text),
-            None => self.log.borrow_mut().text.push_str(text),
-        }
-    }
-
-    #[cold]
-    pub(crate) fn count(&self, pass: &str, name: &'static str, amount: u64) {
-        if self.shared.keep_counters {
-            self.log.borrow_mut().count(pass, name, amount);
-        }
     }
 }

@@ -1,9 +1,9 @@
 //! The flags as a `clap` argument group.
 
-use super::Flags;
-use crate::{Cut, Format, Settings};
+use super::flags::Flags;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
+use pipeline_outline::{Cut, Format, ScheduleError, Settings};
 use std::path::{Path, PathBuf};
 
 fn switch(name: &'static str, help: &'static str) -> Arg {
@@ -64,7 +64,7 @@ fn watching() -> [Arg; 12] {
     ]
 }
 
-fn setting(text: &str) -> Result<Settings, crate::ScheduleError> {
+fn setting(text: &str) -> Result<Settings, ScheduleError> {
     Settings::new().assign(text).cloned()
 }
 

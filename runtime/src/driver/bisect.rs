@@ -1,7 +1,7 @@
 //! `--bisect-limit`.
 
-use super::lock;
-use crate::{Instrument, PassRun};
+use super::unwind::lock;
+use crate::instrument::{Instrument, PassRun};
 use std::fmt;
 use std::sync::Mutex;
 

@@ -1,36 +1,8 @@
 //! `--verify-each` and `--check-passes`.
 
+use super::coverage::Coverage;
 use super::dump::diff;
-use super::lock;
-use crate::{Instrument, PassRun};
-use std::collections::BTreeSet;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-/// Which passes an instrument could not watch, because their level lacks an optional method.
-#[derive(Debug, Default)]
-pub(super) struct Coverage {
-    served_any: AtomicBool,
-    missed: Mutex<BTreeSet<String>>,
-}
-
-impl Coverage {
-    pub(super) fn note(&self, run: &PassRun<'_>, served: bool) {
-        if served {
-            self.served_any.store(true, Ordering::Relaxed);
-        } else {
-            lock(&self.missed).insert(run.pass().to_owned());
-        }
-    }
-
-    pub(super) fn served_any(&self) -> bool {
-        self.served_any.load(Ordering::Relaxed)
-    }
-
-    pub(super) fn missed(&self) -> Vec<String> {
-        lock(&self.missed).iter().cloned().collect()
-    }
-}
+use crate::instrument::{Instrument, PassRun};
 
 /// Fails a pass after which [`Level::verify`](crate::Level::verify) refuses its unit. It verifies before the pass
 /// too, so that no pass is blamed for a fault that it was given.

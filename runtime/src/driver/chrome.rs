@@ -1,7 +1,7 @@
 //! `--time-trace`.
 
-use super::{finally, lock};
-use crate::{AnalysisRun, Instrument, PassRun};
+use super::unwind::{finally, lock};
+use crate::instrument::{AnalysisRun, Instrument, PassRun};
 use pipeline_outline::quote_json;
 use std::cmp::Reverse;
 use std::sync::Mutex;

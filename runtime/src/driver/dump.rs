@@ -1,8 +1,8 @@
 //! `--print-before`, `--print-after`, `--print-changed` and `--only-unit`.
 
-use super::check::Coverage;
-use super::lock;
-use crate::{Instrument, PassRun};
+use super::coverage::Coverage;
+use super::unwind::lock;
+use crate::instrument::{Instrument, PassRun};
 use pipeline_outline::did_you_mean;
 use std::collections::BTreeSet;
 use std::sync::Mutex;

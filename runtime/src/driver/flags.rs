@@ -1,6 +1,6 @@
 //! The flags as plain data.
 
-use crate::{Cut, Format, Settings};
+use pipeline_outline::{Cut, Format, Settings};
 use std::path::PathBuf;
 
 /// What a user asked for. The default asks for nothing. [`setup`](Self::setup) acts on it.

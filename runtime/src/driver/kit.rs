@@ -1,9 +1,17 @@
 //! The instruments that the flags ask for, and what they have to say at the end.
 
-use super::check::Coverage;
-use super::trace::NamePanics;
-use super::{Bisect, CheckPasses, ChromeTrace, Dump, Flags, Timer, Trace, VerifyEach, lock};
-use crate::{Counter, Instrument, output};
+use super::bisect::Bisect;
+use super::check::{CheckPasses, VerifyEach};
+use super::chrome::ChromeTrace;
+use super::coverage::Coverage;
+use super::dump::Dump;
+use super::flags::Flags;
+use super::timer::Timer;
+use super::trace::{NamePanics, Trace};
+use super::unwind::lock;
+use crate::instrument::Instrument;
+use crate::output;
+use crate::runner::Counter;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;

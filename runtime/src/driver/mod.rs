@@ -28,6 +28,7 @@ mod args;
 mod bisect;
 mod check;
 mod chrome;
+mod coverage;
 mod dump;
 mod flags;
 mod kit;
@@ -37,6 +38,7 @@ mod run;
 mod setup;
 mod timer;
 mod trace;
+mod unwind;
 
 pub use bisect::Bisect;
 pub use check::{CheckPasses, VerifyEach};
@@ -47,19 +49,3 @@ pub use run::{Driver, Finished};
 pub use setup::{Setup, SetupError};
 pub use timer::{Timer, Timing};
 pub use trace::Trace;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Instruments still report after a pass has panicked.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Runs `body`, and then `after` even if it panics. `after` is told whether it did.
-fn finally<T: ?Sized>(subject: &mut T, body: impl FnOnce(&mut T), after: impl FnOnce(&mut T, bool)) {
-    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| body(subject)));
-    after(subject, result.is_err());
-    if let Err(panic) = result {
-        std::panic::resume_unwind(panic);
-    }
-}

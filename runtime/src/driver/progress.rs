@@ -1,6 +1,8 @@
 //! A line on the terminal while a long run goes on.
 
-use crate::{Instrument, PassRun, output};
+use super::unwind::lock;
+use crate::instrument::{Instrument, PassRun};
+use crate::output;
 use std::io::IsTerminal;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -38,7 +40,7 @@ impl Progress {
         let (start, mut wait) = (Instant::now(), DELAY);
         while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
             let (seconds, runs) = (start.elapsed().as_secs(), self.runs.load(Ordering::Relaxed));
-            let line = format!("[{seconds}s, pass run {runs}] {}", super::lock(&self.latest));
+            let line = format!("[{seconds}s, pass run {runs}] {}", lock(&self.latest));
             let line: String = line.chars().filter(|c| !c.is_control()).take(WIDTH).collect();
             output::stderr(format!("{ERASE}{line}"));
             wait = TICK;

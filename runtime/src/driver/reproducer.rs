@@ -3,10 +3,9 @@
 //! The files are written before the run and removed if it succeeds, so they are also there after an abort, a stack
 //! overflow or a foreign library's `exit`, none of which unwinds.
 
-use super::Flags;
+use super::flags::Flags;
 use crate::output::{self, interrupt};
-use crate::{Cut, Format, Schedule};
-use pipeline_outline::{Type, quote_name, quote_string};
+use pipeline_outline::{Cut, Format, Schedule, Type, quote_name, quote_string};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};

@@ -1,12 +1,19 @@
 //! A prepared pipeline and its runs.
 
+use super::dump::Dump;
+use super::flags::Flags;
 use super::kit::Kit;
 use super::progress::Progress;
 use super::reproducer::{Input, Recipe};
-use super::{Dump, Flags, finally};
-use crate::generated::RootFn;
+use super::unwind::finally;
+use crate::error::RunError;
+use crate::instrument::Instrument;
+use crate::ir::Unit;
+use crate::pass::{Env, Error, Level};
+use crate::pipeline::RootFn;
 use crate::plan::{Plan, ROOT};
-use crate::{Env, Error, Instrument, Level, RunError, Runner, Schedule, Unit};
+use crate::runner::Runner;
+use pipeline_outline::Schedule;
 use std::ffi::OsString;
 use std::io::{self, Write};
 

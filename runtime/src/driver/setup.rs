@@ -1,8 +1,14 @@
 //! From the flags to what will run.
 
-use super::{Driver, Dump, Flags};
-use crate::{Cut, Definition, Level, Schedule, ScheduleError, Settings, output};
-use pipeline_outline::{Node, Outline, StepId, StepKind, quote_string};
+use super::dump::Dump;
+use super::flags::Flags;
+use super::run::Driver;
+use crate::output;
+use crate::pass::Level;
+use crate::pipeline::Definition;
+use pipeline_outline::{
+    Cut, Node, Outline, Schedule, ScheduleError, Settings, StepId, StepKind, quote_string,
+};
 use std::collections::HashSet;
 use std::fmt::{self, Write};
 use std::path::Path;
@@ -40,7 +46,7 @@ pub struct Setup<L: Level> {
     settings: Settings,
     has_registry: bool,
     #[cfg(feature = "load")]
-    registry: Option<crate::Registry<L>>,
+    registry: Option<crate::pipeline::Registry<L>>,
 }
 
 impl Flags {
@@ -67,7 +73,7 @@ impl<L: Level> Setup<L> {
 
     /// What `--pipeline` loads against: pass the generated `registry` function. It is called only for that flag.
     #[cfg(feature = "load")]
-    pub fn registry(mut self, registry: impl FnOnce() -> crate::Registry<L>) -> Self {
+    pub fn registry(mut self, registry: impl FnOnce() -> crate::pipeline::Registry<L>) -> Self {
         self.has_registry = true;
         self.registry = self.flags.pipeline.is_some().then(registry);
         self

@@ -1,7 +1,7 @@
 //! `--time-passes`.
 
-use super::lock;
-use crate::{AnalysisRun, Instrument, PassRun};
+use super::unwind::lock;
+use crate::instrument::{AnalysisRun, Instrument, PassRun};
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Mutex;

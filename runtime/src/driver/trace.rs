@@ -1,7 +1,7 @@
 //! `--trace`.
 
-use super::{finally, lock};
-use crate::{Instrument, PassRun};
+use super::unwind::{finally, lock};
+use crate::instrument::{Instrument, PassRun};
 use std::collections::HashSet;
 use std::sync::Mutex;
 use std::thread::{self, ThreadId};

@@ -5,26 +5,15 @@
 //! as long to check a constant.
 
 use crate::function::for_each_arity;
-use crate::manager::{AdaptorFn, Slow};
-use crate::{Adaptor, Configure, Context, Error, Ir, Level, Pass, PassResult, Site, Unit, Value};
+use crate::ir::{Ir, Unit};
+use crate::manager::{Adaptor, AdaptorFn, Calls, LendFn, MakeFn, RunFn, Slow, Table};
+use crate::pass::{Context, Error, Level, Pass, PassResult};
+use crate::site::{Configure, Site};
+use pipeline_outline::Value;
 use std::marker::PhantomData;
 
-type Run<L, P> = fn(&mut P, Unit<'_, L>, &mut Context<'_, L>) -> PassResult<L>;
-
-/// Builds a `P` for a step of level `L`.
-pub type MakeFn<L, P> = fn(&Site<'_, <L as Level>::Ir>) -> Result<P, Error<L>>;
-
-/// How to call a `P`, which is a pass or else the arguments of a function.
-pub struct Calls<L: Level, P> {
-    pub(crate) run: Run<L, P>,
-    /// Shows it to the slow visitor as a `dyn Pass`, given `run` and its step.
-    pub(crate) lend: Lend<L, P>,
-}
-
-type Lend<L, P> = fn(&mut P, Run<L, P>, Option<usize>, &mut Slow<'_, '_, '_, L>) -> bool;
-
 /// A function and its arguments, as a pass.
-struct Applied<'a, L: Level, Args>(Run<L, Args>, &'a mut Args);
+struct Applied<'a, L: Level, Args>(RunFn<L, Args>, &'a mut Args);
 
 impl<L: Level, Args> Pass<L> for Applied<'_, L, Args> {
     fn run(&mut self, unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
@@ -34,17 +23,11 @@ impl<L: Level, Args> Pass<L> for Applied<'_, L, Args> {
 
 fn lend_pass<L: Level, P: Pass<L>>(
     pass: &mut P,
-    _: Run<L, P>,
+    _: RunFn<L, P>,
     step: Option<usize>,
     slow: &mut Slow<'_, '_, '_, L>,
 ) -> bool {
     slow.visit_step(step, pass)
-}
-
-/// How to build and call one declared pass at one level.
-pub struct Table<L: Level, P> {
-    pub(crate) calls: Calls<L, P>,
-    pub(super) make: MakeFn<L, P>,
 }
 
 impl<L: Level, P: Pass<L>> Table<L, P> {
@@ -58,8 +41,8 @@ impl<L: Level, P: Pass<L>> Table<L, P> {
 impl<L: Level, Args: FromValues> Table<L, Args> {
     /// For a function, whose only state is its arguments.
     #[inline(always)]
-    pub fn of_function(run: Run<L, Args>) -> Self {
-        let lend: Lend<L, Args> =
+    pub fn of_function(run: RunFn<L, Args>) -> Self {
+        let lend: LendFn<L, Args> =
             |args, run, step, slow| slow.visit_step(step, &mut Applied::<L, Args>(run, args));
         Self { calls: Calls { run, lend }, make: |site| Ok(Args::at(site)) }
     }

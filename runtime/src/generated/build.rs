@@ -1,13 +1,14 @@
 //! Building generated managers for one run.
 
-use super::{AdaptorTable, FromValues, NodeId, Table};
-use crate::manager::{Manager, Steps, Visitor};
-use crate::pass::run_once;
-use crate::plan::Plan;
-use crate::{
-    Adapted, Context, Ir, Level, Nested, ParallelWalk, ParallelWalker, Pass, PassResult, Repeat, RunError,
-    Site, Unit,
-};
+use super::binding::{AdaptorTable, FromValues};
+use crate::context::run_once;
+use crate::error::RunError;
+use crate::ir::{Ir, Unit};
+use crate::manager::{Adapted, Manager, Nested, Repeat, Steps, Table, Visitor};
+use crate::pass::{Context, Level, Pass, PassResult};
+use crate::plan::{NodeId, Plan};
+use crate::site::Site;
+use crate::walk::{ParallelWalk, ParallelWalker};
 use pipeline_outline::{StepId, StepKind};
 use std::cell::OnceCell;
 use std::marker::PhantomData;

@@ -1,8 +1,10 @@
 //! The pieces that `pipeline!` puts together. Closures have no names, so these managers are trees of pairs.
 
 use crate::function::{FnPass, Outcome, PassFn, shape};
-use crate::manager::{Steps, Tag, Visitor};
-use crate::{Error, Level, Pass, Unit};
+use crate::ir::Unit;
+use crate::manager::{Steps, Visitor};
+use crate::pass::{Error, Level, Pass};
+use crate::plan::Tag;
 use std::marker::PhantomData;
 
 /// A value or a function that can be a pass of level `L`.

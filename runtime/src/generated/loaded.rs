@@ -1,8 +1,13 @@
 //! Building the managers of a pipeline that was loaded at run time, from a generated catalog.
 
-use super::{Build, Builder, Calls, FromValues, NodeId, Table};
-use crate::manager::{Moment, Slow, Steps, Visitor};
-use crate::{Context, Env, Error, Level, ParallelWalk, Pass, PassManager, PassResult, RunError, Unit};
+use super::binding::FromValues;
+use super::build::{Build, Builder};
+use crate::error::RunError;
+use crate::ir::{Ir, Unit};
+use crate::manager::{Calls, Moment, PassManager, Slow, Steps, Table, Visitor};
+use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
+use crate::plan::NodeId;
+use crate::walk::ParallelWalk;
 use pipeline_outline::StepKind;
 use std::marker::PhantomData;
 
@@ -78,7 +83,7 @@ pub fn boxed<'x, L: Level, B: Pass<L> + 'x>(block: Option<B>) -> Option<Box<dyn 
     Some(Box::new(block?))
 }
 
-impl<I: crate::Ir> Builder<'_, I> {
+impl<I: Ir> Builder<'_, I> {
     /// A pass, in a box.
     pub fn boxed_pass<'x, L: Level<Ir = I> + 'x, P: 'x>(
         &self,

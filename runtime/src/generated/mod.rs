@@ -5,23 +5,18 @@ mod build;
 mod expression;
 mod loaded;
 
-pub(crate) use binding::Calls;
-pub use binding::{AdaptorTable, ByDefault, FromValues, Make, MakeFn, Table};
+pub use binding::{AdaptorTable, ByDefault, FromValues, Make};
 pub use build::{Build, Builder, BuilderFor, Fresh, Part, Parts, run_fresh};
 pub use expression::{Block, IntoPass, Step, Then, closure, step};
 pub use loaded::{Boxed, Catalog, Loaded, NoSplit, Split, boxed, look_up};
 
-pub use crate::manager::AdaptorFn;
+pub use crate::manager::{AdaptorFn, MakeFn, Table};
+use crate::pass::Level;
+use crate::pipeline::{Definition, Registry};
+pub use crate::pipeline::{RootFn, Source};
 pub use crate::plan::NodeId;
-use crate::{Context, Definition, Level, PassResult, Registry, Unit};
 use pipeline_outline::Outline;
 use std::sync::{Arc, OnceLock};
-
-/// Builds the passes of a node of the running plan, starts them, runs them and finishes them.
-pub type RootFn<L> = fn(NodeId, Unit<'_, L>, &mut Context<'_, L>) -> PassResult<L>;
-
-/// A `.pipeline` file that is compiled into a program: the name to import it by, and its text.
-pub type Source = (&'static str, &'static str);
 
 /// An encoded outline, which is decoded when first used.
 pub struct Embedded(&'static str, OnceLock<Arc<Outline>>);

@@ -1,6 +1,7 @@
 //! Whether a loaded pipeline asks only for what is compiled in.
 
-use crate::{Level, Registry};
+use crate::pass::Level;
+use crate::pipeline::Registry;
 use pipeline_dsl::internal::{
     Binding, Code, Compilation, Decl, Diagnostic, Expansion, Param, Pipeline, Program,
 };
@@ -12,6 +13,7 @@ pub(super) fn check<L: Level>(
     registry: &Registry<L>,
     compilation: &Compilation,
     pipeline: &Pipeline,
+    compile_own_files: impl FnOnce() -> Compilation,
 ) -> Vec<Diagnostic> {
     let Some(expansion) = &pipeline.expansion else { return Vec::new() };
     let mut fit = Fit {
@@ -30,7 +32,7 @@ pub(super) fn check<L: Level>(
     fit.parallel_walks(expansion);
 
     // A copy of one of the program's own files has bindings, and may keep them.
-    let own = LazyCell::new(|| registry.compile_own_files());
+    let own = LazyCell::new(compile_own_files);
     for (kind, decl, binding) in bindings(&compilation.program) {
         let is_same = |(other_kind, other, bound): (&str, &Decl, &Binding)| {
             (other_kind, &other.name, &bound.path, bound.is_fn)

@@ -2,7 +2,8 @@
 
 mod fit;
 
-use crate::{Definition, Level, Registry};
+use crate::pass::Level;
+use crate::pipeline::{Definition, Registry};
 use pipeline_dsl::internal::{Compilation, Diagnostic, DiskLoader, Library, Request, Root, compile};
 use pipeline_outline::did_you_mean;
 use std::fmt;
@@ -56,7 +57,7 @@ impl<L: Level> Registry<L> {
             let Some(pipeline) = compilation.program.pipeline(name) else {
                 return Err(refuse(no_such_pipeline(&compilation, name)));
             };
-            let misfits = fit::check(self, &compilation, pipeline);
+            let misfits = fit::check(self, &compilation, pipeline, || self.compile_own_files());
             compilation.diagnostics.extend(misfits);
         }
         // Warnings about the program's own files are for its authors.

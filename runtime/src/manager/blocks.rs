@@ -1,11 +1,12 @@
 //! Blocks: passes that run a body of other passes.
 
-use crate::pass::run_once;
+use crate::context::run_once;
+use crate::error::RunError;
+use crate::ir::Unit;
+use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
 use crate::plan::NodeId;
-use crate::{
-    Context, Env, Error, Level, ParallelWalk, ParallelWalker, Pass, PassResult, Preserved, RunError, Unit,
-    Walk, Walker,
-};
+use crate::preserved::Preserved;
+use crate::walk::{ParallelWalk, ParallelWalker, Walk, Walker};
 use std::marker::PhantomData;
 
 /// The start and finish calls of a block, which go to its body.

@@ -1,7 +1,10 @@
 //! A manager whose steps are chosen at run time.
 
-use super::{Manager, Steps, Tag, Visitor};
-use crate::{Context, Env, Error, Level, Pass, PassResult, RunError, Unit};
+use super::steps::{Manager, Steps, Visitor};
+use crate::error::RunError;
+use crate::ir::Unit;
+use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
+use crate::plan::Tag;
 use std::borrow::Cow;
 
 /// A list of passes of level `L`, put together by hand. It is a pass itself; [`Nested`](crate::Nested) makes it one

@@ -4,10 +4,11 @@ mod blocks;
 mod dynamic;
 mod sequence;
 mod steps;
+mod watch;
 
 pub use blocks::AdaptorFn;
 pub use blocks::{Adapted, Adaptor, Nested, Parallel, Repeat};
 pub use dynamic::PassManager;
 pub use sequence::Sequence;
-pub use steps::{Manager, Steps, Tag, Visitor};
-pub(crate) use steps::{Moment, Slow};
+pub(crate) use steps::{Calls, LendFn, Moment, RunFn, Slow};
+pub use steps::{MakeFn, Manager, Steps, Table, Visitor};

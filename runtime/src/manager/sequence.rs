@@ -1,7 +1,10 @@
 //! What `pipeline!` evaluates to.
 
-use super::{Manager, Steps};
-use crate::{Context, Env, Error, Level, Pass, PassResult, RunError, Runner, Unit};
+use super::steps::{Manager, Steps};
+use crate::error::RunError;
+use crate::ir::Unit;
+use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
+use crate::runner::Runner;
 use std::marker::PhantomData;
 
 /// The steps of a `pipeline!` expression, as a pass of level `L`. It owns its passes, so they keep their state

@@ -3,47 +3,14 @@
 //! A manager only lists its steps, to a [`Visitor`]. The list is compiled twice: with [`Fast`], where all of this
 //! inlines to a call and a test for each pass, and with [`Slow`], for everything that may take its time.
 
-use crate::analysis::Frame;
-use crate::context::UPDATES;
-use crate::generated::{Calls, Table};
-use crate::plan::Plan;
-use crate::runner::Run;
-use crate::{Context, Env, Error, Instance, Ir, Level, Pass, PassResult, Preserved, RunError, Unit};
-
-/// Which pass a step runs.
-#[derive(Clone, Copy)]
-pub enum Tag<'a> {
-    /// A step of the schedule.
-    Step(usize),
-    /// An optional pass of a hand-built manager.
-    Optional(&'a str),
-    /// A required one.
-    Required(&'a str),
-}
-
-impl<'a> Tag<'a> {
-    pub(crate) fn instance(self, plan: Option<&Plan>) -> Option<Instance<'_>> {
-        match self {
-            Self::Step(step) => Some(plan?.schedule.instance(step)),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn name(self, plan: Option<&'a Plan>) -> &'a str {
-        match self {
-            Self::Step(_) => self.instance(plan).map_or("", |instance| instance.name()),
-            Self::Optional(name) | Self::Required(name) => name,
-        }
-    }
-
-    pub(crate) fn is_essential(self, plan: Option<&Plan>) -> bool {
-        match self {
-            Self::Step(step) => plan.is_some_and(|plan| plan.is_essential(step)),
-            Self::Optional(_) => false,
-            Self::Required(_) => true,
-        }
-    }
-}
+use crate::cache::Frame;
+use crate::error::RunError;
+use crate::ir::{Ir, Unit};
+use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
+use crate::plan::Tag;
+use crate::preserved::Preserved;
+use crate::site::Site;
+use crate::state::{Run, UPDATES};
 
 /// A list of steps of level `L`.
 pub trait Steps<L: Level> {
@@ -65,6 +32,26 @@ pub trait Visitor<L: Level> {
 
     /// A stretch of the list, which is compiled as a function of its own.
     fn stretch(&mut self, steps: &mut impl Steps<L>) -> bool;
+}
+
+pub(crate) type RunFn<L, P> = fn(&mut P, Unit<'_, L>, &mut Context<'_, L>) -> PassResult<L>;
+
+/// Builds a `P` for a step of level `L`.
+pub type MakeFn<L, P> = fn(&Site<'_, <L as Level>::Ir>) -> Result<P, Error<L>>;
+
+/// How to call a `P`, which is a pass or else the arguments of a function.
+pub struct Calls<L: Level, P> {
+    pub(crate) run: RunFn<L, P>,
+    /// Shows it to the slow visitor as a `dyn Pass`, given `run` and its step.
+    pub(crate) lend: LendFn<L, P>,
+}
+
+pub(crate) type LendFn<L, P> = fn(&mut P, RunFn<L, P>, Option<usize>, &mut Slow<'_, '_, '_, L>) -> bool;
+
+/// How to build and call one declared pass at one level.
+pub struct Table<L: Level, P> {
+    pub(crate) calls: Calls<L, P>,
+    pub(crate) make: MakeFn<L, P>,
 }
 
 /// A list of steps, as a pass.

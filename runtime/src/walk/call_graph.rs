@@ -1,9 +1,10 @@
 //! The walk over a call graph's components.
 
-use super::components::{Components, Ending};
-use super::{Agenda, Walker, check_growth};
-use crate::analysis::Kind;
-use crate::{Key, Level, Unit, WalkResult};
+use super::walker::{WalkResult, Walker, check_growth};
+use crate::agenda::{Agenda, Components, Ending};
+use crate::cache::Kind;
+use crate::ir::{Key, Unit};
+use crate::pass::Level;
 use std::cell::RefCell;
 
 /// A level whose units are the strongly connected components of the call graph of a `P`. Its [`Walk`](crate::Walk)

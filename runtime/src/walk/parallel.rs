@@ -3,12 +3,14 @@
 //! Nothing a unit can observe depends on the others: it gets fresh passes, an empty cache and the outer results
 //! from before the block. What it does to the outside is recorded, and replayed in the units' order.
 
-use super::update::Listener;
-use crate::analysis::{Border, Effects, Frame, Kind, Lent};
-use crate::context::{RESULTS, UPDATES};
+use super::walker::WalkResult;
+use crate::agenda::Listener;
+use crate::cache::{Border, Effects, Frame, Kind, Lent};
+use crate::ir::{Key, Unit};
+use crate::pass::{Context, Env, Error, Level, PassResult};
 use crate::plan::NodeId;
-use crate::runner::{Log, Run, Shared};
-use crate::{Context, Env, Error, Key, Level, PassResult, Preserved, Unit, WalkResult};
+use crate::preserved::Preserved;
+use crate::state::{Log, RESULTS, Run, Shared, UPDATES};
 use std::any::type_name;
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};

@@ -1,29 +1,25 @@
 //! One unit's results, those put aside for its children, and the rule for which survive a change.
 
-use super::erased::Erased;
+use super::erased::{Erased, Keyed};
 use crate::hash::KeyMap;
-use crate::{Analysis, Id, Ir, Key};
-use std::cell::Cell;
+use crate::ir::{Ir, Key};
+use crate::preserved::Id;
+use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
 /// What invalidation needs to know of an analysis.
-pub(super) struct Facts {
-    pub(super) id: Id,
-    sets: &'static [Id],
-    ignores_inner_changes: bool,
-}
-
-impl Facts {
-    pub(super) fn of<I: Ir, A: Analysis<I>>() -> &'static Self {
-        const { &Self { id: Id::of::<A>(), sets: A::SETS, ignores_inner_changes: A::IGNORES_INNER_CHANGES } }
-    }
+pub(crate) struct Facts {
+    pub(crate) id: Id,
+    pub(crate) sets: &'static [Id],
+    pub(crate) ignores_inner_changes: bool,
 }
 
 /// An analysis that a result was built from, and how deep its unit lies.
 #[derive(Clone, Copy)]
 pub(crate) struct Source {
-    pub(super) facts: &'static Facts,
-    pub(super) depth: u32,
+    pub(crate) facts: &'static Facts,
+    pub(crate) depth: u32,
 }
 
 /// A change to a unit that lies this deep.
@@ -35,7 +31,7 @@ pub(crate) struct Change {
 
 impl Source {
     #[inline]
-    pub(super) fn survives(self, change: Change) -> bool {
+    pub(crate) fn survives(self, change: Change) -> bool {
         let Facts { id, sets, ignores_inner_changes } = self.facts;
         (*ignores_inner_changes && change.depth > self.depth)
             || change.kept.iter().any(|kept| kept == id || sets.contains(kept))
@@ -44,33 +40,33 @@ impl Source {
 
 /// Where a result came from. It lives only while every source would.
 #[derive(Clone)]
-pub(super) struct Origin {
-    pub(super) own: Source,
+pub(crate) struct Origin {
+    pub(crate) own: Source,
     /// Everything that it asked for, directly or not. The second box keeps an [`Entry`] small.
     others: Option<Box<Box<[Source]>>>,
 }
 
 impl Origin {
-    pub(super) fn new(own: Source, others: Vec<Source>) -> Self {
+    pub(crate) fn new(own: Source, others: Vec<Source>) -> Self {
         Self { own, others: (!others.is_empty()).then(|| Box::new(others.into())) }
     }
 
     #[inline]
-    pub(super) fn others(&self) -> &[Source] {
+    pub(crate) fn others(&self) -> &[Source] {
         self.others.as_deref().map_or(&[], |others| others)
     }
 
     #[inline]
-    pub(super) fn survives(&self, change: Change) -> bool {
+    pub(crate) fn survives(&self, change: Change) -> bool {
         self.own.survives(change) && self.others().iter().all(|source| source.survives(change))
     }
 }
 
-pub(super) struct Entry<I> {
-    pub(super) result: Erased<I>,
-    pub(super) origin: Origin,
+pub(crate) struct Entry<I> {
+    pub(crate) result: Erased<I>,
+    pub(crate) origin: Origin,
     /// When analyses are checked: the passes that claimed to preserve it since it was last compared.
-    pub(super) vouchers: Option<Box<Box<str>>>,
+    pub(crate) vouchers: Option<Box<Box<str>>>,
 }
 
 /// The caches of one level's children. It stays when it is empty, because a walk takes out and puts back.
@@ -86,7 +82,7 @@ impl<I> Shelf<I> {
 }
 
 pub(crate) struct Cache<I> {
-    pub(super) entries: Vec<Entry<I>>,
+    pub(crate) entries: Vec<Entry<I>>,
     shelves: Vec<Shelf<I>>,
 }
 
@@ -107,7 +103,7 @@ impl Hints {
 
     /// The hash of a `TypeId` is a constant, so this is a constant offset.
     #[inline(always)]
-    pub(super) fn slot(&self, id: Id) -> &Cell<u8> {
+    pub(crate) fn slot(&self, id: Id) -> &Cell<u8> {
         struct Sum(u64);
         impl Hasher for Sum {
             #[inline(always)]
@@ -135,13 +131,13 @@ impl<I: Ir> Cache<I> {
         self.entries.is_empty() && !self.has_children()
     }
 
-    pub(super) fn position(&self, id: Id, hints: &Hints) -> Option<usize> {
+    pub(crate) fn position(&self, id: Id, hints: &Hints) -> Option<usize> {
         let position = self.entries.iter().position(|entry| entry.result.id() == id)?;
         hints.slot(id).set(position as u8);
         Some(position)
     }
 
-    pub(super) fn take_child(&mut self, level: &str, key: Key) -> Self {
+    pub(crate) fn take_child(&mut self, level: &str, key: Key) -> Self {
         self.shelf(level).and_then(|shelf| shelf.units.remove(&key)).unwrap_or_default()
     }
 
@@ -149,7 +145,7 @@ impl<I: Ir> Cache<I> {
         self.shelves.iter_mut().find(|shelf| shelf.is_for(level))
     }
 
-    pub(super) fn put_child(&mut self, level: &'static str, key: Key, child: Self) {
+    pub(crate) fn put_child(&mut self, level: &'static str, key: Key, child: Self) {
         if child.is_empty() {
             return;
         }
@@ -161,7 +157,7 @@ impl<I: Ir> Cache<I> {
 
     /// Drops the unit's own results that do not survive. The unit lies this deep.
     #[inline]
-    pub(super) fn drop_own(&mut self, change: Change, depth: u32) {
+    pub(crate) fn drop_own(&mut self, change: Change, depth: u32) {
         if change.kept.is_empty() && change.depth <= depth {
             self.entries.clear();
         } else {
@@ -176,13 +172,13 @@ impl<I: Ir> Cache<I> {
     }
 
     /// Keeps, of this unit and all inside it, the results that `keep` accepts.
-    pub(super) fn retain(&mut self, keep: &mut dyn FnMut(&mut Entry<I>) -> bool) {
+    pub(crate) fn retain(&mut self, keep: &mut dyn FnMut(&mut Entry<I>) -> bool) {
         self.entries.retain_mut(&mut *keep);
         self.retain_children(None, keep);
     }
 
     /// The same for the children alone, apart from those of one level.
-    pub(super) fn retain_children(
+    pub(crate) fn retain_children(
         &mut self,
         except: Option<&str>,
         keep: &mut dyn FnMut(&mut Entry<I>) -> bool,
@@ -198,7 +194,7 @@ impl<I: Ir> Cache<I> {
     }
 
     /// The same for the children with these keys.
-    pub(super) fn retain_members(&mut self, keys: &[Key], keep: &mut dyn FnMut(&mut Entry<I>) -> bool) {
+    pub(crate) fn retain_members(&mut self, keys: &[Key], keep: &mut dyn FnMut(&mut Entry<I>) -> bool) {
         for shelf in &mut self.shelves {
             for key in keys {
                 if let Some(child) = shelf.units.get_mut(key) {
@@ -209,14 +205,37 @@ impl<I: Ir> Cache<I> {
     }
 
     #[inline]
-    pub(super) fn has_children(&self) -> bool {
+    pub(crate) fn has_children(&self) -> bool {
         self.shelves.iter().any(|shelf| !shelf.units.is_empty())
     }
 
+    pub(crate) fn remove(&mut self, id: Id) -> Option<Entry<I>> {
+        let position = self.entries.iter().position(|entry| entry.result.id() == id)?;
+        // Once it is out, no change can be seen to drop it.
+        self.drop_dependents(&[id]);
+        Some(self.entries.remove(position))
+    }
+
     /// Drops the children's results that were built from one of these.
-    pub(super) fn drop_dependents(&mut self, dropped: &[Id]) {
+    pub(crate) fn drop_dependents(&mut self, dropped: &[Id]) {
         self.retain_children(None, &mut |entry| {
             !entry.origin.others().iter().any(|source| dropped.contains(&source.facts.id))
         });
     }
+}
+
+/// The result, if it is where the hint says. A guard for the borrow would be a fifth of the time of this.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub(crate) fn guess<I: Ir, A: Keyed<I>>(cache: &RefCell<Cache<I>>, hints: &Hints) -> Option<Rc<A::Output>> {
+    // SAFETY: the reference ends with this function, which calls nothing that could borrow the cache.
+    let cache = unsafe { cache.try_borrow_unguarded() }.ok()?;
+    cache.entries.get(usize::from(hints.slot(Id::of::<A>()).get()))?.result.get::<A>()
+}
+
+/// An analysis in the middle of its computation, and what it has asked for so far.
+pub(crate) struct Computing {
+    pub(crate) id: Id,
+    pub(crate) depth: u32,
+    pub(crate) sources: Vec<Source>,
 }

@@ -1,9 +1,10 @@
 //! The stack of units being visited, and how a change to one reaches the results of all.
 
-use super::cache::{Cache, Change, Entry, Origin};
 use super::erased::Shared;
-use crate::walk::{Agenda, Update};
-use crate::{Id, Ir, Key};
+use super::results::{Cache, Change, Entry, Origin};
+use crate::agenda::{Agenda, CallGraphUpdate, Listener, Update};
+use crate::ir::{Ir, Key, short_name};
+use crate::preserved::Id;
 use std::cell::{Ref, RefCell};
 
 /// How a unit relates to its siblings.
@@ -35,8 +36,8 @@ pub(crate) struct Frame<'a, I> {
 
 /// An outer result, as the units of a `parallel` block see it.
 pub(crate) struct Lent<'a, I> {
-    pub(super) result: Shared<'a, I>,
-    pub(super) origin: &'a Origin,
+    pub(crate) result: Shared<'a, I>,
+    pub(crate) origin: &'a Origin,
 }
 
 /// What one unit of a `parallel` block has instead of the frames outside it.
@@ -66,7 +67,7 @@ impl<I: Ir> Frozen<'_, I> {
 
 impl<'a, I> Border<'a, I> {
     /// The lent results that this unit's own changes have left intact.
-    pub(super) fn still_right(&self) -> impl Iterator<Item = &'a Lent<'a, I>> + use<'a, I> {
+    pub(crate) fn still_right(&self) -> impl Iterator<Item = &'a Lent<'a, I>> + use<'a, I> {
         let effects = self.effects;
         self.lent
             .iter()
@@ -215,4 +216,58 @@ fn judge<I>(entry: &mut Entry<I>, change: Change, voucher: Option<&str>) -> bool
         });
     }
     keep
+}
+
+impl<I: Ir> Listener for Frame<'_, I> {
+    fn update(&self, update: Update) {
+        match (self.kind, update) {
+            (Kind::Group(Agenda::Components(components), _), Update::CallGraph(update)) => {
+                if let CallGraphUpdate::RemoveFunction(function) = update {
+                    self.forget_child(function);
+                }
+                components.borrow_mut().update(update);
+            }
+            (Kind::Overlapping(Agenda::Loops(loops)), Update::Loops(update)) => {
+                loops.borrow_mut().update(update)
+            }
+            (_, update) => match (self.parent, self.border) {
+                (Some(parent), _) => parent.update(update),
+                (None, Some(border)) => border.effects.borrow_mut().updates.push(update),
+                (None, None) => {}
+            },
+        }
+    }
+}
+
+impl<I: Ir> Frame<'_, I> {
+    /// Whether a pass removed this unit, or a part of it, or a unit that it lies in.
+    pub(crate) fn is_gone(&self) -> bool {
+        let removed = |frame: &Self| match (frame.kind, frame.parent.map(|parent| parent.kind), frame.key) {
+            (Kind::Overlapping(Agenda::Loops(loops)), ..) => loops.borrow().is_current_removed(),
+            (_, Some(Kind::Group(Agenda::Components(components), _)), Some(key)) => {
+                components.borrow().is_removed(key)
+            }
+            _ => false,
+        };
+        matches!(self.kind, Kind::Group(Agenda::Components(components), _) if components.borrow().lost_member())
+            || self.outward().any(removed)
+    }
+
+    /// Whether no more passes should run in this visit.
+    pub(crate) fn is_abandoned(&self) -> bool {
+        self.is_gone()
+            || match self.kind {
+                Kind::Group(Agenda::Components(components), _) => components.borrow_mut().is_interrupted(),
+                Kind::Overlapping(Agenda::Loops(loops)) => loops.borrow().is_interrupted(),
+                _ => false,
+            }
+    }
+
+    /// The name that the level gave, or else one made of the level and the key.
+    pub(crate) fn unit_name(&self, given: Option<String>) -> String {
+        given.unwrap_or_else(|| match self.key {
+            Some(key) => format!("{} #{}", short_name(self.level), key.0),
+            None => short_name(self.level).to_owned(),
+        })
+    }
 }

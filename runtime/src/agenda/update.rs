@@ -1,16 +1,6 @@
 //! How passes tell a call-graph or loop walk what they changed.
 
-use super::components::Components;
-use super::loops::Loops;
-use crate::analysis::{Frame, Kind};
-use crate::{Ir, Key};
-use std::cell::RefCell;
-
-/// What a walk that passes can change has left to do.
-pub(crate) enum Agenda {
-    Components(RefCell<Components>),
-    Loops(RefCell<Loops>),
-}
+use crate::ir::Key;
 
 pub(crate) enum Update {
     CallGraph(CallGraphUpdate),
@@ -107,51 +97,5 @@ impl LoopUpdater<'_> {
     fn send(&mut self, update: LoopUpdate) -> &mut Self {
         self.0.update(Update::Loops(update));
         self
-    }
-}
-
-impl<I: Ir> Listener for Frame<'_, I> {
-    fn update(&self, update: Update) {
-        match (self.kind, update) {
-            (Kind::Group(Agenda::Components(components), _), Update::CallGraph(update)) => {
-                if let CallGraphUpdate::RemoveFunction(function) = update {
-                    self.forget_child(function);
-                }
-                components.borrow_mut().update(update);
-            }
-            (Kind::Overlapping(Agenda::Loops(loops)), Update::Loops(update)) => {
-                loops.borrow_mut().update(update)
-            }
-            (_, update) => match (self.parent, self.border) {
-                (Some(parent), _) => parent.update(update),
-                (None, Some(border)) => border.effects.borrow_mut().updates.push(update),
-                (None, None) => {}
-            },
-        }
-    }
-}
-
-impl<I: Ir> Frame<'_, I> {
-    /// Whether a pass removed this unit, or a part of it, or a unit that it lies in.
-    pub(crate) fn is_gone(&self) -> bool {
-        let removed = |frame: &Self| match (frame.kind, frame.parent.map(|parent| parent.kind), frame.key) {
-            (Kind::Overlapping(Agenda::Loops(loops)), ..) => loops.borrow().is_current_removed(),
-            (_, Some(Kind::Group(Agenda::Components(components), _)), Some(key)) => {
-                components.borrow().is_removed(key)
-            }
-            _ => false,
-        };
-        matches!(self.kind, Kind::Group(Agenda::Components(components), _) if components.borrow().lost_member())
-            || self.outward().any(removed)
-    }
-
-    /// Whether no more passes should run in this visit.
-    pub(crate) fn is_abandoned(&self) -> bool {
-        self.is_gone()
-            || match self.kind {
-                Kind::Group(Agenda::Components(components), _) => components.borrow_mut().is_interrupted(),
-                Kind::Overlapping(Agenda::Loops(loops)) => loops.borrow().is_interrupted(),
-                _ => false,
-            }
     }
 }

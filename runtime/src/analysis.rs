@@ -1,33 +1,68 @@
-//! How passes ask for analyses.
+//! Analyses, and how passes ask for them.
 
-use super::cache::{Entry, Facts, Origin, Source};
-use super::erased::{Erased, guess};
-use super::{Analysis, Cache, Change, Frame, Id, Kind, Preserved};
-use crate::context::{RESULTS, Scope};
-use crate::level::short_name;
-use crate::{Context, Ir, Key, Level, Unit};
+use crate::cache::{
+    Cache, Change, Computing, Entry, Erased, Facts, Frame, Keyed, Kind, Origin, Source, guess,
+};
+use crate::instrument::AnalysisRun;
+use crate::ir::{Ir, Key, Unit, short_name};
+use crate::pass::{Checks, Context, Level};
+use crate::preserved::{Id, Preserved};
+use crate::state::{RESULTS, Scope};
 use std::any::type_name;
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
-/// An analysis in the middle of its computation, and what it has asked for so far.
-pub(crate) struct Computing {
-    id: Id,
-    depth: u32,
-    sources: Vec<Source>,
+/// A fact about one unit of the IR `I`. The implementing type only names it, and is often the result itself.
+///
+/// ```
+/// # use pipeline_runtime::*;
+/// # struct Toy; impl Ir for Toy { type Env = (); type Error = String; }
+/// # struct Function { blocks: Vec<Vec<usize>> } level!(Function in Toy);
+/// /// The set of analyses that read only the control-flow graph.
+/// struct ControlFlow;
+///
+/// struct EdgeCount;
+/// impl Analysis<Toy> for EdgeCount {
+///     type Level = Function;
+///     type Output = usize;
+///     const SETS: &[Id] = &[Id::of::<ControlFlow>()];
+///
+///     fn compute(function: &Unit<Function>, _: &mut Context<Function>) -> usize {
+///         function.blocks.iter().map(Vec::len).sum()
+///     }
+/// }
+///
+/// fn rename(function: &mut Function, cx: &mut Context<Function>) -> Preserved {
+///     let edges = cx.analysis::<EdgeCount>(&function);
+///     preserve![ControlFlow].if_changed(*edges > 0)
+/// }
+/// ```
+pub trait Analysis<I: Ir>: 'static {
+    /// The level of the units that it describes.
+    type Level: Level<Ir = I>;
+
+    /// The result. It may borrow from a lifetime of `I`.
+    type Output;
+
+    /// The sets that it belongs to. A pass that preserves one of them preserves this.
+    const SETS: &'static [Id] = &[];
+
+    /// Whether no pass of an inner level can make it wrong, as for a table of a module's signatures.
+    const IGNORES_INNER_CHANGES: bool = false;
+
+    /// Computes the result. Analyses asked for through `cx` are recorded, and this result is dropped with them.
+    fn compute(unit: &Unit<'_, Self::Level>, cx: &mut Context<'_, Self::Level>) -> Self::Output;
+
+    /// Whether a cached result says what a fresh one does. With an answer,
+    /// [`Runner::check_analyses`](crate::Runner::check_analyses) catches a pass that wrongly claims to preserve it.
+    fn same(_cached: &Self::Output, _fresh: &Self::Output) -> Option<bool> {
+        None
+    }
 }
 
-/// When analyses are checked: how to ask again for each one that units of level `L` have asked for.
-pub(crate) struct Checks<L: Level>(RefCell<Vec<(Id, Recheck<L>)>>);
-
-type Recheck<L> = fn(&Unit<'_, L>, &mut Context<'_, L>);
-
-impl<L: Level> Default for Checks<L> {
-    #[inline]
-    fn default() -> Self {
-        Self(RefCell::new(Vec::new()))
-    }
+impl<I: Ir, A: Analysis<I>> Keyed<I> for A {
+    type Output = <A as Analysis<I>>::Output;
 }
 
 /// The result of an enclosing unit, from [`Context::cached_outer`].
@@ -188,7 +223,10 @@ impl<'a, L: Level> Context<'a, L> {
     }
 
     fn compute<A: Analysis<L::Ir, Level = L>>(&mut self, unit: &Unit<'_, L>) -> Taken<L::Ir, A> {
-        let own = Source { facts: Facts::of::<L::Ir, A>(), depth: self.scope.frame.depth };
+        let facts = const {
+            &Facts { id: Id::of::<A>(), sets: A::SETS, ignores_inner_changes: A::IGNORES_INNER_CHANGES }
+        };
+        let own = Source { facts, depth: self.scope.frame.depth };
         let name = type_name::<A>();
         self.scope.begin(own, name);
         let quick = std::mem::replace(&mut self.scope.quick, &self.scope.run.no_results);
@@ -196,7 +234,9 @@ impl<'a, L: Level> Context<'a, L> {
         if !self.scope.run.shared.instruments.is_empty() {
             let scope = self.scope;
             let unit_name = scope.frame.unit_name(L::name(unit));
-            scope.watch_analysis(short_name(name), &unit_name, &mut || result = Some(A::compute(unit, self)));
+            let mut compute = || result = Some(A::compute(unit, self));
+            AnalysisRun::new(scope.run.shared.instruments, short_name(name), &unit_name, &mut compute)
+                .proceed();
         }
         let result = result.unwrap_or_else(|| A::compute(unit, self));
         self.scope.quick = quick;
@@ -227,15 +267,6 @@ impl<'a, L: Level> Context<'a, L> {
             check(unit, self);
         }
         self.scope.run.stale.take()
-    }
-}
-
-impl<I: Ir> Cache<I> {
-    fn remove(&mut self, id: Id) -> Option<Entry<I>> {
-        let position = self.entries.iter().position(|entry| entry.result.id() == id)?;
-        // Once it is out, no change can be seen to drop it.
-        self.drop_dependents(&[id]);
-        Some(self.entries.remove(position))
     }
 }
 

@@ -1,20 +1,24 @@
-//! Results of any type in one list. This is the runtime's only `unsafe` code.
+//! Results of any type in one list.
 //!
 //! `dyn Any` cannot hold a result that borrows from the IR's lifetime. What makes the casts here sound instead:
 //! a result is tagged with the id of its analysis `A`, which is `'static`; it sits in a type that is invariant in
 //! the IR `I`; and `A` and `I` together fix `A::Output`, lifetimes included.
 #![allow(unsafe_code)]
 
-use super::{Cache, Hints};
-use crate::{Analysis, Id, Ir};
-use std::cell::RefCell;
+use crate::ir::Ir;
+use crate::preserved::Id;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
+/// What the cache knows of an analysis: a type that fixes the type of its results.
+pub(crate) trait Keyed<I>: 'static {
+    type Output;
+}
+
 type Invariant<I> = PhantomData<fn(I) -> I>;
 
-/// An `Rc<A::Output>` for some `A: Analysis<I>`.
-pub(super) struct Erased<I> {
+/// An `Rc<A::Output>` for some `A: Keyed<I>`.
+pub(crate) struct Erased<I> {
     kind: &'static Kind,
     /// From `Rc::into_raw`; this value owns one strong count.
     result: *const (),
@@ -28,7 +32,7 @@ struct Kind {
 }
 
 impl<I: Ir> Erased<I> {
-    pub(super) fn new<A: Analysis<I>>(result: Rc<A::Output>) -> Self {
+    pub(crate) fn new<A: Keyed<I>>(result: Rc<A::Output>) -> Self {
         /// The pointer must own a strong count of an `Rc<T>`.
         unsafe fn release<T>(result: *const ()) {
             // SAFETY: the caller's promise.
@@ -42,12 +46,12 @@ impl<I: Ir> Erased<I> {
     }
 
     #[inline(always)]
-    pub(super) fn id(&self) -> Id {
+    pub(crate) fn id(&self) -> Id {
         self.kind.id
     }
 
     #[inline(always)]
-    pub(super) fn get<A: Analysis<I>>(&self) -> Option<Rc<A::Output>> {
+    pub(crate) fn get<A: Keyed<I>>(&self) -> Option<Rc<A::Output>> {
         (self.id() == Id::of::<A>()).then(|| {
             let result = self.result.cast::<A::Output>();
             // SAFETY: the ids are equal, so this is the type that `new` stored (see the top of the file). Our own
@@ -59,20 +63,9 @@ impl<I: Ir> Erased<I> {
         })
     }
 
-    pub(super) fn share(&self) -> Shared<'_, I> {
+    pub(crate) fn share(&self) -> Shared<'_, I> {
         Shared { id: self.id(), result: self.result, owner: PhantomData, ir: PhantomData }
     }
-}
-
-/// The result, if it is where the hint says. A guard for the borrow would be a fifth of the time of this.
-#[inline(always)]
-pub(super) fn guess<I: Ir, A: Analysis<I>>(
-    cache: &RefCell<Cache<I>>,
-    hints: &Hints,
-) -> Option<Rc<A::Output>> {
-    // SAFETY: the reference ends with this function, which calls nothing that could borrow the cache.
-    let cache = unsafe { cache.try_borrow_unguarded() }.ok()?;
-    cache.entries.get(usize::from(hints.slot(Id::of::<A>()).get()))?.result.get::<A>()
 }
 
 // Having a `Drop` impl also makes the borrow checker keep `I`'s lifetimes alive for the result's destructor.
@@ -84,7 +77,7 @@ impl<I> Drop for Erased<I> {
 }
 
 /// A result lent to other threads.
-pub(super) struct Shared<'a, I> {
+pub(crate) struct Shared<'a, I> {
     id: Id,
     result: *const (),
     owner: PhantomData<&'a ()>,
@@ -95,7 +88,7 @@ pub(super) struct Shared<'a, I> {
 unsafe impl<I> Sync for Shared<'_, I> {}
 
 impl<'a, I: Ir> Shared<'a, I> {
-    pub(super) fn get<A: Analysis<I, Output: Sync>>(&self) -> Option<&'a A::Output> {
+    pub(crate) fn get<A: Keyed<I, Output: Sync>>(&self) -> Option<&'a A::Output> {
         // SAFETY: the type is right as in `Erased::get`, and the `Erased` that owns a count is borrowed for `'a`.
         (self.id == Id::of::<A>()).then(|| unsafe { &*self.result.cast::<A::Output>() })
     }

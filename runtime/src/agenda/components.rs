@@ -5,8 +5,8 @@
 //! calls again. So an update costs about as much as the functions that it touches, not the whole graph.
 
 use super::update::CallGraphUpdate;
-use crate::Key;
 use crate::hash::KeyMap;
+use crate::ir::Key;
 use std::collections::VecDeque;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +39,7 @@ struct Searching {
 }
 
 #[derive(PartialEq)]
-pub(super) enum Ending {
+pub(crate) enum Ending {
     Done,
     Again,
     /// It should have been visited again.
@@ -78,7 +78,7 @@ struct Visit {
 }
 
 impl Components {
-    pub(super) fn new(functions: &[Key], limit: u32) -> Self {
+    pub(crate) fn new(functions: &[Key], limit: u32) -> Self {
         let mut components = Self { limit, ..Self::default() };
         components.functions.reserve(functions.len());
         components.by_key.reserve(functions.len());
@@ -87,12 +87,12 @@ impl Components {
     }
 
     /// How many functions there have ever been.
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.functions.len()
     }
 
     /// The members of the next component.
-    pub(super) fn next(&mut self, callees: &mut dyn FnMut(Key) -> Vec<Key>) -> Option<Vec<Key>> {
+    pub(crate) fn next(&mut self, callees: &mut dyn FnMut(Key) -> Vec<Key>) -> Option<Vec<Key>> {
         loop {
             let Some(top) = self.path.last_mut() else {
                 let root = self.roots.pop_front()?;
@@ -140,7 +140,7 @@ impl Components {
         self.visit.members.iter().map(begin).collect()
     }
 
-    pub(super) fn end_visit(&mut self) -> Ending {
+    pub(crate) fn end_visit(&mut self) -> Ending {
         let wanted = self.is_broken() || self.visit.revisit;
         let Visit { members, at_limit, lost_member, rewind, .. } = std::mem::take(&mut self.visit);
         // The survivors of a removal have not had all their passes, so no limit holds them back.
@@ -184,7 +184,7 @@ impl Components {
         self.by_key.get(&key).map(|&id| self.functions[id].state)
     }
 
-    pub(super) fn update(&mut self, update: CallGraphUpdate) {
+    pub(crate) fn update(&mut self, update: CallGraphUpdate) {
         match update {
             CallGraphUpdate::AddFunction(function) => self.add(function),
             CallGraphUpdate::Revisit => self.visit.revisit = true,
@@ -234,15 +234,15 @@ impl Components {
     }
 
     /// Whether a function that a walk over the members names is gone, even if a new one has taken its key.
-    pub(super) fn is_removed(&self, key: Key) -> bool {
+    pub(crate) fn is_removed(&self, key: Key) -> bool {
         self.visit.lost_member && self.state(key) != Some(State::Current)
     }
 
-    pub(super) fn lost_member(&self) -> bool {
+    pub(crate) fn lost_member(&self) -> bool {
         self.visit.lost_member
     }
 
-    pub(super) fn is_interrupted(&mut self) -> bool {
+    pub(crate) fn is_interrupted(&mut self) -> bool {
         !self.visit.at_limit && self.is_broken()
     }
 

@@ -18,12 +18,12 @@ impl Threads {
         }
     }
 
-    pub(super) fn are_several(&self) -> bool {
+    pub(crate) fn are_several(&self) -> bool {
         cfg!(feature = "parallel") && self.count != 1
     }
 
     /// `work` on each item and its index, with the results in the items' order.
-    pub(super) fn map<T: Send, R: Send>(
+    pub(crate) fn map<T: Send, R: Send>(
         &self,
         items: Vec<T>,
         work: impl Fn((usize, T)) -> R + Sync + Send,
