@@ -11,7 +11,6 @@ exports.activate = (context) => {
     {
       documentSelector: [{ language: "pipeline" }],
       initializationOptions: { includePaths: settings.get("includePaths") },
-      synchronize: { fileEvents: workspace.createFileSystemWatcher("**/*.pipeline") },
     },
   );
   context.subscriptions.push(client);

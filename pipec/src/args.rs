@@ -149,6 +149,9 @@ Examples:
         /// Some editors pass this; there is no other transport
         #[arg(long, hide = true)]
         stdio: bool,
+        /// Stops when this process, the editor, has ended
+        #[arg(long = "clientProcessId", value_name = "PID")]
+        client: Option<i64>,
     },
     /// Shrinks a pipeline to a minimal valid one on which a command still fails
     #[command(after_help = "\

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::CommandFactory;
-use pipeline_dsl::internal::{Compilation, DiskLoader, Request, Root, SourceFile, SourceMap, compile};
+use pipeline_dsl::internal::{Compilation, DiskLoader, Request, Root, SourceFile, SourceMap};
 use pipeline_outline::{Format, Node, Schedule, Settings, StepKind};
 use similar::TextDiff;
 
@@ -18,6 +18,7 @@ type Result<T = ()> = std::result::Result<T, Failure>;
 
 pub struct Session {
     pub include: Vec<PathBuf>,
+    pub cargo: crate::cargo::Cargo,
     pub reporter: Reporter,
 }
 
@@ -55,7 +56,7 @@ impl Session {
                 output::deliver(output.path.as_deref(), &page)
             }
             Command::Fmt { files, check } => self.for_each(&files, |session, file| session.fmt(file, check)),
-            Command::Lsp { .. } => lsp::serve(self.include.clone()),
+            Command::Lsp { client, .. } => lsp::serve(self.include.clone(), client),
             Command::Reduce { pipeline, test, same_status, output } => {
                 let schedule = self.schedule(&pipeline)?;
                 let reduced = reduce::reduce(&schedule, &test, same_status)?;
@@ -107,7 +108,7 @@ impl Session {
             Root::File(file.to_owned())
         };
         let request = Request { include_paths: self.include.clone(), ..Request::new(root) };
-        let compilation = compile(&request, &mut DiskLoader::default());
+        let compilation = self.cargo.compile(file, request, &mut DiskLoader::default());
         self.reporter.diagnostics(&compilation.diagnostics, &compilation.sources);
         if compilation.has_errors() { Err(Failure::Reported) } else { Ok(compilation) }
     }

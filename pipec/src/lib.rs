@@ -2,6 +2,7 @@
 #![doc(hidden)]
 
 mod args;
+mod cargo;
 mod commands;
 mod condition;
 mod diff;
@@ -27,8 +28,11 @@ use report::{Failure, Message, Reporter};
 /// Runs the command line, and gives the exit status.
 pub fn main() -> ExitCode {
     let cli = args::Cli::parse();
-    let mut session =
-        commands::Session { include: cli.include, reporter: Reporter::new(cli.message_format, cli.color) };
+    let mut session = commands::Session {
+        include: cli.include,
+        cargo: Default::default(),
+        reporter: Reporter::new(cli.message_format, cli.color),
+    };
     let (status, message) = match session.run(cli.command) {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Reported) => return ExitCode::FAILURE,

@@ -27,9 +27,8 @@ const DEFAULT_RUNTIME: &str = "::pipeline_runtime";
 pub struct Builder {
     files: Vec<PathBuf>,
     include_paths: Vec<PathBuf>,
+    /// The label of each is its path in Rust.
     libraries: Vec<Library>,
-    /// The Rust path of each library.
-    library_paths: Vec<String>,
     runtime: Option<String>,
     out_dir: Option<PathBuf>,
     registry: bool,
@@ -63,10 +62,9 @@ impl Builder {
     /// are looked up from its root.
     pub fn library(mut self, crate_name: &str, files: &[(&str, &str)]) -> Self {
         let files = files.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
-        self.library_paths.push(crate_name.replace('-', "_"));
         self.libraries.push(Library {
             name: crate_name.rsplit("::").next().unwrap_or(crate_name).to_owned(),
-            label: self.libraries.len().to_string(),
+            label: crate_name.replace('-', "_"),
             files,
         });
         self
@@ -121,8 +119,7 @@ impl Builder {
             return Err(BuildError::new("there is nothing to generate: call `file`"));
         }
         let runtime = rust_path(self.runtime.as_deref().unwrap_or(DEFAULT_RUNTIME))?;
-        let libraries =
-            self.library_paths.iter().map(|path| rust_path(path)).collect::<Result<Vec<_>, _>>()?;
+        self.libraries.iter().try_for_each(|library| rust_path(&library.label).map(drop))?;
 
         let mut outputs: Vec<(PathBuf, String)> = Vec::new();
         let (mut errors, mut all_sources) = (String::new(), SourceMap::default());
@@ -134,10 +131,7 @@ impl Builder {
             }
             let mut name = file.file_stem().unwrap_or_default().to_owned();
             name.push(".rs");
-            outputs.push((
-                name.into(),
-                format(tokens(&compilation, runtime.clone(), &libraries, self.items()))?,
-            ));
+            outputs.push((name.into(), format(tokens(&compilation, runtime.clone(), self.items()))?));
             compilation.sources.iter().for_each(|(_, source)| _ = all_sources.add(source.clone()));
         }
         if !errors.is_empty() {
@@ -179,19 +173,15 @@ impl Builder {
 
 /// The formatted Rust for a compilation that has no errors, as `pipec gen` shows it.
 pub fn generate(compilation: &Compilation) -> Result<String, BuildError> {
-    format(tokens(compilation, rust_path(DEFAULT_RUNTIME)?, &[], Items::Types { registry: false }))
+    format(tokens(compilation, rust_path(DEFAULT_RUNTIME)?, Items::Types { registry: false }))
 }
 
-fn tokens(
-    compilation: &Compilation,
-    runtime: TokenStream,
-    libraries: &[TokenStream],
-    items: Items,
-) -> TokenStream {
+fn tokens(compilation: &Compilation, runtime: TokenStream, items: Items) -> TokenStream {
+    let library = &|label: &str| label.parse().ok();
     let is_type = |tokens: &TokenStream| syn::parse2::<syn::TypePath>(tokens.clone()).is_ok();
     emit::emit(
         compilation,
-        &emit::Options { runtime, libraries, items, span: &|_| Span::call_site(), is_type, is_read: true },
+        &emit::Options { runtime, library, items, span: &|_| Span::call_site(), is_type, is_read: true },
     )
 }
 

@@ -32,6 +32,8 @@ pub mod internal {
     pub use crate::build::generate;
     pub use crate::compile::{Compilation, compile};
     pub use crate::diagnostic::{Code, Diagnostic, Label};
+    #[cfg(feature = "emit")]
+    pub use crate::emit::named_files;
     pub use crate::limits::FILE_BYTES;
     pub use crate::load::decode::decode;
     pub use crate::load::{DiskLoader, Library, Loader, MemoryLoader, Request, Root};

@@ -116,6 +116,11 @@ impl SourceMap {
         self.files.iter().enumerate().map(|(index, file)| (FileId(index as u32), file))
     }
 
+    /// The files, to be changed.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut SourceFile> {
+        self.files.iter_mut()
+    }
+
     /// The text of a span.
     pub fn text(&self, span: Span) -> &str {
         &self[span.file].text[span.range()]

@@ -7,20 +7,26 @@ use super::position::Lines;
 use super::workspace::{Document, Workspace};
 
 /// The parameters of a `publishDiagnostics` for each document that needs one.
-pub fn publish(workspace: &mut Workspace) -> Vec<Value> {
+pub fn publish(workspace: &mut Workspace, capabilities: &Value) -> Vec<Value> {
     let stale = std::mem::take(&mut workspace.stale);
-    let params = |uri: &String| match workspace.document(uri) {
-        Some(document) => {
-            json!({ "uri": uri, "version": document.version, "diagnostics": of(workspace, document) })
+    let params = |uri: &String| {
+        let document = workspace.documents.get(uri);
+        let found = document.map(|it| of(workspace, it, capabilities["relatedInformation"] == true));
+        let mut params = json!({ "uri": uri, "diagnostics": found.unwrap_or_default() });
+        if let Some(version) =
+            document.and_then(|it| it.version).filter(|_| capabilities["versionSupport"] == true)
+        {
+            params["version"] = version.into();
         }
-        None => json!({ "uri": uri, "diagnostics": [] }),
+        params
     };
     stale.iter().map(params).collect()
 }
 
-fn of(workspace: &Workspace, document: &Document) -> Vec<Value> {
+fn of(workspace: &Workspace, document: &Document, shows_related: bool) -> Vec<Value> {
     let compilation = workspace.compilation(document);
     let (sources, lines) = (&compilation.sources, Lines::new(&document.text));
+    let locate = workspace.locator(sources);
     let root = compilation.program.roots.first().copied().unwrap_or_default();
     let convert = |diagnostic: &Diagnostic| {
         let labels = || diagnostic.primary.iter().chain(&diagnostic.labels);
@@ -46,16 +52,19 @@ fn of(workspace: &Workspace, document: &Document) -> Vec<Value> {
         message.extend(diagnostic.helps.iter().map(|help| format!("\nhelp: {help}")));
         let related = labels().filter(|label| label.span != span).filter_map(|label| {
             let message = if label.message.is_empty() { &diagnostic.message } else { &label.message };
-            Some(json!({ "location": workspace.location(sources, label.span)?, "message": message }))
+            Some(json!({ "location": locate(label.span)?, "message": message }))
         });
-        Some(json!({
+        let mut converted = json!({
             "range": lines.range(span.range()),
             "severity": if diagnostic.is_error() { 1 } else { 2 },
             "code": diagnostic.code.id(),
             "source": "pipec",
             "message": message,
-            "relatedInformation": related.collect::<Vec<_>>(),
-        }))
+        });
+        if shows_related {
+            converted["relatedInformation"] = related.collect();
+        }
+        Some(converted)
     };
     compilation.diagnostics.iter().filter_map(convert).collect()
 }

@@ -9,14 +9,14 @@ use super::position::Lines;
 use super::workspace::{Document, Workspace};
 use crate::tokens::tokens;
 
-/// The protocol's `SymbolKind`s.
+/// The protocol's `SymbolKind`s. Every client knows the first 18.
 mod kind {
     pub const NAMESPACE: u8 = 3;
     pub const CLASS: u8 = 5;
     pub const PROPERTY: u8 = 7;
+    pub const INTERFACE: u8 = 11;
     pub const FUNCTION: u8 = 12;
     pub const VARIABLE: u8 = 13;
-    pub const EVENT: u8 = 24;
 }
 
 pub fn definition(workspace: &Workspace, document: &Document, offset: usize) -> Option<Vec<Value>> {
@@ -26,14 +26,15 @@ pub fn definition(workspace: &Workspace, document: &Document, offset: usize) -> 
         Some(import) => Span::new(import.file, 0..0),
         None => name_at(compilation, offset).filter(|name| !is_built_in(name))?.definition,
     };
-    Some(vec![workspace.location(&compilation.sources, target)?])
+    Some(vec![workspace.locator(&compilation.sources)(target)?])
 }
 
-pub fn hover(workspace: &Workspace, document: &Document, offset: usize) -> Option<Value> {
+pub fn hover(workspace: &Workspace, document: &Document, offset: usize, markdown: bool) -> Option<Value> {
     let compilation = workspace.compilation(document);
     let name = name_at(compilation, offset)?;
     let decl = declarations(&compilation.program).find(|decl| decl.span == name.definition);
     let sources = &compilation.sources;
+    let fenced = |code: &str| if markdown { fenced(code) } else { code.to_owned() };
     let text = match decl {
         Some(_) if is_built_in(&name) => {
             "The optimization level: `O0` to `O3`, `Os` or `Oz`. `size` is 1 at `Os` and 2 at `Oz`."
@@ -47,7 +48,8 @@ pub fn hover(workspace: &Workspace, document: &Document, offset: usize) -> Optio
         }
     };
     let range = Lines::new(&document.text).range(name.span.range());
-    Some(json!({ "contents": { "kind": "markdown", "value": text.trim_end() }, "range": range }))
+    let kind = if markdown { "markdown" } else { "plaintext" };
+    Some(json!({ "contents": { "kind": kind, "value": text.trim_end() }, "range": range }))
 }
 
 /// The uses in the document's imports, and in every file of the workspace that imports the same declaration.
@@ -68,12 +70,13 @@ pub fn references(
     for Compilation { sources, program, .. } in others.iter().chain([own]) {
         let uses =
             program.references.iter().filter(|reference| identity(sources, reference.definition) == wanted);
-        found.extend(uses.map(|reference| (identity(sources, reference.span), (sources, reference.span))));
+        let locate = workspace.locator(sources);
+        found.extend(uses.map(|reference| (identity(sources, reference.span), locate(reference.span))));
     }
     if with_declaration && !is_built_in(&name) {
-        found.insert(wanted, (&own.sources, name.definition));
+        found.insert(wanted, workspace.locator(&own.sources)(name.definition));
     }
-    Some(found.into_values().filter_map(|(sources, span)| workspace.location(sources, span)).collect())
+    Some(found.into_values().flatten().collect())
 }
 
 pub fn symbols(workspace: &Workspace, document: &Document) -> Value {
@@ -82,7 +85,9 @@ pub fn symbols(workspace: &Workspace, document: &Document) -> Value {
         .filter(|(decl, _)| program.roots.contains(&decl.span.file) && decl.span.end > 0)
         .collect();
     own.sort_by_key(|(decl, _)| decl.span);
-    let symbol = |(decl, kind): (&Decl, u8)| json!({ "name": decl.name, "kind": kind, "location": workspace.location(sources, decl.item) });
+    let locate = workspace.locator(sources);
+    let symbol =
+        |(decl, kind): (&Decl, u8)| json!({ "name": decl.name, "kind": kind, "location": locate(decl.item) });
     own.into_iter().map(symbol).collect()
 }
 
@@ -125,7 +130,7 @@ fn items(program: &Program) -> impl Iterator<Item = (&Decl, u8)> {
         .chain(program.options.iter().map(|option| (&option.decl, kind::VARIABLE)))
         .chain(program.passes.iter().map(|pass| (&pass.decl, kind::FUNCTION)))
         .chain(program.adaptors.iter().map(|adaptor| (&adaptor.decl, kind::FUNCTION)))
-        .chain(program.hooks.iter().map(|hook| (&hook.decl, kind::EVENT)))
+        .chain(program.hooks.iter().map(|hook| (&hook.decl, kind::INTERFACE)))
         .chain(program.pipelines.iter().map(|pipeline| (&pipeline.decl, kind::CLASS)))
 }
 

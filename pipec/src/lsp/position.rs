@@ -1,22 +1,25 @@
 //! Between byte offsets and the protocol's positions, and between paths and its URIs.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
+use url::Url;
 
 /// The lines of one text. Columns count UTF-16 code units, which every client supports.
 pub struct Lines<'a> {
     text: &'a str,
     starts: Vec<usize>,
+    /// The offset of each byte that has no code unit of its own, so that a long line costs no more than a short one.
+    surplus: Vec<usize>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
         let ends_line = |&(at, end): &(usize, &str)| end == "\n" || !text[at..].starts_with("\r\n");
         let starts = text.match_indices(['\n', '\r']).filter(ends_line).map(|(at, _)| at + 1);
-        Self { text, starts: std::iter::once(0).chain(starts).collect() }
+        let surplus = text.char_indices().flat_map(|(at, c)| at + c.len_utf16()..at + c.len_utf8());
+        Self { text, starts: std::iter::once(0).chain(starts).collect(), surplus: surplus.collect() }
     }
 
     pub fn range(&self, span: Range<usize>) -> Value {
@@ -26,7 +29,8 @@ impl<'a> Lines<'a> {
     fn position(&self, offset: usize) -> Value {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.starts.partition_point(|&start| start <= offset) - 1;
-        json!({ "line": line, "character": self.text[self.starts[line]..offset].encode_utf16().count() })
+        let units = |offset: usize| offset - self.surplus.partition_point(|&at| at < offset);
+        json!({ "line": line, "character": units(offset) - units(self.starts[line]) })
     }
 
     /// A position past the end of its line, or of the text, means that end.
@@ -44,14 +48,6 @@ impl<'a> Lines<'a> {
 
 /// The file that a URI names. An unsaved buffer has none, and goes by its URI.
 pub fn path_of(uri: &str) -> PathBuf {
-    let Some(path) = uri.strip_prefix("file://") else { return uri.into() };
-    let path = percent_decode_str(path.trim_start_matches("localhost")).decode_utf8_lossy();
-    Path::new(if cfg!(windows) { path.trim_start_matches('/') } else { &path }).to_owned()
-}
-
-pub fn uri_of(path: &Path) -> String {
-    const ESCAPED: &AsciiSet =
-        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-    let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
+    let url = Url::parse(uri).ok().filter(|url| url.scheme() == "file");
+    url.and_then(|url| url.to_file_path().ok()).unwrap_or_else(|| uri.into())
 }

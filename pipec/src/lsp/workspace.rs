@@ -4,14 +4,15 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use pipeline_dsl::internal::{Compilation, DiskLoader, Request, Root, SourceMap, Span, compile};
+use pipeline_dsl::internal::{Compilation, DiskLoader, Request, Root, SourceFile, SourceMap, Span};
 use serde_json::{Value, json};
+use url::Url;
 
-use super::position::{Lines, path_of, uri_of};
+use super::position::{Lines, path_of};
+use crate::cargo::Cargo;
 use crate::files;
 
 pub struct Document {
-    pub uri: String,
     /// The canonical path, as the front end has it.
     pub path: PathBuf,
     pub text: String,
@@ -19,31 +20,31 @@ pub struct Document {
     compilation: OnceCell<Compilation>,
 }
 
+#[derive(Default)]
 pub struct Workspace {
-    folders: Vec<PathBuf>,
-    include_paths: Vec<PathBuf>,
-    documents: BTreeMap<String, Document>,
+    pub folders: Vec<PathBuf>,
+    pub include_paths: Vec<PathBuf>,
+    pub cargo: Cargo,
+    /// The open documents, by their URIs.
+    pub documents: BTreeMap<String, Document>,
     /// The URIs whose diagnostics the client has not seen since the last change.
     pub stale: BTreeSet<String>,
 }
 
 impl Workspace {
-    pub fn new(folders: Vec<PathBuf>, include_paths: Vec<PathBuf>) -> Self {
-        Self { folders, include_paths, documents: BTreeMap::new(), stale: BTreeSet::new() }
-    }
-
-    pub fn document(&self, uri: &str) -> Option<&Document> {
-        self.documents.get(uri)
+    /// A document that is not open under this URI: its text under another, or else on disk.
+    pub fn closed(&self, uri: &str) -> Option<Document> {
+        let path = DiskLoader::identity(&path_of(uri));
+        let compilation = self.compile(&path, None);
+        let text = compilation.sources[*compilation.program.roots.first()?].text.clone();
+        Some(Document { path, text, version: None, compilation: compilation.into() })
     }
 
     pub fn open(&mut self, uri: &str, text: &str, version: Option<i64>) {
         // The front end would drop a byte-order mark, but the client counts it as a column.
         let text = text.strip_prefix('\u{feff}').map_or_else(|| text.to_owned(), |rest| format!(" {rest}"));
         let path = DiskLoader::identity(&path_of(uri));
-        self.documents.insert(
-            uri.to_owned(),
-            Document { uri: uri.to_owned(), path, text, version, compilation: OnceCell::new() },
-        );
+        self.documents.insert(uri.to_owned(), Document { path, text, version, compilation: OnceCell::new() });
         self.invalidate();
     }
 
@@ -54,9 +55,9 @@ impl Workspace {
 
     /// Any document may import what has changed.
     pub fn invalidate(&mut self) {
-        for document in self.documents.values_mut() {
+        for (uri, document) in &mut self.documents {
             document.compilation.take();
-            self.stale.insert(document.uri.clone());
+            self.stale.insert(uri.clone());
         }
     }
 
@@ -74,31 +75,29 @@ impl Workspace {
         if let Some(text) = text {
             loader.overlay(path, text);
         }
-        let request = Request {
-            include_paths: self.include_paths.clone(),
-            ..Request::new(Root::File(path.to_owned()))
-        };
-        compile(&request, &mut loader)
+        let (root, include_paths) = (Root::File(path.to_owned()), self.include_paths.clone());
+        self.cargo.compile(path, Request { include_paths, ..Request::new(root) }, &mut loader)
     }
 
     /// The files of the workspace, open or not, whose text holds `word`.
     pub fn files_mentioning(&self, word: &str) -> BTreeSet<PathBuf> {
-        let on_disk =
-            self.folders.iter().flat_map(|folder| files::pipelines_under(folder).unwrap_or_default());
-        let on_disk = on_disk.filter(|path| files::read(path).is_ok_and(|text| text.contains(word)));
+        let all = self.folders.iter().flat_map(|folder| files::pipelines_under(folder).unwrap_or_default());
+        let on_disk = all.filter(|path| files::read(path).is_ok_and(|text| text.contains(word)));
         let open = self.documents.values().filter(|document| document.text.contains(word));
-        on_disk
-            .map(|path| DiskLoader::identity(&path))
-            .chain(open.map(|document| document.path.clone()))
-            .collect()
+        on_disk.map(|path| DiskLoader::identity(&path)).chain(open.map(|it| it.path.clone())).collect()
     }
 
-    /// A span as the protocol has it. An open file goes by the client's own spelling of its URI.
-    pub fn location(&self, sources: &SourceMap, span: Span) -> Option<Value> {
-        let file = &sources[span.file];
-        let path = file.path.as_ref()?;
-        let open = self.documents.values().find(|document| document.path == *path);
-        let uri = open.map_or_else(|| uri_of(path), |document| document.uri.clone());
-        Some(json!({ "uri": uri, "range": Lines::new(&file.text).range(span.range()) }))
+    /// Gives spans as the protocol has them. An open file goes by the client's own spelling of its URI.
+    pub fn locator<'a>(&self, sources: &'a SourceMap) -> impl Fn(Span) -> Option<Value> + use<'a> {
+        let uri = |path: &PathBuf| {
+            let open = self.documents.iter().find(|(_, document)| document.path == *path);
+            open.map(|(uri, _)| uri.clone()).or_else(|| Some(Url::from_file_path(path).ok()?.into()))
+        };
+        let file = |file: &'a SourceFile| Some((uri(file.path.as_ref()?)?, Lines::new(&file.text)));
+        let files: BTreeMap<_, _> = sources.iter().map(|(id, source)| (id, file(source))).collect();
+        move |span| {
+            let (uri, lines) = files[&span.file].as_ref()?;
+            Some(json!({ "uri": uri, "range": lines.range(span.range()) }))
+        }
     }
 }

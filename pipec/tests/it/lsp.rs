@@ -1,12 +1,13 @@
 //! `pipec lsp`, over its standard input and output.
 
 use std::collections::HashMap;
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
-use lsp_server::{Message, Notification, Request, Response};
+use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
 
+use crate::crates;
 use crate::support::{Sandbox, amdgpu, assert_has};
 
 /// Stands before the cursor on every line under test: 2, 3 and 4 bytes in UTF-8; 1, 1 and 2 units in UTF-16.
@@ -17,20 +18,37 @@ struct Editor {
     server: Child,
     replies: BufReader<ChildStdout>,
     diagnostics: HashMap<String, Value>,
+    /// Every request and notification of the server.
+    heard: Vec<Value>,
     open: Vec<String>,
 }
 
 impl Editor {
-    fn start() -> Self {
+    fn launch(flags: &[&str]) -> Self {
         let sandbox = Sandbox::new();
+        let mut command = sandbox.command("pipec");
         let mut server =
-            sandbox.command("pipec").arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            command.arg("lsp").args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
-        let mut editor = Self { sandbox, server, replies, diagnostics: HashMap::new(), open: vec![] };
-        let params = json!({ "capabilities": {}, "rootUri": editor.uri(""), "initializationOptions": { "includePaths": ["lib"] } });
+        Self { sandbox, server, replies, diagnostics: HashMap::new(), heard: vec![], open: vec![] }
+    }
+
+    fn with(capabilities: Value) -> Self {
+        let mut editor = Self::launch(&[]);
+        let params = json!({ "capabilities": capabilities, "rootUri": editor.uri(""), "initializationOptions": { "includePaths": ["lib"] } });
         assert_eq!(editor.request("initialize", params)["capabilities"]["hoverProvider"], true);
         editor.notify("initialized", json!({}));
         editor
+    }
+
+    fn start() -> Self {
+        Self::with(json!({
+            "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } },
+            "textDocument": {
+                "hover": { "contentFormat": ["markdown", "plaintext"] },
+                "publishDiagnostics": { "relatedInformation": true, "versionSupport": true },
+            },
+        }))
     }
 
     fn uri(&self, file: &str) -> String {
@@ -43,24 +61,39 @@ impl Editor {
             .unwrap();
     }
 
-    fn respond(&mut self, method: &str, params: Value) -> Response {
+    fn write(&mut self, bytes: &[u8]) {
+        self.server.stdin.as_mut().unwrap().write_all(bytes).unwrap();
+    }
+
+    /// The server's next message. `lsp-server` would refuse a response whose id is null.
+    fn hear(&mut self) -> Value {
+        let mut header = String::new();
+        while !header.ends_with("\r\n\r\n") {
+            assert_ne!(self.replies.read_line(&mut header).unwrap(), 0, "the server has ended");
+        }
+        let length = header.strip_prefix("Content-Length: ").unwrap().trim().parse().unwrap();
+        let message: Value = serde_json::from_reader(self.replies.by_ref().take(length)).unwrap();
+        assert_eq!(message["jsonrpc"], "2.0");
+        if let Some(uri) = message["params"]["uri"].as_str() {
+            self.diagnostics.insert(uri.to_owned(), message["params"]["diagnostics"].clone());
+        }
+        self.heard.extend(message.get("method").map(|_| message.clone()));
+        message
+    }
+
+    fn response(&mut self) -> Value {
+        std::iter::repeat_with(|| self.hear()).find(|message| message.get("method").is_none()).unwrap()
+    }
+
+    fn respond(&mut self, method: &str, params: Value) -> Value {
         Message::from(Request::new(1.into(), method.to_owned(), params))
             .write(self.server.stdin.as_mut().unwrap())
             .unwrap();
-        loop {
-            match Message::read(&mut self.replies).unwrap().expect("the server is alive") {
-                Message::Response(response) => return response,
-                Message::Notification(Notification { mut params, .. }) => {
-                    self.diagnostics
-                        .insert(params["uri"].as_str().unwrap().to_owned(), params["diagnostics"].take());
-                }
-                Message::Request(request) => panic!("unexpected {request:?}"),
-            }
-        }
+        self.response()
     }
 
     fn request(&mut self, method: &str, params: Value) -> Value {
-        let response = serde_json::to_value(self.respond(method, params)).unwrap();
+        let response = self.respond(method, params);
         assert!(response.get("error").is_none(), "{response}");
         response["result"].clone()
     }
@@ -119,6 +152,10 @@ impl Drop for Editor {
         let _ = self.server.kill();
         let _ = self.server.wait();
     }
+}
+
+fn frame(body: &[u8]) -> Vec<u8> {
+    [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat()
 }
 
 fn position_after(text: &str) -> Value {
@@ -313,10 +350,203 @@ fn no_cursor_in_a_half_written_file_stops_the_server() {
 #[test]
 fn bad_requests_are_answered_and_shutdown_is_clean() {
     let mut editor = Editor::start();
-    let code = |response: Response| serde_json::to_value(response).unwrap()["error"]["code"].clone();
+    let code = |response: Value| response["error"]["code"].clone();
     assert_eq!(code(editor.respond("textDocument/unheardOf", json!({}))), -32601);
     assert_eq!(code(editor.respond("textDocument/hover", json!({ "position": 3 }))), -32602);
+    assert_eq!(code(editor.respond("initialize", json!({}))), -32600);
     assert_eq!(editor.request("shutdown", json!(null)), json!(null));
+    assert_eq!(code(editor.respond("textDocument/hover", json!({}))), -32600);
     editor.notify("exit", json!(null));
     assert!(editor.server.wait().unwrap().success());
+}
+
+#[test]
+fn nothing_is_done_before_initialize() {
+    let mut editor = Editor::launch(&[]);
+    let params = editor.type_in("new.pipeline", "wrong$");
+    assert_eq!(editor.respond("textDocument/hover", params)["error"]["code"], -32002);
+    editor.request("initialize", json!({ "capabilities": {} }));
+    editor.respond("$/nothing", json!(null));
+    assert!(editor.heard.is_empty());
+    editor.notify("exit", json!(null));
+    assert_eq!(editor.server.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn queued_edits_are_checked_once_or_twice() {
+    let mut editor =
+        Editor::with(json!({ "textDocument": { "publishDiagnostics": { "versionSupport": true } } }));
+    editor.type_in("new.pipeline", "");
+    editor.hear();
+    let edit = |version: u32| {
+        let document = json!({ "uri": editor.uri("new.pipeline"), "version": version });
+        let params = json!({ "textDocument": document, "contentChanges": [{ "text": format!("pass p: n{version};") }] });
+        frame(json!({ "method": "textDocument/didChange", "params": params }).to_string().as_bytes())
+    };
+    let edits: Vec<u8> = (2..=101).flat_map(edit).collect();
+    editor.write(&edits);
+    // No request follows, so this is also what the server does when left alone.
+    let checks =
+        1 + std::iter::repeat_with(|| editor.hear()).position(|it| it["params"]["version"] == 101).unwrap();
+    assert!(checks <= 2, "{checks} checks");
+    assert_has(editor.diagnostics("new.pipeline")[0]["message"].as_str().unwrap(), &["n101"]);
+}
+
+#[test]
+fn six_thousand_items_on_one_line_have_their_places() {
+    let (mut editor, mut column, mut columns) = (Editor::start(), 0, vec![]);
+    let mut text = "level $m;\n".to_owned();
+    for item in (0..6000).map(|number| format!("pass p{number}: m; {WIDE}")) {
+        columns.push((column, column + item.find("m;").unwrap()));
+        column += item.encode_utf16().count();
+        text += &item;
+    }
+    let params = editor.type_in("new.pipeline", &text);
+    let symbols = editor.request("textDocument/documentSymbol", params.clone());
+    let uses = editor.request("textDocument/references", params);
+    let column = |location: &Value| location["range"]["start"]["character"].as_u64().unwrap() as usize;
+    let found = symbols.as_array().unwrap().iter().zip(uses.as_array().unwrap()).skip(1);
+    assert!(found.map(|(symbol, used)| (column(&symbol["location"]), column(used))).eq(columns));
+}
+
+#[test]
+fn a_closed_document_is_read_from_disk() {
+    let mut editor = Editor::start();
+    editor.type_in("new.pipeline", "level unsaved;");
+    editor.sandbox.write("new.pipeline", "\u{feff}level  saved;");
+    let at = |uri| json!({ "textDocument": { "uri": uri }, "position": position_after("level  s") });
+    let (params, missing) = (at(editor.uri("new.pipeline")), at(editor.uri("missing.pipeline")));
+    editor.notify("textDocument/didClose", params.clone());
+    for (method, part) in [
+        ("documentSymbol", r#""name":"saved""#),
+        ("hover", "level  saved"),
+        ("definition", r#""character":7"#),
+        ("formatting", "level saved;"),
+        ("references", "[]"),
+        ("completion", "["),
+    ] {
+        let method = format!("textDocument/{method}");
+        assert_has(&editor.request(&method, params.clone()).to_string(), &[part]);
+        assert_eq!(editor.request(&method, missing.clone()), json!(null));
+    }
+    assert!(editor.diagnostics("new.pipeline").is_empty());
+}
+
+#[test]
+fn every_spelling_of_a_file_uri_names_the_file() {
+    let mut editor = Editor::start();
+    let path = editor.uri("new.pipeline").replace("file://", "");
+    let unescaped = editor.sandbox.path("new.pipeline").display().to_string();
+    let spellings = ["file:", "file://localhost", "FILE://"].map(|start| start.to_owned() + &path);
+    for uri in spellings.into_iter().chain([format!("file://{unescaped}")]) {
+        let document = json!({ "uri": uri, "version": 1, "text": "import \"gpu.pipeline\"; property p;" });
+        let params = json!({ "textDocument": document });
+        editor.notify("textDocument/didOpen", params.clone());
+        assert_eq!(editor.request("textDocument/documentSymbol", params.clone())[0]["location"]["uri"], uri);
+        assert_eq!(editor.diagnostics[&uri], json!([]), "{uri}");
+        editor.notify("textDocument/didClose", params);
+    }
+}
+
+#[test]
+fn a_malformed_message_is_refused_and_the_next_is_answered() {
+    let mut editor = Editor::start();
+    let deep = "[".repeat(100_000);
+    for (message, code) in [
+        (frame(b"{ \"id\": "), -32700),
+        (frame(b""), -32700),
+        (frame(b"\xff\xfe"), -32700),
+        (frame(deep.as_bytes()), -32700),
+        (b"Content-Length: 3\r\n\r\n{\"too\": \"short\"}".to_vec(), -32700),
+        (frame(b"[]"), -32600),
+        (frame(b"{\"method\": 7}"), -32600),
+    ] {
+        editor.write(&message);
+        let response = editor.response();
+        assert_eq!((response.get("id"), &response["error"]["code"]), (Some(&json!(null)), &json!(code)));
+        assert_eq!(editor.ask("documentSymbol", "property p;")[0]["name"], "p");
+    }
+}
+
+#[test]
+fn a_lone_surrogate_is_one_column() {
+    let mut editor = Editor::start();
+    let text = r"/* \ud83e \uDD80\ud83e\ud83e\udd80 \\ud83e */ wrong";
+    let document = format!(r#"{{"uri": "{}", "version": 1, "text": "{text}"}}"#, editor.uri("new.pipeline"));
+    let message =
+        format!(r#"{{"method": "textDocument/didOpen", "params": {{"textDocument": {document}}}}}"#);
+    editor.write(&frame(message.as_bytes()));
+    let start = &editor.diagnostics("new.pipeline")[0]["range"]["start"];
+    assert_eq!(*start, position_after(r"/* ? ??🦀 \ud83e */ "));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_server_ends_with_the_editors_process() {
+    for by_flag in [true, false] {
+        let mut process = std::process::Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let flag = format!("--clientProcessId={}", process.id());
+        let mut editor = Editor::launch(&[if by_flag { &flag } else { "--stdio" }]);
+        editor.request(
+            "initialize",
+            json!({ "capabilities": {}, "processId": (!by_flag).then(|| process.id()) }),
+        );
+        assert_eq!(editor.ask("documentSymbol", "property p;")[0]["name"], "p");
+        // `wait` would close the server's input, which ends it too.
+        let _input = editor.server.stdin.take();
+        process.wait().unwrap();
+        assert_eq!(editor.server.wait().unwrap().code(), Some(1));
+    }
+    // An editor outside the server's container cannot be seen.
+    let mut editor = Editor::launch(&["--clientProcessId", &i32::MAX.to_string()]);
+    editor.request("initialize", json!({ "capabilities": {}, "processId": i32::MAX }));
+    assert_eq!(editor.request("shutdown", json!(null)), json!(null));
+}
+
+#[test]
+fn files_are_watched() {
+    let mut editor = Editor::start();
+    let request = editor.hear();
+    let registration = &request["params"]["registrations"][0];
+    assert_eq!(request["method"], "client/registerCapability");
+    assert_eq!(registration["registerOptions"]["watchers"][0]["globPattern"], "**/*.pipeline");
+    editor.write(&frame(json!({ "id": request["id"], "result": null }).to_string().as_bytes()));
+
+    editor.type_in("new.pipeline", "import \"later.pipeline\";");
+    assert_eq!(editor.diagnostics("new.pipeline").len(), 1);
+    editor.sandbox.write("later.pipeline", "");
+    let changes = json!({ "changes": [{ "uri": editor.uri("later.pipeline"), "type": 1 }] });
+    editor.notify(registration["method"].as_str().unwrap(), changes);
+    assert!(editor.diagnostics("new.pipeline").is_empty());
+}
+
+#[test]
+fn a_client_gets_only_what_it_can_show() {
+    for (mut editor, is_able) in [(Editor::start(), true), (Editor::with(json!({})), false)] {
+        let hover = editor.ask("hover", "hook h: loop { li$cm; }")["contents"].take();
+        assert_eq!(hover["kind"], if is_able { "markdown" } else { "plaintext" });
+        assert_eq!(hover["value"].as_str().unwrap().contains("```"), is_able);
+        assert_eq!(editor.ask("documentSymbol", "hook h: loop;")[0]["kind"], 11);
+        let hooks = editor.ask("completion", "target t extends gpu { override $");
+        assert_eq!(hooks[0]["kind"], 8);
+        let heard = json!(editor.heard).to_string();
+        for word in ["relatedInformation", "\"version\"", "client/registerCapability"] {
+            assert_eq!(heard.contains(word), is_able, "{word}");
+        }
+    }
+}
+
+#[test]
+fn another_crates_files_are_found_and_follow_the_typing() {
+    let mut editor = Editor::start();
+    crates::write(&editor.sandbox);
+    let text = editor.sandbox.read("top/top.pipeline").replace("late", "la$te");
+    let params = editor.type_in("top/top.pipeline", &text);
+    assert_eq!(editor.diagnostics("top/top.pipeline"), [] as [Value; 0]);
+    let found = editor.request("textDocument/definition", params);
+    assert_eq!(editor.places(&found), ["base/pipelines/base.pipeline:1:5"]);
+
+    let base = editor.sandbox.read("base/pipelines/base.pipeline").replace("late", "later");
+    editor.type_in("base/pipelines/base.pipeline", &base);
+    assert_has(&json!(editor.diagnostics("top/top.pipeline")).to_string(), &["`late`"]);
 }

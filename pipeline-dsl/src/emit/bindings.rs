@@ -286,8 +286,8 @@ impl Emitter<'_> {
     pub(super) fn path(&self, binding: &Binding) -> TokenStream {
         let span = (self.options.span)(binding.span);
         let label = self.compilation.sources[binding.span.file].library.as_ref();
-        let library = label.and_then(|label| self.options.libraries.get(label.parse::<usize>().ok()?));
-        let tokens = binding.path.parse().map(|tokens| rewrite(tokens, library, span));
+        let library = label.and_then(|label| (self.options.library)(label));
+        let tokens = binding.path.parse().map(|tokens| rewrite(tokens, library.as_ref(), span));
         tokens.ok().filter(self.options.is_type).unwrap_or_else(|| {
             let location = self.compilation.sources.location(binding.span);
             let message = format!("{location}: `{}` is not a Rust path; write one after `=`", binding.path);

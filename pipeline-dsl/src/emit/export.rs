@@ -1,5 +1,6 @@
 //! A crate's `.pipeline` files, shipped in its Rust code for other crates to import.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use proc_macro2::TokenStream;
@@ -12,7 +13,8 @@ const INLINE: &str = "inline.pipeline";
 
 /// A constant for build scripts, and a macro that hands the same files to another macro.
 pub(crate) fn export(sources: &SourceMap) -> TokenStream {
-    let (names, texts): (Vec<String>, Vec<&str>) = named_files(sources, false).into_iter().unzip();
+    let (names, texts): (Vec<_>, Vec<_>) =
+        named_files(sources, false).map(|(name, file)| (name, &file.text)).unzip();
     quote! {
         /// This crate's `.pipeline` files, each with its name, for `pipeline_dsl::Builder::library`.
         pub const PIPELINE_FILES: &[(&str, &str)] = &[#((#names, #texts)),*];
@@ -27,8 +29,8 @@ pub(crate) fn export(sources: &SourceMap) -> TokenStream {
     }
 }
 
-/// Each file's text, and its name from the folder that holds all of the crate's own.
-pub(super) fn named_files(sources: &SourceMap, with_libraries: bool) -> Vec<(String, &str)> {
+/// Each file, and its name from the folder that holds all of the crate's own.
+pub fn named_files(sources: &SourceMap, with_libraries: bool) -> impl Iterator<Item = (String, &SourceFile)> {
     let mut folders = sources.iter().filter_map(|(_, file)| file.path.as_deref()?.parent());
     let mut top: PathBuf = folders.next().unwrap_or(Path::new("")).to_owned();
     for folder in folders {
@@ -39,9 +41,6 @@ pub(super) fn named_files(sources: &SourceMap, with_libraries: bool) -> Vec<(Str
         (None, Some(_)) => with_libraries.then(|| file.name.clone()),
         (None, None) => Some(INLINE.to_owned()),
     };
-    let mut files: Vec<(String, &str)> =
-        sources.iter().filter_map(|(_, file)| Some((name(file)?, file.text.as_str()))).collect();
-    files.sort_unstable();
-    files.dedup();
-    files
+    let files = sources.iter().filter_map(|(_, file)| Some(((name(file)?, &file.text), file)));
+    BTreeMap::from_iter(files).into_iter().map(|((name, _), file)| (name, file))
 }

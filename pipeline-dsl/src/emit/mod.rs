@@ -18,6 +18,7 @@ use quote::quote;
 
 use self::bindings::Bindings;
 pub(crate) use self::export::export;
+pub use self::export::named_files;
 use self::names::Names;
 use crate::compile::Compilation;
 use crate::program::{Expansion, Pipeline};
@@ -27,8 +28,8 @@ use crate::source::Span;
 pub(crate) struct Options<'a> {
     /// The path of `pipeline-runtime`.
     pub runtime: TokenStream,
-    /// The path of each library's crate, by the library's label, which is its index.
-    pub libraries: &'a [TokenStream],
+    /// The path of each library's crate, by the library's label.
+    pub library: &'a dyn Fn(&str) -> Option<TokenStream>,
     /// What to generate.
     pub items: Items,
     /// Where `rustc` should point for a place in a `.pipeline` file.

@@ -32,8 +32,8 @@ impl Emitter<'_> {
 
         let catalog = self.names.unique("Catalog");
         let (finds, splits) = self.catalog(&catalog);
-        let (names, texts): (Vec<String>, Vec<&str>) =
-            named_files(&self.compilation.sources, true).into_iter().unzip();
+        let (names, texts): (Vec<_>, Vec<_>) =
+            named_files(&self.compilation.sources, true).map(|(name, file)| (name, &file.text)).unzip();
         let (sources, rt, ir) = (self.names.unique("SOURCES"), self.rt.clone(), self.ir.clone());
         self.private.extend(quote!(const #sources: &[#rt::Source] = &[#((#names, #texts)),*];));
 

@@ -137,13 +137,14 @@ impl Header {
     }
 
     fn emit(&self, compilation: &Compilation, span: &dyn Fn(Span) -> RustSpan) -> TokenStream {
-        let (runtime, libraries) = (self.runtime(), &self.library_paths);
+        let runtime = self.runtime();
+        let library = &|label: &str| self.library_paths.get(label.parse::<usize>().ok()?).cloned();
         // `rustc` reports what is no type better than we could.
         emit::emit(
             compilation,
             &emit::Options {
                 runtime,
-                libraries,
+                library,
                 items: emit::Items::Types { registry: self.registry },
                 span,
                 is_type: |_| true,

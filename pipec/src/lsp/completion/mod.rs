@@ -12,18 +12,18 @@ use super::navigation::signature;
 use super::position::Lines;
 use super::workspace::{Document, Workspace};
 
-/// The protocol's `CompletionItemKind`s.
+/// The protocol's `CompletionItemKind`s. Every client knows the first 18.
 #[derive(Clone, Copy)]
 enum Kind {
     Pass = 3,
     Option = 6,
     Pipeline = 7,
+    Hook = 8,
     Level = 9,
     Property = 10,
     Value = 12,
     Keyword = 14,
     Anchor = 18,
-    Hook = 23,
 }
 
 pub fn complete(workspace: &Workspace, document: &Document, offset: usize) -> Value {
