@@ -34,6 +34,17 @@ fn gen_writes_rust_for_each_target() {
     assert!(!rust.contains("struct Codegen"), "an abstract pipeline gets no code");
 }
 
+/// Formatting all of this code at once takes 300 MB.
+#[test]
+fn gen_holds_little_more_than_its_output_in_memory() {
+    let sandbox = Sandbox::new();
+    let steps = "dce;\n".repeat(2_000);
+    let targets: String = (0..9).map(|index| format!("target t{index} extends all {{}}\n")).collect();
+    sandbox.write("big.pipeline", format!("level m; pass dce: m; pipeline all: m {{ {steps} }} {targets}"));
+    let rust = sandbox.shell("ulimit -d 80000 && pipec gen big.pipeline").ok();
+    assert_eq!(rust.matches("builder.pass(").count(), 20_000);
+}
+
 #[test]
 fn check_reports_every_file_and_each_error_once() {
     let sandbox = Sandbox::new();

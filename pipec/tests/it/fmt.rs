@@ -132,15 +132,8 @@ fn files_are_checked_or_rewritten() {
 fn the_projects_own_files_are_formatted() {
     let sandbox = Sandbox::new();
     // The others are written badly on purpose, or must stay as they are.
-    let folders = [
-        "targets",
-        "pipec",
-        "tests/docs",
-        "tests/driver",
-        "tests/foreign",
-        "tests/random",
-        "tests/toy",
-    ];
+    let folders =
+        ["targets", "pipec", "tests/docs", "tests/driver", "tests/foreign", "tests/random", "tests/toy"];
     let folders = folders.map(|folder| project().join(folder).display().to_string());
     let outcome = sandbox.pipec(&[&["fmt", "--check"], &folders.each_ref().map(String::as_str)[..]].concat());
     assert_eq!(outcome.status, Some(0), "run `pipec fmt` on these:\n{}{}", outcome.stdout, outcome.stderr);

@@ -24,7 +24,6 @@ const EVERYWHERE: &[&str] = &[
 
 #[derive(Default)]
 pub(super) struct Bindings {
-    pub(super) items: TokenStream,
     levels: HashMap<LevelId, TokenStream>,
     /// Declarations that differ only in their names share a table.
     tables: HashMap<(String, String, LevelId, Option<LevelId>), Table>,
@@ -60,7 +59,7 @@ impl Emitter<'_> {
         let level = &self.compilation.program.levels[id];
         let alias = self.names.unique(&format!("{}Level", camel(&level.decl.name)));
         let (ir, ty, doc) = (&self.ir, self.path(&level.binding), self.cite(&level.decl));
-        self.bindings.items.extend(quote!(#doc type #alias #ir = #ty;));
+        (self.private)(quote!(#doc type #alias #ir = #ty;));
         self.bindings.levels.entry(id).or_insert(quote!(#alias #ir)).clone()
     }
 
@@ -119,7 +118,7 @@ impl Emitter<'_> {
         let table_type = self.table_type(&level, inner.as_ref(), &ty);
         let name = self.names.unique(&format!("{}_table", snake(&bound.decl.name)));
         let (doc, ir) = (self.cite(bound.decl), &self.ir);
-        self.bindings.items.extend(quote!(#doc #[inline(always)] fn #name #ir() -> #table_type { #value }));
+        (self.private)(quote!(#doc #[inline(always)] fn #name #ir() -> #table_type { #value }));
         let table = quote!(#name());
         self.bindings.tables.entry(key).or_insert(Table { ty, table }).clone()
     }
@@ -149,7 +148,7 @@ impl Emitter<'_> {
         let mut alias = self.names.unique(&format!("{}Binding", camel(&bound.decl.name)));
         let check = self.type_check(bound, level, inner);
         let (rt, ir, args) = (&self.rt, &self.ir, self.args(bound.params));
-        self.bindings.items.extend(quote!(type #alias #ir = #path;));
+        (self.private)(quote!(type #alias #ir = #path;));
         let ty = quote!(#alias #ir);
         alias.set_span(span);
         let declared = bound.decl.span;
@@ -185,7 +184,7 @@ impl Emitter<'_> {
         let table_type = self.table_type(level, inner, &quote!(Self));
         let signature = quote!(fn table(make: #rt::MakeFn<#level, Self>) -> #table_type);
         let life = self.ir_param();
-        self.bindings.items.extend(quote! {
+        (self.private)(quote! {
             #diagnostic
             trait #check<#life const LINE: usize>: ::core::marker::Sized { #signature; }
             #[diagnostic::do_not_recommend]
@@ -239,7 +238,7 @@ impl Emitter<'_> {
         let signature = quote! {
             fn apply(&mut self, #a: &#args, #unit: #rt::Unit<'_, #level>, #cx: &mut #rt::Context<'_, #level>, #body_param) -> #rt::PassResult<#level>
         };
-        self.bindings.items.extend(quote! {
+        (self.private)(quote! {
             #diagnostic
             trait #check<#life Shape> { #signature; }
             #[diagnostic::do_not_recommend]

@@ -84,7 +84,12 @@ impl Managers<'_, '_> {
             self.cut(level, steps);
             return self.parts_type(level);
         }
-        let fields = steps.iter().filter_map(|&step| self.field(step)).collect();
+        let fields = if steps.len() <= MOST_FIELDS {
+            steps.iter().filter_map(|&step| self.field(step)).collect()
+        } else {
+            let stretches = steps.chunks(MOST_FIELDS.pow((steps.len() - 1).ilog(MOST_FIELDS)));
+            stretches.map(|stretch| self.stretch(level, stretch)).collect()
+        };
         self.declare_struct(level, fields, about)
     }
 
@@ -93,9 +98,7 @@ impl Managers<'_, '_> {
         for stretch in steps.chunk_by(|&a, &b| !self.splits[a] && !self.splits[b]).collect::<Vec<_>>() {
             let (first, step) = (stretch[0], &self.outline.steps[stretch[0]]);
             if !self.splits[first] {
-                let about = format!("The steps from {} up to the next barrier.", step.location);
-                let ty = self.body(level, stretch, &about);
-                let field = self.steps_field("steps", about, level, ty);
+                let field = self.stretch(level, stretch);
                 self.add_part(level, field, first, self.last[stretch[stretch.len() - 1]]);
                 continue;
             }
@@ -169,16 +172,13 @@ impl Managers<'_, '_> {
         Field { name, doc: self.describe(id), ty: quote!(#rt::Option<#ty>), build, kind: Kind::Block }
     }
 
-    fn steps_field(&mut self, name: &str, doc: String, level: LevelId, ty: TokenStream) -> Field {
-        let level = self.emitter.level(level);
+    /// Some of a block's steps, which are all there are up to a barrier, or as many as one struct should hold.
+    fn stretch(&mut self, level: LevelId, steps: &[StepId]) -> Field {
+        let doc = format!("The steps from {} on.", self.outline.steps[steps[0]].location);
+        let (ty, level) = (self.body(level, steps, &doc), self.emitter.level(level));
         let rt = &self.emitter.rt;
-        Field {
-            name: name.to_owned(),
-            doc,
-            build: quote!(#rt::Build::<#level>::build(builder, node)),
-            ty,
-            kind: Kind::Steps,
-        }
+        let build = quote!(#rt::Build::<#level>::build(builder, node));
+        Field { name: "steps".to_owned(), doc, ty, build, kind: Kind::Steps }
     }
 
     fn describe(&self, id: StepId) -> String {
@@ -218,19 +218,7 @@ impl Managers<'_, '_> {
         }
     }
 
-    fn declare_struct(&mut self, level_id: LevelId, mut fields: Vec<Field>, about: &str) -> TokenStream {
-        while fields.len() > MOST_FIELDS {
-            let mut rest = fields.into_iter();
-            let chunks = std::iter::from_fn(|| {
-                Some(rest.by_ref().take(MOST_FIELDS).collect::<Vec<_>>()).filter(|chunk| !chunk.is_empty())
-            });
-            let to_field = |chunk: Vec<Field>| {
-                let doc = chunk[0].doc.clone();
-                let ty = self.declare_struct(level_id, chunk, "A stretch of a long block.");
-                self.steps_field("steps", doc, level_id, ty)
-            };
-            fields = chunks.map(to_field).collect();
-        }
+    fn declare_struct(&mut self, level_id: LevelId, fields: Vec<Field>, about: &str) -> TokenStream {
         let name = self.emitter.names.unique(&format!(
             "{}{}Steps",
             self.prefix,
@@ -253,7 +241,7 @@ impl Managers<'_, '_> {
             false => (quote!(#marker: #rt::PhantomData<&'ir ()>), quote!(#marker: #rt::PhantomData)),
         };
         let about = doc(about);
-        private.extend(quote! {
+        private(quote! {
             #about
             struct #name #ir { #(#docs #names: #types,)* #marker_field }
             impl #ir #rt::Build<#level> for #name #ir {
@@ -293,7 +281,7 @@ impl Managers<'_, '_> {
             doc(&format!("What barriers can make of the `{}` blocks.", self.outline.levels[level_id].name));
         let Emitter { rt, ir, private, .. } = &mut *self.emitter;
         let life = if ir.is_empty() { quote!('static) } else { quote!('ir) };
-        private.extend(quote! {
+        private(quote! {
             #about
             enum #name #ir { #(#declarations,)* #none(#rt::PhantomData<&#life ()>) }
             impl #ir #rt::Part<#level> for #name #ir {

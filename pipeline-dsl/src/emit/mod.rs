@@ -50,6 +50,9 @@ pub(crate) enum Items {
     Definitions,
 }
 
+/// Takes items as they are made. As tokens, all of a large program's would need gigabytes.
+type Sink<'a> = &'a mut dyn FnMut(TokenStream);
+
 /// What every part of the emitter works with.
 struct Emitter<'a> {
     compilation: &'a Compilation,
@@ -60,12 +63,12 @@ struct Emitter<'a> {
     /// `<'ir>` if any binding names the IR's lifetime, and else nothing.
     ir: TokenStream,
     bindings: Bindings,
-    /// The items of the `const _` block, after the bindings.
-    private: TokenStream,
+    public: Sink<'a>,
+    private: Sink<'a>,
 }
 
-/// The Rust for a compilation that has no errors.
-pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>) -> TokenStream {
+/// The Rust for a compilation that has no errors. The private items belong in one [`private_block`].
+pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>, public: Sink<'_>, private: Sink<'_>) {
     let mut names = Names::avoiding(&compilation.program);
     let pipelines = chosen(compilation);
     let types: Vec<(Ident, Ident)> = pipelines
@@ -74,30 +77,21 @@ pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>) -> TokenStr
         .map(|(pipeline, _)| names.pipeline(&pipeline.decl.name))
         .collect();
     let ir = if names::mentions_ir(&compilation.program) { quote!(<'ir>) } else { quote!() };
-    let rt = names.unique("rt");
-    let mut emitter =
-        Emitter { compilation, options, names, rt, ir, bindings: Bindings::default(), private: quote!() };
-
-    let mut public = TokenStream::new();
+    let (rt, runtime, bindings) = (names.unique("rt"), &options.runtime, Bindings::default());
+    private(quote!(use #runtime::__private::{self as #rt, ByDefault as _, NoSplit as _};));
+    let mut emitter = Emitter { compilation, options, names, rt, ir, bindings, public, private };
     for ((pipeline, expansion), (name, options)) in pipelines.iter().zip(&types) {
         let root = emitter.managers(name, expansion);
-        public.extend(emitter.public_items(name, options, pipeline, expansion, &root));
+        emitter.public_items(name, options, pipeline, expansion, &root);
     }
     if options.items != (Items::Types { registry: false }) {
-        public.extend(emitter.registry(&pipelines));
+        emitter.registry(&pipelines);
     }
+}
 
-    let Emitter { rt, bindings, private, .. } = emitter;
-    let (runtime, bindings, allow) = (&options.runtime, bindings.items, allow());
-    quote! {
-        #public
-        #allow
-        const _: () = {
-            use #runtime::__private::{self as #rt, ByDefault as _, NoSplit as _};
-            #bindings
-            #private
-        };
-    }
+pub(crate) fn private_block(items: TokenStream) -> TokenStream {
+    let allow = allow();
+    quote!(#allow const _: () = { #items };)
 }
 
 /// The pipelines that the roots declare; for roots that only gather imports, all of this crate's.
@@ -134,7 +128,7 @@ impl Emitter<'_> {
     fn embed(&mut self, name: &str, outline: &Outline) -> Ident {
         let name = self.names.unique(&format!("{}_OUTLINE", names::snake(name).to_uppercase()));
         let (rt, encoded) = (&self.rt, outline.encode());
-        self.private.extend(quote! {
+        (self.private)(quote! {
             /// The options, conditions and names, in the runtime's compact form. `pipec print` shows them.
             static #name: #rt::Embedded = #rt::Embedded::new(#encoded);
         });

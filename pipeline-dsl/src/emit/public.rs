@@ -18,15 +18,14 @@ impl Emitter<'_> {
         pipeline: &Pipeline,
         expansion: &Expansion,
         root: &TokenStream,
-    ) -> TokenStream {
+    ) {
         let outline = &expansion.outline;
-        let options_items = self.options_items(name, options, &outline.options);
         let embedded = self.embed(&outline.name, outline);
         let level = self.path(&self.compilation.program.levels[outline.root].binding);
         let alias = self.level(outline.root);
         let (rt, runtime, allow) = (&self.rt, &self.options.runtime, allow());
         let generics = if self.ir.is_empty() { quote!(<'env>) } else { quote!(<'env, 'ir>) };
-        self.private.extend(quote! {
+        (self.private)(quote! {
             impl #generics #name #generics {
                 /// This pipeline before its options are set: for drivers, and for settings given as text.
                 pub fn definition() -> #runtime::Definition<#alias> {
@@ -41,7 +40,7 @@ impl Emitter<'_> {
             doc(format!("{}\n\nThe {kind} `{}`, from {location}.", pipeline.decl.docs, outline.name)
                 .trim_start());
         let ran = quote!(::core::result::Result<bool, #runtime::RunError<#runtime::Error<#level>>>);
-        quote! {
+        (self.public)(quote! {
             #about
             #allow
             pub struct #name #generics(#runtime::Pipeline<'env, #level>);
@@ -73,15 +72,14 @@ impl Emitter<'_> {
                     self.0
                 }
             }
-
-            #options_items
-        }
+        });
+        self.options_items(name, options, &outline.options);
     }
 
-    fn options_items(&mut self, pipeline: &Ident, name: &Ident, options: &[OptionDecl]) -> TokenStream {
+    fn options_items(&mut self, pipeline: &Ident, name: &Ident, options: &[OptionDecl]) {
         let (runtime, allow) = (&self.options.runtime, allow());
         let (mut scope, mut setter_scope) = (Names::default(), Names::default());
-        let (mut fields, mut setters, mut settings, mut enums) = (quote!(), quote!(), quote!(), quote!());
+        let (mut fields, mut setters, mut settings) = (quote!(), quote!(), quote!());
         for option in options.iter().filter(|option| option.fixed_at.is_none()) {
             let text = &option.name;
             let (field, setter) =
@@ -93,7 +91,7 @@ impl Emitter<'_> {
                 Type::Opt => quote!(#runtime::OptLevel),
                 Type::Choice(choices) => {
                     let ty = self.names.unique(&format!("{pipeline}{}", camel(text)));
-                    enums.extend(choice_enum(&ty, text, choices));
+                    (self.public)(choice_enum(&ty, text, choices));
                     quote!(#ty)
                 }
             };
@@ -118,7 +116,7 @@ impl Emitter<'_> {
         let about = doc(&format!(
             "The options of [`{pipeline}`]. One that is `None` has its default, which may follow the others."
         ));
-        quote! {
+        (self.public)(quote! {
             #about
             #allow
             #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -136,9 +134,7 @@ impl Emitter<'_> {
                     settings
                 }
             }
-
-            #enums
-        }
+        });
     }
 }
 

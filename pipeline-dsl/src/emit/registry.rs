@@ -14,7 +14,7 @@ use crate::program::{Expansion, Pipeline, Program};
 
 impl Emitter<'_> {
     /// One function for each root level; the outermost is `registry`, and the others are named after their levels.
-    pub(super) fn registry(&mut self, generated: &[(&Pipeline, &Expansion)]) -> TokenStream {
+    pub(super) fn registry(&mut self, generated: &[(&Pipeline, &Expansion)]) {
         let program = &self.compilation.program;
         let mut roots: Vec<LevelId> = Vec::new();
         let any = program.pipelines.iter().filter(|_| generated.is_empty());
@@ -27,7 +27,8 @@ impl Emitter<'_> {
         }
         roots.sort_by_cached_key(|&root| enclosing_levels(program, root));
         if roots.is_empty() {
-            return quote!(::core::compile_error!("a registry needs a pipeline, which tells it the root level"););
+            let message = "a registry needs a pipeline, which tells it the root level";
+            return (self.public)(quote!(::core::compile_error!(#message);));
         }
 
         let catalog = self.names.unique("Catalog");
@@ -35,28 +36,28 @@ impl Emitter<'_> {
         let (names, texts): (Vec<_>, Vec<_>) =
             named_files(&self.compilation.sources, true).map(|(name, file)| (name, &file.text)).unzip();
         let (sources, rt, ir) = (self.names.unique("SOURCES"), self.rt.clone(), self.ir.clone());
-        self.private.extend(quote!(const #sources: &[#rt::Source] = &[#((#names, #texts)),*];));
+        (self.private)(quote!(const #sources: &[#rt::Source] = &[#((#names, #texts)),*];));
 
         let (runtime, allow) = (&self.options.runtime, allow());
-        let mut public = quote!(#[doc(hidden)] #allow struct #catalog;);
+        (self.public)(quote!(#[doc(hidden)] #allow struct #catalog;));
         for (index, &root) in roots.iter().enumerate() {
             let level_name = &program.levels[root].decl.name;
             let prefix = if index == 0 { String::new() } else { format!("{}_", snake(level_name)) };
             let function = self.names.unique(&format!("{prefix}registry"));
             if self.options.items == Items::Definitions {
-                public.extend(self.definitions(&catalog, &prefix, root, generated));
+                self.definitions(&catalog, &prefix, root, generated);
             }
             let embedded = self.embed("declarations", &declarations(program, root));
             let (alias, level, loaded) =
                 (self.level(root), self.path(&program.levels[root].binding), self.loaded(&catalog, root));
-            self.private.extend(quote! {
+            (self.private)(quote! {
                 impl #catalog {
                     fn #function #ir() -> #runtime::Registry<#alias> {
                         #embedded.registry::<#alias>(#sources, #finds, #splits, #rt::run_fresh::<#alias, #loaded>)
                     }
                 }
             });
-            public.extend(quote! {
+            (self.public)(quote! {
                 /// The levels, passes and `.pipeline` files that are compiled in, for loading pipelines at run time.
                 #allow
                 pub fn #function #ir() -> #runtime::Registry<#level> {
@@ -64,7 +65,6 @@ impl Emitter<'_> {
                 }
             });
         }
-        public
     }
 
     /// The function that finds a pipeline of the level `root` by its name. Only that one's outline is decoded.
@@ -74,7 +74,7 @@ impl Emitter<'_> {
         prefix: &str,
         root: LevelId,
         generated: &[(&Pipeline, &Expansion)],
-    ) -> TokenStream {
+    ) {
         let function = self.names.unique(&format!("{prefix}definition"));
         let outlines = generated.iter().map(|(_, expansion)| &expansion.outline);
         let (names, embedded): (Vec<&String>, Vec<Ident>) = (outlines.filter(|outline| outline.root == root))
@@ -83,7 +83,7 @@ impl Emitter<'_> {
         let (alias, loaded) = (self.level(root), self.loaded(catalog, root));
         let level = self.path(&self.compilation.program.levels[root].binding);
         let (rt, ir, runtime, allow) = (&self.rt, &self.ir, &self.options.runtime, allow());
-        self.private.extend(quote! {
+        (self.private)(quote! {
             impl #catalog {
                 fn #function #ir(name: &str) -> #rt::Option<#runtime::Definition<#alias>> {
                     let embedded: &#rt::Embedded = match name { #(#names => &#embedded,)* _ => return #rt::None };
@@ -91,13 +91,13 @@ impl Emitter<'_> {
                 }
             }
         });
-        quote! {
+        (self.public)(quote! {
             /// The pipeline or target of this name, before its options are set.
             #allow
             pub fn #function #ir(name: &str) -> ::core::option::Option<#runtime::Definition<#level>> {
                 #catalog::#function(name)
             }
-        }
+        });
     }
 
     /// Implements `Catalog` at each level. Gives the registry's `finds` and `splits`.
@@ -138,7 +138,7 @@ impl Emitter<'_> {
                 });
             }
             let named = named.into_match(&rt);
-            self.private.extend(quote! {
+            (self.private)(quote! {
                 impl #ir #rt::Catalog<#life, #level> for #catalog {
                     fn named(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId, name: &str) -> #rt::Boxed<#life, #level> {
                         #named
