@@ -3,42 +3,21 @@
 //! A table is the one place that needs a binding's trait bounds, and it asks through a generated trait. That is
 //! what makes a wrong binding one `rustc` error, headed by the `.pipeline` line.
 
-use std::collections::HashMap;
-
 use pipeline_outline::{LevelId, Type};
 use proc_macro2::{Group, Ident, Literal, Span as RustSpan, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
-use super::Emitter;
 use super::docs::literal_braces;
 use super::names::{camel, snake};
+use super::{Emitter, Table};
 use crate::program::{Binding, Decl, Param};
 use crate::rust::is_rust_keyword;
-use crate::source::FileId;
 
 /// What a library's binding may name without meaning the library's own item.
 const EVERYWHERE: &[&str] = &[
     "std", "core", "alloc", "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16",
     "i32", "i64", "i128", "isize", "f32", "f64", "true", "false", "Box", "String", "Vec",
 ];
-
-#[derive(Default)]
-pub(super) struct Bindings {
-    levels: HashMap<LevelId, TokenStream>,
-    /// Declarations that differ only in their names share a table.
-    tables: HashMap<(String, String, LevelId, Option<LevelId>), Table>,
-    /// The trait for the types that a file binds at a level, or as adaptors between two.
-    type_checks: HashMap<(FileId, LevelId, Option<LevelId>), Ident>,
-}
-
-/// A pass or adaptor at one level.
-#[derive(Clone)]
-pub(super) struct Table {
-    /// The type of an instance.
-    pub(super) ty: TokenStream,
-    /// An expression for its table.
-    pub(super) table: TokenStream,
-}
 
 /// The parts of a declaration that its table depends on.
 struct Bound<'a> {

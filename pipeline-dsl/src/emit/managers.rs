@@ -10,10 +10,9 @@ use pipeline_outline::{LevelId, Outline, StepId, StepKind};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
-use super::Emitter;
-use super::bindings::Table;
 use super::docs::doc;
 use super::names::{Names, camel, snake};
+use super::{Emitter, Table};
 use crate::program::Expansion;
 
 /// A longer list of steps is cut into several structs: the time to compile a function grows faster than its size.

@@ -12,17 +12,18 @@ mod names;
 mod public;
 mod registry;
 
-use pipeline_outline::Outline;
+use std::collections::HashMap;
+
+use pipeline_outline::{LevelId, Outline};
 use proc_macro2::{Ident, Span as RustSpan, TokenStream};
 use quote::quote;
 
-use self::bindings::Bindings;
 pub(crate) use self::export::export;
 pub use self::export::named_files;
 use self::names::Names;
 use crate::compile::Compilation;
 use crate::program::{Expansion, Pipeline};
-use crate::source::Span;
+use crate::source::{FileId, Span};
 
 /// What differs between build scripts and macros.
 pub(crate) struct Options<'a> {
@@ -65,6 +66,24 @@ struct Emitter<'a> {
     bindings: Bindings,
     public: Sink<'a>,
     private: Sink<'a>,
+}
+
+#[derive(Default)]
+struct Bindings {
+    levels: HashMap<LevelId, TokenStream>,
+    /// Declarations that differ only in their names share a table.
+    tables: HashMap<(String, String, LevelId, Option<LevelId>), Table>,
+    /// The trait for the types that a file binds at a level, or as adaptors between two.
+    type_checks: HashMap<(FileId, LevelId, Option<LevelId>), Ident>,
+}
+
+/// A pass or adaptor at one level.
+#[derive(Clone)]
+struct Table {
+    /// The type of an instance.
+    ty: TokenStream,
+    /// An expression for its table.
+    table: TokenStream,
 }
 
 /// The Rust for a compilation that has no errors. The private items belong in one [`private_block`].

@@ -6,10 +6,9 @@ use pipeline_outline::{LevelId, Outline};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::bindings::Table;
 use super::export::named_files;
 use super::names::snake;
-use super::{Emitter, Items, allow};
+use super::{Emitter, Items, Table, allow};
 use crate::program::{Expansion, Pipeline, Program};
 
 impl Emitter<'_> {
