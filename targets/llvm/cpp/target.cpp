@@ -112,7 +112,7 @@ Text pl_facts(Session *S) {
     Flag("is-64-bit", TT.isArch64Bit());
     Flag("position-independent", TM.isPositionIndependent());
     for (const SubtargetFeatureKV &Feature : TM.getMCSubtargetInfo()->getEnabledProcessorFeatures())
-      OS << "has-" << Feature.Key << "=true\n";
+      OS << "mattr-" << Feature.Key << "=true\n";
     Flag("emulated-tls", TM.useEmulatedTLS());
     Flag("global-isel", Options.EnableGlobalISel);
     Word("global-isel-abort", Options.GlobalISelAbort == GlobalISelAbortMode::Enable    ? "abort"
