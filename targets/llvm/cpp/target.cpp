@@ -9,6 +9,8 @@
 namespace bridge {
 /// Starts one back end only: that is quicker, and keeps other targets' passes out of the registry.
 static void startBackEnd(StringRef Name) {
+  // Two back ends register under another name than that of their library.
+  Name = Name == "PPC" ? "PowerPC" : Name == "XTENSA" ? "Xtensa" : Name;
 #define LLVM_TARGET(T) if (Name == #T) LLVMInitialize##T##Target(), LLVMInitialize##T##TargetMC();
 #include "llvm/Config/Targets.def"
 #define LLVM_ASM_PRINTER(T) if (Name == #T) LLVMInitialize##T##AsmPrinter();
@@ -53,8 +55,8 @@ bool makeMachine(Session &S, unsigned Level) {
                                             : "unknown -march '" + codegen::getMArch() + "'");
   if (!isBinutilsVersion(toolFlags().Binutils))
     return fail("-binutils-version takes 'none' or MAJOR.MINOR");
-  if (codegen::getXCOFFReadOnlyPointers())
-    return fail("-mxcoff-roptr is for AIX only");
+  if (codegen::getXCOFFReadOnlyPointers() && !(S.TT.isOSAIX() && codegen::getExplicitDataSections().value_or(true)))
+    return fail("-mxcoff-roptr is for AIX only, and needs -data-sections");
   startBackEnd(T->getBackendName());
   TargetMachine *TM = T->createTargetMachine(S.TT, codegen::getCPUStr(), codegen::getFeaturesStr(), optionsFor(S.TT),
                                              codegen::getExplicitRelocModel(), codegen::getExplicitCodeModel(),
