@@ -9,13 +9,14 @@
 namespace bridge {
 /// Starts one back end only: that is quicker, and keeps other targets' passes out of the registry.
 static void startBackEnd(StringRef Name) {
-  // Two back ends register under another name than that of their library.
-  Name = Name == "PPC" ? "PowerPC" : Name == "XTENSA" ? "Xtensa" : Name;
-#define LLVM_TARGET(T) if (Name == #T) LLVMInitialize##T##Target(), LLVMInitialize##T##TargetMC();
+  // The only target that registers itself under another name than its library's.
+  if (Name == "PPC")
+    Name = "PowerPC";
+#define LLVM_TARGET(T) if (Name.equals_insensitive(#T)) LLVMInitialize##T##Target(), LLVMInitialize##T##TargetMC();
 #include "llvm/Config/Targets.def"
-#define LLVM_ASM_PRINTER(T) if (Name == #T) LLVMInitialize##T##AsmPrinter();
+#define LLVM_ASM_PRINTER(T) if (Name.equals_insensitive(#T)) LLVMInitialize##T##AsmPrinter();
 #include "llvm/Config/AsmPrinters.def"
-#define LLVM_ASM_PARSER(T) if (Name == #T) LLVMInitialize##T##AsmParser();
+#define LLVM_ASM_PARSER(T) if (Name.equals_insensitive(#T)) LLVMInitialize##T##AsmParser();
 #include "llvm/Config/AsmParsers.def"
 }
 
@@ -108,6 +109,7 @@ Text pl_facts(Session *S) {
     Word("triple-vendor", Triple::getVendorTypeName(TT.getVendor()));
     Word("triple-os", Triple::getOSTypeName(TT.getOS()));
     Word("triple-environment", Triple::getEnvironmentTypeName(TT.getEnvironment()));
+    Word("mcpu-name", TM.getTargetCPU());
     Word("os", osName(TT));
     Word("object-format", formatName(TT));
     Word("exception-model", exceptionsName(TM.getMCAsmInfo()->getExceptionHandlingType()));
