@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use pipeline_outline::Format;
 
 use crate::llvm::Level;
 
@@ -69,7 +71,8 @@ Examples:
         pipeline: Selection,
         /// `text` is itself a self-contained .pipeline file; `llvm` is for `opt -passes=`
         #[arg(long, default_value = "text")]
-        format: PrintFormat,
+        #[arg(value_parser = PossibleValuesParser::new(["text", "llvm", "json"]).try_map(|name| name.parse::<Format>()))]
+        format: Format,
         #[command(flatten)]
         output: Output,
     },
@@ -189,13 +192,6 @@ Examples:
     },
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum PrintFormat {
-    Text,
-    Llvm,
-    Json,
-}
-
 #[derive(Args)]
 pub struct Selection {
     /// The .pipeline file, or FILE:NAME; `-` is standard input
@@ -216,8 +212,8 @@ pub struct Assignments {
 #[derive(Args)]
 pub struct Output {
     /// Writes to this file rather than to standard output
-    #[arg(short = 'o', long = "output", value_name = "FILE")]
-    pub path: Option<PathBuf>,
+    #[arg(short = 'o', long = "output", value_name = "FILE", default_value = "-", hide_default_value = true)]
+    pub path: PathBuf,
 }
 
 #[derive(Args)]

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::CommandFactory;
-use pipeline_dsl::internal::{Compilation, DiskLoader, Request, Root, SourceFile, SourceMap};
+use pipeline_dsl::internal::{
+    Compilation, DiskLoader, Request, Root, SourceFile, SourceMap, did_you_mean, word_list,
+};
 use pipeline_outline::{Format, Node, Schedule, Settings, StepKind};
+use pipeline_runtime::{driver, output};
 use similar::TextDiff;
 
-use crate::args::{Cli, Command, Diff, ImportLlvm, PrintFormat, Selection};
+use crate::args::{Cli, Command, Diff, ImportLlvm, Output, Selection};
 use crate::subject::Subject;
-use crate::wording::{did_you_mean, listed};
-use crate::{Failure, Message, Reporter, diff, explain, files, fmt, llvm, lsp, output, reduce, view};
+use crate::{Failure, Reporter, diff, explain, files, fmt, llvm, lsp, reduce, view};
 
 type Result<T = ()> = std::result::Result<T, Failure>;
 
@@ -20,6 +22,8 @@ pub struct Session {
     pub include: Vec<PathBuf>,
     pub cargo: crate::cargo::Cargo,
     pub reporter: Reporter,
+    /// Every file that has been read, so that none is overwritten.
+    pub inputs: Vec<PathBuf>,
 }
 
 impl Session {
@@ -30,47 +34,46 @@ impl Session {
                 if is_clean || !deny_warnings { Ok(()) } else { Err(Failure::Reported) }
             }),
             Command::Print { pipeline, format, output } => {
-                output::deliver(output.path.as_deref(), &self.print(&pipeline, format)?)
+                let text = self.print(&pipeline, format)?;
+                self.deliver(&output, &text)
             }
             Command::Explain { file, name: Some(name), pass: Some(pass), settings } => {
-                let compilation = self.compile(&file)?;
-                output::stdout(&explain::pass(
-                    subject(&compilation, &name)?,
-                    &pass,
-                    &to_settings(&settings.set),
-                )?)
+                let (compilation, settings) = (self.compile(&file)?, to_settings(&settings.set));
+                Ok(output::stdout(explain::pass(subject(&compilation, &name)?, &pass, &settings)?)?)
             }
-            Command::Explain { file: code, .. } => output::stdout(&explain::code(&code.to_string_lossy())?),
+            Command::Explain { file, .. } => Ok(output::stdout(explain::code(&file.to_string_lossy())?)?),
             Command::Gen { file, output } => {
                 let rust = pipeline_dsl::internal::generate(&self.compile(&file)?);
-                output::deliver(
-                    output.path.as_deref(),
-                    &rust.map_err(|error| Failure::Input(error.to_string()))?,
-                )
+                self.deliver(&output, &rust.map_err(|error| Failure::Input(error.to_string()))?)
             }
             Command::Diff(args) => self.diff(&args),
             Command::View { pipeline, output } => {
-                let (file, name) = file_and_name(&pipeline)?;
-                let page =
-                    view::page(subject(&self.compile(file)?, name)?, &to_settings(&pipeline.settings.set))?;
-                output::deliver(output.path.as_deref(), &page)
+                let ((file, name), settings) =
+                    (file_and_name(&pipeline)?, to_settings(&pipeline.settings.set));
+                let page = view::page(subject(&self.compile(file)?, name)?, &settings)?;
+                self.deliver(&output, &page)
             }
             Command::Fmt { files, check } => self.for_each(&files, |session, file| session.fmt(file, check)),
             Command::Lsp { client, .. } => lsp::serve(self.include.clone(), client),
             Command::Reduce { pipeline, test, same_status, output } => {
                 let schedule = self.schedule(&pipeline)?;
+                output::check_not_input(&output.path, &self.inputs)?;
                 let reduced = reduce::reduce(&schedule, &test, same_status)?;
                 // The search may have taken hours, so a wrong `-o` must not lose its result.
-                output::deliver(output.path.as_deref(), &reduced)
-                    .inspect_err(|_| _ = output::stdout(&reduced))
+                self.deliver(&output, &reduced).inspect_err(|_| _ = output::stdout(&reduced))
             }
             Command::ImportLlvm(args) => self.import_llvm(args),
             Command::Completions { shell } => {
                 let mut script = vec![];
                 clap_complete::generate(shell, &mut Cli::command(), "pipec", &mut script);
-                output::stdout(&String::from_utf8_lossy(&script))
+                Ok(output::stdout(script)?)
             }
         }
+    }
+
+    fn deliver(&self, to: &Output, text: &str) -> Result {
+        output::check_not_input(&to.path, &self.inputs)?;
+        Ok(output::file(&to.path, text)?)
     }
 
     /// Runs `action` on each file, and on each `.pipeline` file in each folder, even after one has failed.
@@ -88,9 +91,7 @@ impl Session {
                 }
             };
             for failure in outcomes.into_iter().filter_map(Result::err) {
-                if let Failure::Input(text) | Failure::Usage(text) = failure {
-                    self.reporter.message(&Message::error(text), None);
-                }
+                self.reporter.fail(failure);
                 result = Err(Failure::Reported);
             }
         }
@@ -109,6 +110,8 @@ impl Session {
         };
         let request = Request { include_paths: self.include.clone(), ..Request::new(root) };
         let compilation = self.cargo.compile(file, request, &mut DiskLoader::default());
+        let imports = compilation.sources.iter().filter_map(|(_, source)| source.path.clone());
+        self.inputs.extend([file.to_owned()].into_iter().chain(imports));
         self.reporter.diagnostics(&compilation.diagnostics, &compilation.sources);
         if compilation.has_errors() { Err(Failure::Reported) } else { Ok(compilation) }
     }
@@ -120,28 +123,20 @@ impl Session {
         if subject.expansion.is_abstract {
             let text =
                 format!("`{name}` is abstract: it leaves a `required` hook empty, and cannot run as it is");
-            self.reporter.message(&Message::warning(text).help(available(&compilation)), None);
+            self.reporter.warn(text, available(&compilation));
         }
         select(subject, &selection.settings.set)
     }
 
-    fn print(&mut self, selection: &Selection, format: PrintFormat) -> Result<String> {
+    fn print(&mut self, selection: &Selection, format: Format) -> Result<String> {
         let schedule = self.schedule(selection)?;
-        let format = match format {
-            PrintFormat::Text => Format::Text,
-            PrintFormat::Json => Format::Json,
-            PrintFormat::Llvm => Format::Llvm,
-        };
         if format == Format::Llvm
             && let Some(place) = first_repeat(&schedule, schedule.nodes())
         {
             let text = format!("LLVM 22 has no `repeat<N>`, so `opt` will refuse the `repeat` at {place}");
-            self.reporter.message(
-                &Message::warning(text).help("write its steps out as often as they should run"),
-                None,
-            );
+            self.reporter.warn(text, "write its steps out as often as they should run");
         }
-        Ok(schedule.print(format) + "\n")
+        Ok(schedule.try_print(format)? + "\n")
     }
 
     fn diff(&mut self, args: &Diff) -> Result {
@@ -167,7 +162,7 @@ impl Session {
             )?,
         ];
         match diff::diff(&sides, args.context, self.reporter.colors(&io::stdout())) {
-            Some(text) => output::stdout(&text).and(Err(Failure::Reported)),
+            Some(text) => Err(output::stdout(text).map_or_else(Failure::from, |()| Failure::Reported)),
             None => Ok(()),
         }
     }
@@ -181,43 +176,36 @@ impl Session {
             Failure::Reported
         })?;
         if files::is_stdin(file) && !check {
-            output::stdout(&formatted)
+            Ok(output::stdout(formatted)?)
         } else if formatted == text {
             Ok(())
         } else if check {
             let changes = TextDiff::configure()
                 .timeout(std::time::Duration::from_secs(1))
                 .diff_lines(&text, &formatted);
-            output::stdout(&changes.unified_diff().header(&name, &name).to_string())
-                .and(Err(Failure::Reported))
+            output::stdout(changes.unified_diff().header(&name, &name).to_string())?;
+            Err(Failure::Reported)
         } else {
-            output::file(file, &formatted)
+            Ok(output::file(file, formatted)?)
         }
     }
 
-    fn import_llvm(&self, args: ImportLlvm) -> Result {
-        let source = SourceFile::new(files::name(&args.file), &files::read(&args.file)?);
+    fn import_llvm(&mut self, args: ImportLlvm) -> Result {
+        let mut sources = SourceMap::default();
+        let file = sources.add(SourceFile::new(files::name(&args.file), &files::read(&args.file)?));
+        self.inputs.push(args.file);
         let opt = llvm::Opt { program: args.opt, triple: args.triple };
-        let import = llvm::import(&source.text, &args.name, args.pass.into_iter().collect(), &opt);
-        for message in &import.messages {
-            self.reporter.message(message, Some(&source));
-        }
-        output::deliver(args.output.path.as_deref(), &import.file.ok_or(Failure::Reported)?)
+        let import = llvm::import(&sources[file].text, &args.name, args.pass.into_iter().collect(), &opt);
+        self.reporter.diagnostics(&import.messages, &sources);
+        self.deliver(&args.output, &import.file.ok_or(Failure::Reported)?)
     }
 }
 
 /// `FILE NAME`, or `FILE:NAME` as `reduce` and the drivers write it.
 fn file_and_name(selection: &Selection) -> Result<(&Path, &str)> {
-    if let Some(name) = &selection.name {
-        return Ok((&selection.file, name));
-    }
-    let text = selection.file.to_str().unwrap_or_default();
-    let splits: Vec<_> =
-        text.rmatch_indices(':').map(|(at, _)| (Path::new(&text[..at]), &text[at + 1..])).collect();
-    let split = splits.iter().find(|(file, _)| file.exists()).or(splits.first());
-    split
-        .copied()
-        .ok_or_else(|| Failure::Usage("give the NAME of a pipeline or target after the file".to_owned()))
+    let apart = selection.name.as_deref().map(|name| (selection.file.as_path(), name));
+    let split = apart.or_else(|| driver::file_and_name(selection.file.to_str()?));
+    split.ok_or_else(|| Failure::Usage("give the NAME of a pipeline or target after the file".to_owned()))
 }
 
 fn subject<'a>(compilation: &'a Compilation, name: &str) -> Result<Subject<'a>> {
@@ -232,7 +220,7 @@ fn available(compilation: &Compilation) -> String {
     let pipelines = compilation.program.pipelines.iter();
     let concrete = pipelines
         .filter(|pipeline| pipeline.expansion.as_ref().is_some_and(|expansion| !expansion.is_abstract));
-    match listed(concrete.map(|pipeline| pipeline.decl.name.as_str())) {
+    match word_list(concrete.map(|pipeline| pipeline.decl.name.as_str()), "and") {
         names if names.is_empty() => "the file has none that can run".to_owned(),
         names => format!("these can run: {names}"),
     }

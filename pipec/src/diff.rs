@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use pipeline_outline::{Node, Schedule, StepKind, Value, quote_name, quote_string};
 use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline};
 
-use crate::wording::counted;
+use crate::report::counted;
 
 /// One line of a schedule's nesting.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 use std::sync::Arc;
 
-use pipeline_dsl::internal::{Code, MemoryLoader, Request, Root, compile};
+use pipeline_dsl::internal::{Code, MemoryLoader, Request, Root, compile, did_you_mean};
 use pipeline_outline::{Expr, Node, OptionId, Schedule, Settings, StepId, Value};
 
+use crate::report::counted;
 use crate::subject::{Instance, Subject};
-use crate::wording::{counted, did_you_mean};
 use crate::{Failure, condition};
 
 /// The meaning of an error code, with an example and the message that it gets.

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use pipeline_dsl::internal::{FILE_BYTES, FileId, decode};
+use pipeline_dsl::internal::FILE_BYTES;
 
 use crate::Failure;
 
@@ -28,13 +28,13 @@ pub fn read(path: &Path) -> Result<String, Failure> {
     };
     let mut bytes = vec![];
     reader.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| fail(&error))?;
-    let (text, error) = decode(FileId::default(), bytes);
-    let text = text.unwrap_or_default();
-    let Some(error) = error else { return Ok(text) };
-    let before =
-        text.trim_start_matches('\u{feff}').bytes().take(error.span().map_or(0, |span| span.range().start));
-    let line = 1 + before.filter(|&byte| byte == b'\n').count();
-    Err(fail(&format!("line {line}: {}; {}", error.message, error.helps.join("; "))))
+    if bytes.len() > FILE_BYTES {
+        return Err(fail(&"it is larger than 16 MiB"));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+        fail(&format!("line {line} is not UTF-8; save the file as UTF-8"))
+    })
 }
 
 /// The `.pipeline` files under a folder, sorted. Links, hidden folders and build output are left out.

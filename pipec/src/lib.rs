@@ -11,34 +11,23 @@ mod files;
 pub mod fmt;
 pub mod llvm;
 mod lsp;
-mod output;
 mod reduce;
 mod report;
 mod subject;
 mod tokens;
 mod view;
-mod wording;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use report::{Failure, Message, Reporter};
+use report::{Failure, Reporter};
 
 /// Runs the command line, and gives the exit status.
 pub fn main() -> ExitCode {
     let cli = args::Cli::parse();
-    let mut session = commands::Session {
-        include: cli.include,
-        cargo: Default::default(),
-        reporter: Reporter::new(cli.message_format, cli.color),
-    };
-    let (status, message) = match session.run(cli.command) {
-        Ok(()) => return ExitCode::SUCCESS,
-        Err(Failure::Reported) => return ExitCode::FAILURE,
-        Err(Failure::Input(message)) => (1, message),
-        Err(Failure::Usage(message)) => (2, message),
-    };
-    session.reporter.message(&Message::error(message), None);
-    ExitCode::from(status)
+    let reporter = Reporter::new(cli.message_format, cli.color);
+    let mut session =
+        commands::Session { include: cli.include, cargo: Default::default(), reporter, inputs: vec![] };
+    session.run(cli.command).map_or_else(|failure| session.reporter.fail(failure), |()| 0).into()
 }

@@ -2,18 +2,12 @@
 
 use std::collections::HashSet;
 use std::io::{self, IsTerminal};
-use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use clap::ColorChoice;
-use pipeline_dsl::internal::{Diagnostic, SourceFile, SourceMap};
-use serde_json::json;
+use pipeline_dsl::internal::{Code, Diagnostic, SourceMap};
+use pipeline_runtime::output;
 
 use crate::args::MessageFormat;
-use crate::output;
-
-/// A longer text is not quoted: it is usually one line, and the renderer is slow on those.
-const QUOTED_BYTES: usize = 1 << 15;
 
 /// Why a command did not succeed.
 pub enum Failure {
@@ -29,53 +23,16 @@ impl From<pipeline_outline::ScheduleError> for Failure {
     }
 }
 
-/// An error or a warning that is not about the pipeline language, and so has no code.
-#[derive(Debug)]
-pub struct Message {
-    /// Whether it is an error, not a warning.
-    pub is_error: bool,
-    /// What is wrong.
-    pub text: String,
-    /// The bytes at fault.
-    pub span: Option<Range<usize>>,
-    /// The way out.
-    pub help: Option<String>,
+/// The runtime's errors of output name their file.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Input(error.to_string())
+    }
 }
 
-impl Message {
-    pub(crate) fn error(text: impl Into<String>) -> Self {
-        Self { is_error: true, text: text.into(), span: None, help: None }
-    }
-
-    pub(crate) fn warning(text: impl Into<String>) -> Self {
-        Self { is_error: false, ..Self::error(text) }
-    }
-
-    pub(crate) fn error_at(span: &Range<usize>, text: impl Into<String>) -> Self {
-        Self { span: Some(span.clone()), ..Self::error(text) }
-    }
-
-    pub(crate) fn help(self, help: impl Into<String>) -> Self {
-        self.maybe_help(Some(help.into()))
-    }
-
-    pub(crate) fn maybe_help(self, help: Option<String>) -> Self {
-        Self { help, ..self }
-    }
-
-    fn render(&self, file: Option<&SourceFile>, renderer: &Renderer) -> String {
-        let level = if self.is_error { Level::ERROR } else { Level::WARNING };
-        let place = file.zip(self.span.clone()).map(|(file, span)| -> Element<'_> {
-            if file.text.len() > QUOTED_BYTES {
-                let (line, column) = file.line_column(span.start as u32);
-                return Origin::path(&file.name).line(line).char_column(column).into();
-            }
-            Snippet::source(&file.text).path(&file.name).annotation(AnnotationKind::Primary.span(span)).into()
-        });
-
-        let help = self.help.as_ref().map(|help| Level::HELP.message(help));
-        renderer.render(&[Group::with_title(level.primary_title(&self.text)).elements(place).elements(help)])
-    }
+/// `1 pass`, `2 passes`.
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
 }
 
 pub struct Reporter {
@@ -100,8 +57,9 @@ impl Reporter {
 
     pub fn diagnostics(&mut self, diagnostics: &[Diagnostic], sources: &SourceMap) {
         for diagnostic in diagnostics {
+            let end = if diagnostic.code.id().is_empty() { "\n" } else { "\n\n" };
             let text = match self.format {
-                MessageFormat::Human => diagnostic.render(sources, self.colors(&io::stderr())) + "\n\n",
+                MessageFormat::Human => diagnostic.render(sources, self.colors(&io::stderr())) + end,
                 MessageFormat::Json => diagnostic.to_json(sources) + "\n",
             };
             if self.seen.insert(text.clone()) {
@@ -110,25 +68,15 @@ impl Reporter {
         }
     }
 
-    /// `file` is what the message's span points into.
-    pub fn message(&self, message: &Message, file: Option<&SourceFile>) {
-        if self.format == MessageFormat::Human {
-            let renderer = if self.colors(&io::stderr()) { Renderer::styled() } else { Renderer::plain() };
-            return output::stderr(&(message.render(file, &renderer) + "\n"));
+    pub fn warn(&mut self, text: String, help: impl Into<String>) {
+        self.diagnostics(&[Diagnostic::new(Code::ToolWarning, text).help(help)], &SourceMap::default());
+    }
+
+    /// Says what has not been said yet, and gives the exit status.
+    pub fn fail(&mut self, failure: Failure) -> u8 {
+        if let Failure::Input(text) | Failure::Usage(text) = &failure {
+            self.diagnostics(&[Diagnostic::new(Code::ToolError, text)], &SourceMap::default());
         }
-        let place = file.zip(message.span.as_ref()).map(|(file, span)| file.line_column(span.start as u32));
-        let object = json!({
-            "severity": if message.is_error { "error" } else { "warning" },
-            "code": null,
-            "message": message.text,
-            "file": file.map(|file| &file.name),
-            "line": place.map(|(line, _)| line),
-            "column": place.map(|(_, column)| column),
-            "spans": [],
-            "notes": [],
-            "help": message.help.as_slice(),
-            "rendered": message.render(file, &Renderer::plain()),
-        });
-        output::stderr(&format!("{object}\n"));
+        if matches!(failure, Failure::Usage(_)) { 2 } else { 1 }
     }
 }

@@ -31,11 +31,10 @@ pub mod internal {
     #[cfg(feature = "build")]
     pub use crate::build::generate;
     pub use crate::compile::{Compilation, compile};
-    pub use crate::diagnostic::{Code, Diagnostic, Label};
+    pub use crate::diagnostic::{Code, Diagnostic, Label, did_you_mean, word_list};
     #[cfg(feature = "emit")]
     pub use crate::emit::named_files;
     pub use crate::limits::FILE_BYTES;
-    pub use crate::load::decode::decode;
     pub use crate::load::{DiskLoader, Library, Loader, MemoryLoader, Request, Root};
     #[cfg(feature = "macros")]
     pub use crate::macros::{Host, expand_export, expand_expression, expand_file, expand_items};

@@ -7,6 +7,7 @@ use crate::plan::{NodeId, Plan, ROOT};
 use crate::runner::Runner;
 use pipeline_outline::describe::OptionInfo;
 use pipeline_outline::{Cut, Outline, Schedule, ScheduleError, Settings, Value};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// Builds the passes of a node of the running plan, starts them, runs them and finishes them.
@@ -20,11 +21,12 @@ pub type Source = (&'static str, &'static str);
 pub struct Definition<L: Level> {
     pub(crate) outline: Arc<Outline>,
     pub(crate) root: RootFn<L>,
+    pub(crate) files: Vec<PathBuf>,
 }
 
 impl<L: Level> Clone for Definition<L> {
     fn clone(&self) -> Self {
-        Self { outline: Arc::clone(&self.outline), root: self.root }
+        Self { outline: Arc::clone(&self.outline), root: self.root, files: self.files.clone() }
     }
 }
 
@@ -47,6 +49,11 @@ impl<L: Level> Definition<L> {
     /// The name of each pass that its steps use, whatever their conditions.
     pub fn pass_names(&self) -> impl Iterator<Item = &str> {
         self.outline.passes.iter().map(|pass| pass.name.as_str())
+    }
+
+    /// The files on disk that it was loaded from, imports included. A pipeline that is compiled in has none.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     /// What would run under these settings. [`Schedule::print`] gives it as text, such as LLVM's `-passes=`.

@@ -36,13 +36,23 @@ impl std::str::FromStr for Format {
 }
 
 impl Schedule {
-    /// What runs, as `pipec print` shows it, without a last newline.
+    /// What runs, as `pipec print` shows it, without a last newline. For text that LLVM is to run, use
+    /// [`try_print`](Self::try_print).
     pub fn print(&self, format: Format) -> String {
         match format {
             Format::Text => text::print(self),
             Format::Llvm => llvm::print(self),
             Format::Json => json::print(self),
         }
+    }
+
+    /// [`print`](Self::print), unless the text would mean another pipeline. Only [`Format::Llvm`] can fail: it cannot
+    /// quote a `,`, a parenthesis, or a `;` inside one parameter. The error names the step.
+    pub fn try_print(&self, format: Format) -> Result<String, ScheduleError> {
+        if format == Format::Llvm {
+            llvm::check(self, &self.body)?;
+        }
+        Ok(self.print(format))
     }
 
     /// The arguments that the author wrote, in the author's order.

@@ -8,10 +8,10 @@ mod write;
 
 use std::collections::BTreeMap;
 
+use pipeline_dsl::internal::{Code, Diagnostic};
+
 pub use oracle::{Offline, Opt, Oracle};
 pub use registry::{Level, REGISTRY};
-
-use crate::Message;
 
 /// What [`import`] made of the text.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub struct Import {
     /// The `.pipeline` file, unless there are errors.
     pub file: Option<String>,
     /// Errors and warnings, in the order of the text.
-    pub messages: Vec<Message>,
+    pub messages: Vec<Diagnostic>,
 }
 
 /// Imports `text` as a pipeline called `name`. `extra` gives the levels of passes that are not LLVM's own.
@@ -32,16 +32,16 @@ pub fn import(text: &str, name: &str, extra: BTreeMap<String, Level>, oracle: &d
     let nodes = nester.root(&elements);
     let mut messages = nester.problems;
     if elements.is_empty() {
-        messages.push(Message::error("the text names no pass").help("try `default<O2>`"));
+        messages.push(Diagnostic::new(Code::ToolError, "the text names no pass").help("try `default<O2>`"));
     }
     if write::ADAPTORS.contains(&name)
         || Level::from_name(name).is_some()
         || write::passes(&nodes).contains_key(name)
     {
         let message = format!("the pipeline cannot be called `{name}`, like one of its passes or blocks");
-        messages.push(Message::error(message).help("choose another `--name`"));
+        messages.push(Diagnostic::new(Code::ToolError, message).help("choose another `--name`"));
     }
-    messages.sort_by_key(|problem| problem.span.as_ref().map(|span| span.start));
-    let file = messages.iter().all(|problem| !problem.is_error).then(|| write::file(name, &nodes));
+    messages.sort_by_key(Diagnostic::span);
+    let file = messages.iter().all(|problem| !problem.is_error()).then(|| write::file(name, &nodes));
     Import { file, messages }
 }

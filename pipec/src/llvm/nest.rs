@@ -5,11 +5,11 @@
 
 use std::collections::BTreeMap;
 
+use pipeline_dsl::internal::{Code, Diagnostic, did_you_mean};
+
 use super::oracle::Oracle;
 use super::registry::{Level, REGISTRY, is_alias, needs_memory_ssa};
-use super::text::{self, Element, split_params};
-use crate::Message;
-use crate::wording::did_you_mean;
+use super::text::{self, Element, error_at, split_params};
 
 /// A step with nothing left implicit.
 #[derive(Debug)]
@@ -53,18 +53,18 @@ impl Block {
         }
     }
 
-    /// The levels that it can stand at, outermost first.
-    fn homes(&self) -> &'static [Level] {
+    /// The levels that it can stand at when it is written as `word`, outermost first.
+    fn homes(&self, word: &str) -> &'static [Level] {
         match self {
             Self::Walk(Level::Module, _) | Self::CoroCond => &[Level::Module],
-            Self::Walk(Level::Cgscc, _) => &[Level::Module, Level::Cgscc],
-            Self::Walk(Level::Function, flags) if flags.is_empty() => {
+            Self::Walk(Level::Function, _) if word == "function" => {
                 &[Level::Module, Level::Cgscc, Level::Function]
             }
             Self::Walk(Level::Function, flags) if flags.contains(&"no-rerun") => &[Level::Cgscc],
-            Self::Walk(Level::Function, _) => &[Level::Module, Level::Cgscc],
+            Self::Walk(Level::Cgscc | Level::Function, _) => &[Level::Module, Level::Cgscc],
             Self::Walk(Level::Loop, _) => &[Level::Function, Level::Loop],
-            Self::Walk(Level::MachineFunction, _) | Self::LoopMssa => &[Level::Function],
+            Self::Walk(Level::MachineFunction, _) => &[Level::Function, Level::MachineFunction],
+            Self::LoopMssa => &[Level::Function],
             Self::Devirt(_) => &[Level::Cgscc],
             Self::Repeat(_) => &Level::ALL,
         }
@@ -94,7 +94,7 @@ pub struct Nester<'a> {
     pub oracle: &'a dyn Oracle,
     /// Passes beyond the table: the user's, and those that the oracle knew.
     pub extra: BTreeMap<String, Level>,
-    pub problems: Vec<Message>,
+    pub problems: Vec<Diagnostic>,
 }
 
 impl Nester<'_> {
@@ -109,7 +109,9 @@ impl Nester<'_> {
     fn outermost_level(&mut self, element: &Element<'_>) -> Level {
         let level = match (&element.inner, block(element)) {
             (Some(inner), Ok(Block::Repeat(_))) => inner.first().map(|first| self.outermost_level(first)),
-            (Some(_), block) => block.ok().map(|block| block.homes()[0]),
+            // `opt` decides before it looks at the flags, so `no-rerun` does not imply a `cgscc` walk.
+            (Some(_), Ok(Block::Walk(Level::Function, _))) => None,
+            (Some(_), block) => block.ok().map(|block| block.homes(element.word)[0]),
             (None, _) => self.look_up(element).ok().map(|pass| pass.levels[0]),
         };
         level.unwrap_or(Level::Module)
@@ -118,7 +120,7 @@ impl Nester<'_> {
     fn list(&mut self, elements: &[Element<'_>], scope: Scope) -> Vec<Node> {
         let mut nodes = vec![];
         for element in elements {
-            if self.problems.iter().filter(|problem| problem.is_error).count() >= MAX_PROBLEMS {
+            if self.problems.iter().filter(|problem| problem.is_error()).count() >= MAX_PROBLEMS {
                 break;
             }
             let result = match &element.inner {
@@ -138,20 +140,21 @@ impl Nester<'_> {
         element: &Element<'_>,
         inner: &[Element<'_>],
         scope: Scope,
-    ) -> Result<Vec<Node>, Message> {
+    ) -> Result<Vec<Node>, Diagnostic> {
         let block = block(element)?;
         let level = block.inner(scope.level);
         let memory_ssa = block == Block::LoopMssa || (scope.level == Level::Loop && scope.memory_ssa);
         let body = self.list(inner, Scope { level, implied: false, memory_ssa, ..scope });
-        if !block.homes().contains(&scope.level) {
-            return Err(wrong_level(element, &format!("{}(…)", element.word), block.homes(), scope));
+        let homes = block.homes(element.word);
+        if !homes.contains(&scope.level) {
+            return Err(wrong_level(element, &format!("{}(…)", element.word), homes, scope));
         }
         // `function(…)` inside `function(…)` only groups its passes.
         let only_groups = matches!(block, Block::Walk(..)) && level == scope.level;
         Ok(if only_groups { body } else { vec![Node::Block(block, body)] })
     }
 
-    fn pass(&mut self, element: &Element<'_>, scope: Scope) -> Result<Vec<Node>, Message> {
+    fn pass(&mut self, element: &Element<'_>, scope: Scope) -> Result<Vec<Node>, Diagnostic> {
         let Pass { name, raw, levels } = match self.look_up(element) {
             Err(_) if scope.from_opt => {
                 let (name, raw) = split_params(element.word);
@@ -168,7 +171,7 @@ impl Nester<'_> {
             .ok_or_else(|| wrong_level(element, element.word, &levels, scope))?;
         if needs_memory_ssa(name) && scope.level == Level::Loop && !scope.memory_ssa {
             let message = format!("`{name}` needs MemorySSA, which a `loop` walk does not keep");
-            return Err(Message::error_at(&element.span, message).help("write `loop-mssa(…)` for `loop(…)`"));
+            return Err(error_at(&element.span, message).help("write `loop-mssa(…)` for `loop(…)`"));
         }
         let nodes = if is_alias(name) {
             self.expand(element, level)?
@@ -182,12 +185,11 @@ impl Nester<'_> {
     }
 
     /// The passes that `default<O2>` or one of its kin stands for.
-    fn expand(&mut self, element: &Element<'_>, level: Level) -> Result<Vec<Node>, Message> {
+    fn expand(&mut self, element: &Element<'_>, level: Level) -> Result<Vec<Node>, Diagnostic> {
         let word = element.word;
-        let fail =
-            |reason: &str| Message::error_at(&element.span, format!("cannot expand `{word}`: {reason}"));
+        let fail = |reason: &str| error_at(&element.span, format!("cannot expand `{word}`: {reason}"));
         let printed = self.oracle.spell_out(word).map_err(|reason| fail(&reason))?;
-        let elements = text::parse(&printed).map_err(|problem| fail(&problem.text))?;
+        let elements = text::parse(&printed).map_err(|problem| fail(&problem.message))?;
         let elements = match (level, &elements[..]) {
             (Level::Function, [Element { inner: Some(inner), .. }]) => inner,
             _ => &elements,
@@ -199,16 +201,16 @@ impl Nester<'_> {
         let known = self.problems.len();
         let nodes = self.list(elements, Scope { level, implied: false, memory_ssa: false, from_opt: true });
         match self.problems.drain(known..).next() {
-            Some(problem) => Err(fail(&format!("in what `opt` printed, {}", problem.text))),
+            Some(problem) => Err(fail(&format!("in what `opt` printed, {}", problem.message))),
             None => Ok(nodes),
         }
     }
 
-    fn look_up<'e>(&mut self, element: &Element<'e>) -> Result<Pass<'e>, Message> {
+    fn look_up<'e>(&mut self, element: &Element<'e>) -> Result<Pass<'e>, Diagnostic> {
         let (word, span) = (element.word, element.span.clone());
         let (name, raw) = split_params(word);
         if BLOCKS.contains(&name) {
-            return Err(Message::error_at(&span, format!("`{word}` needs a list of passes"))
+            return Err(error_at(&span, format!("`{word}` needs a list of passes"))
                 .help(format!("write `{word}(…)`")));
         }
         if let Some(&level) = self.extra.get(name) {
@@ -233,13 +235,14 @@ impl Nester<'_> {
         if let ("require" | "invalidate", Some(analysis)) = (name, raw) {
             return match REGISTRY.analyses.get(analysis) {
                 Some(levels) => Ok(Pass { name, raw, levels: levels.clone() }),
-                None => Err(Message::error_at(&span, format!("LLVM 22 has no analysis `{analysis}`"))
+                None => Err(error_at(&span, format!("LLVM 22 has no analysis `{analysis}`"))
                     .maybe_help(did_you_mean(analysis, REGISTRY.analyses.keys().copied()))),
             };
         }
         if REGISTRY.passes.contains_key(name) && !matches!(name, "print" | "verify") {
-            return Err(Message::error_at(&span, format!("`{name}` takes no parameters"))
-                .help(format!("write `{name}`")));
+            return Err(
+                error_at(&span, format!("`{name}` takes no parameters")).help(format!("write `{name}`"))
+            );
         }
         if let Some(level) = self.ask_level(word) {
             self.extra.insert(name.to_owned(), level);
@@ -249,7 +252,7 @@ impl Nester<'_> {
         let help = did_you_mean(name, REGISTRY.passes.keys().copied()).unwrap_or_else(|| {
             format!("for a target's own pass, give `--triple`; for a plugin's, give `--pass {name}:LEVEL`")
         });
-        Err(Message::error_at(&span, format!("LLVM 22 has no pass `{name}`")).help(help))
+        Err(error_at(&span, format!("LLVM 22 has no pass `{name}`")).help(help))
     }
 
     /// The level of a target's own pass: that of the innermost walk which `opt` puts around it.
@@ -264,11 +267,11 @@ impl Nester<'_> {
     }
 }
 
-fn block(element: &Element<'_>) -> Result<Block, Message> {
+fn block(element: &Element<'_>) -> Result<Block, Diagnostic> {
     let (name, params) = split_params(element.word);
-    let error = |message: String| Message::error_at(&element.span, message);
+    let error = |message: String| error_at(&element.span, message);
     let count = |least: u32| {
-        let count = params.and_then(|text| text.parse().ok()).filter(|&count| count >= least);
+        let count = params.and_then(integer).filter(|&count| count >= least);
         count.ok_or_else(|| {
             error(format!("`{name}` needs a count of {least} or more")).help(format!("write `{name}<4>(…)`"))
         })
@@ -278,7 +281,7 @@ fn block(element: &Element<'_>) -> Result<Block, Message> {
         ("repeat", _) => return count(1).map(Block::Repeat),
         ("function", _) => {
             let mut flags = vec![];
-            for written in params.unwrap_or("").split(';').filter(|flag| !flag.is_empty()) {
+            for written in params.unwrap_or("").split_terminator(';') {
                 let flag =
                     ["eager-inv", "no-rerun"].into_iter().find(|&flag| flag == written).ok_or_else(|| {
                         error(format!("`function` has no option `{written}`"))
@@ -307,6 +310,17 @@ fn block(element: &Element<'_>) -> Result<Block, Message> {
     if params.is_some() { Err(error(format!("`{name}` takes no parameters"))) } else { Ok(block) }
 }
 
+/// A count as LLVM reads it: an `int` in the notation of C, so that `010` is eight.
+fn integer(text: &str) -> Option<u32> {
+    let unsigned = text.strip_prefix('-').unwrap_or(text);
+    let prefixes = [("0x", 16), ("0X", 16), ("0b", 2), ("0B", 2), ("0o", 8), ("0", 8), ("", 10)];
+    let (digits, radix) = prefixes.into_iter().find_map(|(prefix, radix)| {
+        Some((unsigned.strip_prefix(prefix).filter(|digits| !digits.is_empty())?, radix))
+    })?;
+    let count = i32::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with(['+', '-']))?;
+    (count == 0 || unsigned == text).then_some(count as u32)
+}
+
 /// Puts `nodes`, of level `inner`, into the walks that lead there from `outer`.
 fn wrap(outer: Level, inner: Level, memory_ssa: bool, nodes: Vec<Node>) -> Vec<Node> {
     outer.path_to(inner).unwrap_or_default().into_iter().rev().fold(nodes, |body, level| {
@@ -316,7 +330,7 @@ fn wrap(outer: Level, inner: Level, memory_ssa: bool, nodes: Vec<Node>) -> Vec<N
     })
 }
 
-fn wrong_level(element: &Element<'_>, shown: &str, homes: &[Level], scope: Scope) -> Message {
+fn wrong_level(element: &Element<'_>, shown: &str, homes: &[Level], scope: Scope) -> Diagnostic {
     let outer = scope.level;
     let nested =
         |path: Vec<Level>| path.iter().rev().fold(shown.to_owned(), |text, level| format!("{level}({text})"));
@@ -336,11 +350,11 @@ fn wrong_level(element: &Element<'_>, shown: &str, homes: &[Level], scope: Scope
     } else {
         format!("it stands in a `{outer}` pipeline")
     };
-    Message::error_at(&element.span, format!("`{shown}` runs at level `{home}`, but {place}")).help(help)
+    error_at(&element.span, format!("`{shown}` runs at level `{home}`, but {place}")).help(help)
 }
 
 /// Only warnings, because LLVM's passes accept some parameters that they do not list.
-fn unknown_params(element: &Element<'_>, name: &str, raw: Option<&str>, level: Level) -> Vec<Message> {
+fn unknown_params(element: &Element<'_>, name: &str, raw: Option<&str>, level: Level) -> Vec<Diagnostic> {
     let listed = REGISTRY.passes.get(name).and_then(|levels| *levels.get(&level)?);
     // `greedy<sgpr>` takes the name of a target's register filter.
     let (Some(listed), Some(raw), false) = (listed, raw, name == "greedy") else { return vec![] };
@@ -353,11 +367,8 @@ fn unknown_params(element: &Element<'_>, name: &str, raw: Option<&str>, level: L
         .map(|param| {
             let help =
                 did_you_mean(param, listed.split(';')).unwrap_or_else(|| format!("it lists `{listed}`"));
-            Message {
-                is_error: false,
-                ..Message::error_at(&element.span, format!("`{name}` lists no parameter `{param}`"))
-            }
-            .help(help)
+            let error = error_at(&element.span, format!("`{name}` lists no parameter `{param}`"));
+            Diagnostic { code: Code::ToolWarning, ..error.help(help) }
         })
         .collect()
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Message;
+use pipeline_dsl::internal::{Code, Diagnostic, FileId, Span};
 
 /// Leaves room, under the language's limit of 64, for the walks that the importer adds.
 const MAX_DEPTH: usize = 56;
@@ -20,6 +20,11 @@ pub struct Element<'a> {
     pub inner: Option<Vec<Element<'a>>>,
 }
 
+/// An error at these bytes of the text, which is the only file.
+pub fn error_at(span: &Range<usize>, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(Code::ToolError, message).at(Span::new(FileId::default(), span.clone()), "")
+}
+
 /// Splits `sroa<modify-cfg>` into the name and what stands between the brackets.
 pub fn split_params(word: &str) -> (&str, Option<&str>) {
     match word.split_once('<') {
@@ -29,7 +34,7 @@ pub fn split_params(word: &str) -> (&str, Option<&str>) {
 }
 
 /// Parses the text. White space may surround any name, and the text may be a whole `-passes='…'` argument.
-pub fn parse(text: &str) -> Result<Vec<Element<'_>>, Message> {
+pub fn parse(text: &str) -> Result<Vec<Element<'_>>, Diagnostic> {
     let Range { start, end } = without_flag(text);
     let mut parser = Parser { text: &text[..end], at: start, names: 0 };
     let elements = parser.list(0)?;
@@ -72,16 +77,16 @@ impl<'a> Parser<'a> {
         found
     }
 
-    fn problem(&mut self, message: &str) -> Message {
+    fn problem(&mut self, message: &str) -> Diagnostic {
         let width = self.peek().map_or(0, char::len_utf8);
-        Message::error_at(&(self.at..self.at + width), message)
+        error_at(&(self.at..self.at + width), message)
     }
 
-    fn list(&mut self, depth: usize) -> Result<Vec<Element<'a>>, Message> {
+    fn list(&mut self, depth: usize) -> Result<Vec<Element<'a>>, Diagnostic> {
         if depth > MAX_DEPTH {
             return Err(self.problem(&format!("the text is nested more than {MAX_DEPTH} deep")));
         }
-        if matches!(self.peek(), None | Some(')')) {
+        if depth == 0 && self.peek().is_none() {
             return Ok(vec![]);
         }
         let mut elements = vec![self.element(depth)?];
@@ -91,11 +96,11 @@ impl<'a> Parser<'a> {
         Ok(elements)
     }
 
-    fn element(&mut self, depth: usize) -> Result<Element<'a>, Message> {
+    fn element(&mut self, depth: usize) -> Result<Element<'a>, Diagnostic> {
         let span = self.word()?;
         self.names += 1;
         if self.names > MAX_NAMES {
-            return Err(Message::error_at(&span, "the text has more than 25,000 names"));
+            return Err(error_at(&span, "the text has more than 25,000 names"));
         }
         let word = &self.text[span.clone()];
         if !self.eat('(') {
@@ -104,13 +109,13 @@ impl<'a> Parser<'a> {
         let inner = self.list(depth + 1)?;
         match self.peek() {
             Some(')') => self.at += 1,
-            None => return Err(Message::error_at(&span, format!("the `(` after `{word}` is never closed"))),
+            None => return Err(error_at(&span, format!("the `(` after `{word}` is never closed"))),
             Some(_) => return Err(self.problem("expected `,` or `)`")),
         }
         Ok(Element { word, span, inner: Some(inner) })
     }
 
-    fn word(&mut self) -> Result<Range<usize>, Message> {
+    fn word(&mut self) -> Result<Range<usize>, Diagnostic> {
         self.peek();
         let (start, rest) = (self.at, &self.text[self.at..]);
         let mut open = 0usize;
@@ -128,8 +133,9 @@ impl<'a> Parser<'a> {
             return Err(self.problem("expected the name of a pass"));
         }
         if open > 0 {
-            return Err(Message::error_at(&span, "this `<` is never closed")
-                .help("parameters are joined by `;`, not by `,`"));
+            return Err(
+                error_at(&span, "this `<` is never closed").help("parameters are joined by `;`, not by `,`")
+            );
         }
         self.at = span.end;
         Ok(span)

@@ -10,10 +10,10 @@ use std::path::Path;
 use std::process::ExitStatus;
 
 use pipeline_outline::{Format, Schedule, StepId};
+use pipeline_runtime::output::{self, interrupt};
 
 use crate::Failure;
-use crate::output::{self, interrupt};
-use crate::wording::counted;
+use crate::report::counted;
 
 /// The reduced pipeline, as a self-contained file. With `same_status`, only the first failure's status counts.
 pub fn reduce(schedule: &Schedule, command: &str, same_status: bool) -> Result<String, Failure> {
@@ -35,7 +35,7 @@ pub fn reduce(schedule: &Schedule, command: &str, same_status: bool) -> Result<S
     test.status = same_status.then_some(status);
     let passes = schedule.passes();
     let optional: Vec<_> = passes.iter().filter(|pass| !pass.is_required()).map(|pass| pass.id()).collect();
-    output::stderr(&format!(
+    output::stderr(format!(
         "the test fails ({status}) with {}, {} optional\n",
         counted(passes.len(), "pass", "passes"),
         optional.len()
@@ -45,7 +45,7 @@ pub fn reduce(schedule: &Schedule, command: &str, same_status: bool) -> Result<S
     progress("");
     let removed = removed?;
     let kept = optional.len() - removed.len();
-    output::stderr(&format!(
+    output::stderr(format!(
         "reduced to {}, {kept} optional, in {}\n",
         counted(passes.len() - removed.len(), "pass", "passes"),
         counted(test.runs, "test", "tests"),
@@ -102,7 +102,7 @@ impl search::Judge for Test<'_> {
         let fails = self.status.map_or(!status.success(), |wanted| status == wanted);
         if fails {
             progress("");
-            output::stderr(&format!("test {}: still fails with {size}\n", self.runs));
+            output::stderr(format!("test {}: still fails with {size}\n", self.runs));
         }
         Ok(fails)
     }
@@ -111,7 +111,7 @@ impl search::Judge for Test<'_> {
 /// Replaces the last line of a terminal.
 fn progress(line: &str) {
     if io::stderr().is_terminal() {
-        output::stderr(&format!("\r{line:60}\r"));
+        output::stderr(format!("\r{line:60}\r"));
     }
 }
 

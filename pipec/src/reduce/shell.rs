@@ -7,7 +7,7 @@ use std::process::{Command, ExitStatus};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::output::interrupt;
+use pipeline_runtime::output::interrupt;
 
 /// `command` with each `{}` replaced by a variable that holds `FILE:NAME`, quoted to suit the place.
 ///

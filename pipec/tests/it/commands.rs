@@ -166,12 +166,15 @@ fn bash_completes_commands_and_flags() {
 }
 
 #[test]
-fn fmt_names_a_wrong_encoding() {
+fn fmt_says_where_a_file_is_not_utf8() {
     let sandbox = Sandbox::new();
     sandbox.write("wide.pipeline", b"\xff\xfel\0");
     sandbox.write("latin.pipeline", b"level m;\n// caf\xe9\n");
-    assert_has(&sandbox.pipec(&["fmt", "wide.pipeline"]).fails(1), &["UTF-16", "save the file as UTF-8"]);
-    assert_has(&sandbox.pipec(&["fmt", "latin.pipeline"]).fails(1), &["line 2", "Latin-1"]);
+    assert_has(
+        &sandbox.pipec(&["fmt", "wide.pipeline"]).fails(1),
+        &["line 1 is not UTF-8", "save the file as UTF-8"],
+    );
+    assert_has(&sandbox.pipec(&["fmt", "latin.pipeline"]).fails(1), &["line 2 is not UTF-8"]);
 }
 
 #[test]

@@ -25,6 +25,10 @@ const NESTED: &[(&str, &str)] = &[
     ("guard-widening", "function(guard-widening)"),
     ("machine-cse", "function(machine-function(machine-cse))"),
     ("module(function(function(dce),adce))", "function(dce,adce)"),
+    ("devirt<010>(inline)", "cgscc(devirt<8>(inline))"),
+    ("devirt<0x1F>(devirt<0b11>(inline))", "cgscc(devirt<31>(devirt<3>(inline)))"),
+    ("machine-function(machine-function(machine-cse))", "function(machine-function(machine-cse))"),
+    ("function<eager-inv;>(dce)", "function<eager-inv>(dce)"),
     ("coro-cond(dce)", "coro-cond(function(dce))"),
 ];
 
@@ -35,7 +39,13 @@ const REFUSED: &[(&str, &[&str])] = &[
     ("globaldce,loop(indvars)", &["nest it: `function(loop(…))`"]),
     ("globaldce,require<aa>", &["nest it: `function(require<aa>)`"]),
     ("dce,machine-cse", &["nest it: `machine-function(machine-cse)`"]),
-    ("function<no-rerun>(dce),globaldce", &["`globaldce` runs at level `module`"]),
+    ("function<no-rerun>(sroa)", &["level `cgscc`", "nest it: `cgscc(function<no-rerun>(…))`"]),
+    ("function(function<>(dce))", &["it stands in a `function` pipeline"]),
+    ("function<;eager-inv>(dce)", &["no option ``"]),
+    ("devirt<08>(inline)", &["needs a count"]),
+    ("devirt<+3>(inline)", &["needs a count"]),
+    ("devirt<2147483648>(inline)", &["needs a count"]),
+    ("function()", &["expected the name of a pass"]),
     ("function<eager>(dce)", &["no option `eager`"]),
     ("instcombin,srao", &["did you mean `instcombine`", "did you mean `sroa`"]),
     ("functon(dce)", &["did you mean `function`"]),
@@ -127,18 +137,12 @@ fn optimize(sandbox: &Sandbox, passes: &str, input: &str) -> String {
     sandbox.run("opt-22", &["-S", &format!("-passes={passes}"), input], "").ok()
 }
 
-fn spell_out(sandbox: &Sandbox, passes: &str) -> Outcome {
-    let passes = format!("-passes={passes}");
-    sandbox.run("opt-22", &[&passes, "-print-pipeline-passes", "-disable-verify", "-disable-output"], "")
-}
-
 /// `O1` and `O2` must equal the originals. LLVM's text for `O3` and `Oz` loses settings, so they must equal that text.
 fn assert_same_ir(sandbox: &Sandbox, inputs: &[String]) {
     for (level, text_is_exact) in [("O1", true), ("O2", true), ("O3", false), ("Oz", false)] {
         let alias = format!("default<{level}>");
         let ours = round_trip(sandbox, &alias, &[]);
-        let theirs =
-            if text_is_exact { alias } else { spell_out(sandbox, &alias).ok().trim_end().to_owned() };
+        let theirs = if text_is_exact { alias } else { sandbox.spell_out(&alias).ok().trim_end().to_owned() };
         for input in inputs {
             assert!(
                 optimize(sandbox, &ours, input) == optimize(sandbox, &theirs, input),
@@ -188,7 +192,7 @@ mod external {
                 theirs.remove(&(level, false, name.to_string()));
                 if level == Level::MachineFunction {
                     // `--print-passes` leaves out the machine passes that take parameters.
-                    assert_has(&spell_out(&sandbox, name).ok(), &["function(machine-function("]);
+                    assert_has(&sandbox.spell_out(name).ok(), &["function(machine-function("]);
                 } else {
                     ours.insert((level, false, format!("{name}<{params}>")));
                 }
@@ -205,11 +209,46 @@ mod external {
     fn opt_nests_in_the_same_way() {
         let sandbox = Sandbox::new();
         for (text, nested) in NESTED {
-            assert_eq!(spell_out(&sandbox, text).ok().trim_end(), *nested);
+            assert_eq!(sandbox.spell_out(text).ok().trim_end(), *nested);
         }
         for (text, _) in REFUSED {
-            spell_out(&sandbox, text).fails(1);
+            sandbox.spell_out(text).fails(1);
         }
+    }
+
+    /// Names that `opt` prints as they are written. `licm` is left out, because its walk differs on purpose.
+    fn random_text(rng: &mut fastrand::Rng, depth: usize) -> String {
+        const PASSES: &str = "globaldce inline dce indvars loop-flatten machine-cse verify guard-widening \
+            require<aa> require<globals-aa> invalidate<ddg> invalidate<all> require<pass-instrumentation>";
+        const BLOCKS: &str = "module cgscc function function function<> function<eager-inv> function<no-rerun> loop \
+            loop-mssa machine-function devirt<2> devirt<017> coro-cond";
+        let elements = (0..rng.usize(1..3)).map(|_| {
+            let is_block = depth > 0 && rng.bool();
+            let words: Vec<_> = if is_block { BLOCKS } else { PASSES }.split(' ').collect();
+            let word = rng.choice(words).unwrap();
+            if is_block { format!("{word}({})", random_text(rng, depth - 1)) } else { word.to_owned() }
+        });
+        elements.collect::<Vec<_>>().join(",")
+    }
+
+    #[test]
+    #[ignore = "needs opt-22"]
+    fn random_texts_are_read_as_opt_reads_them() {
+        let (sandbox, mut rng, mut accepted) = (Sandbox::new(), fastrand::Rng::with_seed(1), 0);
+        let count = std::env::var("PIPELINE_RANDOM_TEXTS").map_or(100, |count| count.parse().unwrap());
+        for text in std::iter::repeat_with(|| random_text(&mut rng, 2)).take(count) {
+            let theirs = sandbox.spell_out(&text);
+            assert_eq!(import(&sandbox, &text, &[]).status, theirs.status, "{text}: {}", theirs.stderr);
+            if theirs.status == Some(0) {
+                assert_eq!(
+                    sandbox.passes("imported.pipeline", "imported"),
+                    theirs.stdout.trim_end(),
+                    "{text}"
+                );
+                accepted += 1;
+            }
+        }
+        assert!(accepted > count / 5 && accepted < count, "{accepted}");
     }
 
     #[test]
@@ -220,7 +259,7 @@ mod external {
         let aliases =
             kinds.iter().flat_map(|kind| ["O0", "O3", "Oz"].map(|level| format!("{kind}<{level}>")));
         for alias in aliases.chain(["function-simplification<O2>".to_owned()]) {
-            let printed = spell_out(&sandbox, &alias).ok();
+            let printed = sandbox.spell_out(&alias).ok();
             assert_eq!(round_trip(&sandbox, &alias, &[]), printed.trim_end());
             assert_eq!(round_trip(&sandbox, &printed, &[]), printed.trim_end());
         }

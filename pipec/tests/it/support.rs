@@ -109,6 +109,12 @@ impl Sandbox {
         self.run("sh", &["-c", script], "")
     }
 
+    /// What `opt` says that it would run.
+    pub fn spell_out(&self, passes: &str) -> Outcome {
+        let passes = format!("-passes={passes}");
+        self.run("opt-22", &[&passes, "-print-pipeline-passes", "-disable-verify", "-disable-output"], "")
+    }
+
     /// `pipec print --format llvm`, without the newline.
     #[track_caller]
     pub fn passes(&self, file: &str, name: &str) -> String {

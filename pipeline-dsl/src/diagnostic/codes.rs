@@ -7,6 +7,10 @@ macro_rules! codes {
         #[non_exhaustive]
         pub enum Code {
             $(#[doc = concat!($id, ": ", $title, ".")] $name,)*
+            /// A tool's error that is not about the language, and so shows no code.
+            ToolError,
+            /// The same for a warning.
+            ToolWarning,
         }
 
         impl Code {
@@ -15,23 +19,23 @@ macro_rules! codes {
 
             /// Such as `E0012` or `W0001`.
             pub fn id(self) -> &'static str {
-                match self { $(Self::$name => $id,)* }
+                match self { $(Self::$name => $id,)* _ => "" }
             }
 
             /// What it means, in a few words.
             pub fn title(self) -> &'static str {
-                match self { $(Self::$name => $title,)* }
+                match self { $(Self::$name => $title,)* _ => "" }
             }
 
             /// What it means and what to do, as Markdown.
             pub fn explanation(self) -> &'static str {
-                match self { $(Self::$name => $explanation,)* }
+                match self { $(Self::$name => $explanation,)* _ => "" }
             }
 
             /// A whole file, called `example.pipeline`, that gets this code and no other. A fault of a file's
             /// encoding or size has none.
             pub fn example(self) -> Option<&'static str> {
-                match self { $(Self::$name => None$(.or(Some($example.trim_start())))?,)* }
+                match self { $(Self::$name => None$(.or(Some($example.trim_start())))?,)* _ => None }
             }
         }
     };
@@ -45,7 +49,7 @@ impl Code {
 
     /// Whether it is an error, not a warning.
     pub fn is_error(self) -> bool {
-        self.id().starts_with('E')
+        self == Self::ToolError || self.id().starts_with('E')
     }
 }
 

@@ -7,8 +7,9 @@ mod wording;
 use std::collections::HashSet;
 
 pub use codes::Code;
+pub use wording::{did_you_mean, word_list};
 
-pub(crate) use wording::{arrow_chain, nearest, shorten, word_list};
+pub(crate) use wording::{arrow_chain, nearest, shorten};
 
 use crate::limits;
 use crate::source::Span;

@@ -9,7 +9,7 @@ use super::{Diagnostic, Label};
 use crate::source::SourceMap;
 
 /// A longer line is not quoted: the renderer's time and memory grow with it.
-const LONG_LINE: usize = 4096;
+const LONG_LINE: usize = 8192;
 /// Places that are more bytes apart get a snippet each, for the same reason.
 const FAR_APART: u32 = 1 << 16;
 /// A longer message is cut short.
@@ -19,7 +19,8 @@ impl Diagnostic {
     /// The text for a terminal, without a last newline. `color` adds ANSI styles.
     pub fn render(&self, sources: &SourceMap, color: bool) -> String {
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
-        let mut group = Group::with_title(level.primary_title(printable(&self.message)).id(self.code.id()));
+        let (title, id) = (level.primary_title(printable(&self.message)), self.code.id());
+        let mut group = Group::with_title(if id.is_empty() { title } else { title.id(id) });
         for labels in self.clusters(sources) {
             let first = labels[0];
             if is_quotable(first, sources) {
@@ -91,9 +92,9 @@ impl Diagnostic {
             None => r#""file":null,"line":null,"column":null"#.into(),
         };
         format!(
-            r#"{{"severity":"{}","code":"{}","message":{},{place},"spans":{},"notes":{},"help":{},"rendered":{}}}"#,
+            r#"{{"severity":"{}","code":{},"message":{},{place},"spans":{},"notes":{},"help":{},"rendered":{}}}"#,
             if self.is_error() { "error" } else { "warning" },
-            self.code.id(),
+            if self.code.id().is_empty() { "null".into() } else { quote_json(self.code.id()) },
             quote_json(&self.message),
             list(spans.collect()),
             strings(&self.notes),
@@ -110,7 +111,7 @@ fn is_quotable(label: &Label, sources: &SourceMap) -> bool {
 
 /// Messages quote the user's text, which must not steer the terminal or flood it.
 fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() && c != '\n';
+    let is_unsafe = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
     if text.len() <= LONG_MESSAGE && !text.contains(is_unsafe) {
         return text.into();
     }

@@ -16,6 +16,11 @@ pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
     (word.len() <= LONG_WORD).then(|| pipeline_outline::nearest(word, candidates))?
 }
 
+/// The help for a misspelt `word`, if a candidate is near.
+pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(word, candidates).map(|near| format!("did you mean `{near}`?"))
+}
+
 /// The start of a word that is too long to show.
 pub(crate) fn shorten(word: &str) -> Cow<'_, str> {
     match word.char_indices().nth(LONG_WORD) {
@@ -25,7 +30,7 @@ pub(crate) fn shorten(word: &str) -> Cow<'_, str> {
 }
 
 /// "`a`, `b` or `c`".
-pub(crate) fn word_list<'a>(words: impl IntoIterator<Item = &'a str>, conjunction: &str) -> String {
+pub fn word_list<'a>(words: impl IntoIterator<Item = &'a str>, conjunction: &str) -> String {
     let mut words = words.into_iter();
     let mut shown: Vec<String> = words.by_ref().take(LONG_LIST).map(|word| format!("`{word}`")).collect();
     match words.count() {

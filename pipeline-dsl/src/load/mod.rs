@@ -1,6 +1,5 @@
 //! Follows imports from the root files, and parses each file once.
 
-pub(crate) mod decode;
 mod loader;
 
 use std::collections::HashMap;
@@ -10,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub use loader::{DiskLoader, Loader, MemoryLoader};
 
 use self::loader::normalize;
-use crate::diagnostic::{Code, Diagnostic, Reporter, nearest, word_list};
+use crate::diagnostic::{Code, Diagnostic, Reporter, did_you_mean, word_list};
 use crate::limits;
 use crate::program::{Import, Program};
 use crate::source::{FileId, SourceFile, SourceMap, Span};
@@ -186,8 +185,8 @@ impl Walk<'_> {
         if shipped().next().is_some() {
             error = error.note(format!("the libraries have {}", word_list(shipped(), "and")));
         }
-        error.help(match nearest(path, shipped()) {
-            Some(name) => format!("did you mean `{name}`?"),
+        error.help(match did_you_mean(path, shipped()) {
+            Some(help) => help,
             // Only a shipped file's imports are not looked for on disk.
             None if tried.is_empty() && shipped().next().is_some() => {
                 "if the file ships in another crate, add that crate as a library".into()
@@ -294,8 +293,24 @@ impl Walk<'_> {
 
     fn add(&mut self, name: &str, identity: Option<Identity>, bytes: Vec<u8>, folder: &Folder) -> FileId {
         let file = FileId(self.out.program.files.len() as u32);
-        let (text, error) = decode::decode(file, bytes);
-        let mut source = SourceFile::new(name, text.as_deref().unwrap_or_default());
+        let text = std::str::from_utf8(&bytes).map_err(|error| error.valid_up_to());
+        let (mut source, fault) = match text {
+            _ if bytes.len() > limits::FILE_BYTES => {
+                let error = Diagnostic::new(Code::Limit, "the file is larger than 16 MiB");
+                (
+                    SourceFile::new(name, ""),
+                    Some(error.help("the limit is for each file; split it, and `import` the parts")),
+                )
+            }
+            Ok(text) => (SourceFile::new(name, text), None),
+            // The text up to the fault is kept, to show the place.
+            Err(valid) => {
+                let error =
+                    Diagnostic::new(Code::Encoding, "the file is not UTF-8").help("save the file as UTF-8");
+                (SourceFile::new(name, &String::from_utf8_lossy(&bytes[..valid])), Some(error))
+            }
+        };
+        let end = Span::new(file, source.text.len()..source.text.len());
         match &identity {
             Some(Identity::Disk(path)) => source.path = Some(path.clone()),
             Some(Identity::Library { library, .. }) => {
@@ -303,11 +318,19 @@ impl Walk<'_> {
             }
             None => {}
         }
-        let (tree, errors) = syntax::parse_within(file, &source.text, &mut self.tokens_left);
-        error.into_iter().chain(errors).for_each(|error| self.reporter.report(error));
+        let (tree, errors) = syntax::parse_within(
+            file,
+            if fault.is_none() { &source.text } else { "" },
+            &mut self.tokens_left,
+        );
+        self.out.incomplete |= fault.is_some();
+        fault
+            .map(|fault| fault.at(end, ""))
+            .into_iter()
+            .chain(errors)
+            .for_each(|error| self.reporter.report(error));
         let lost_import = tree.broken.iter().any(|broken| broken.words.iter().any(|word| word == "import"));
-        self.out.incomplete |= text.is_none() || tree.truncated || lost_import;
-        drop(text);
+        self.out.incomplete |= tree.truncated || lost_import;
 
         let imports = tree.items.iter().filter_map(|item| match &item.kind {
             ast::ItemKind::Import(path) => Some(path.clone()),

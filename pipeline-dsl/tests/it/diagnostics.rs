@@ -41,17 +41,12 @@ fn each_example_gives_its_code_and_no_other() {
 }
 
 #[test]
-fn other_encodings_are_named() {
-    let text = "level module; // café\npipeline main: modul { }\n";
-    let utf16 = |bom: &str, bytes: fn(u16) -> [u8; 2]| {
-        format!("{bom}{text}").encode_utf16().flat_map(bytes).collect()
-    };
-    let files: [Vec<u8>; 5] = [
-        utf16("\u{feff}", u16::to_le_bytes),
-        utf16("", u16::to_be_bytes),
+fn a_file_that_is_not_utf8_gets_one_error_with_its_place() {
+    let text = "level module;\n// café\npipeline main: modul { }\n";
+    let files: [Vec<u8>; 3] = [
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         text.chars().map(|c| c as u8).collect(),
-        b"\xff\xfe\0\0l\0\0\0".into(),
-        b"\x7fELF\x02\x01\0\0\xff".into(),
+        b"\xef\xbb\xbflevel m;\r\n// \xc3\xa9 \xe9".into(),
     ];
     let output: String =
         files.iter().map(|bytes| compile_files(&[("saved.pipeline", bytes)]).render(false)).collect();

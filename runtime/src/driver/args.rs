@@ -1,10 +1,10 @@
 //! The flags as a `clap` argument group.
 
-use super::flags::Flags;
+use super::flags::{Flags, file_and_name};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 use pipeline_outline::{Cut, Format, ScheduleError, Settings};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 fn switch(name: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).help(help).action(ArgAction::SetTrue)
@@ -68,14 +68,10 @@ fn setting(text: &str) -> Result<Settings, ScheduleError> {
     Settings::new().assign(text).cloned()
 }
 
-/// Both a path and a quoted name may hold colons, so a split that names a file wins over the last one.
 fn pipeline(text: &str) -> Result<(PathBuf, String), &'static str> {
-    let mut splits = text.rmatch_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
-    let split = splits.clone().find(|(file, _)| Path::new(file).is_file()).or_else(|| splits.next());
-    match split {
-        Some((file, name)) if !file.is_empty() && !name.is_empty() => Ok((file.into(), name.into())),
-        _ => Err("write FILE:NAME, where NAME is a pipeline or a target of the file"),
-    }
+    let (file, name) =
+        file_and_name(text).ok_or("write FILE:NAME, where NAME is a pipeline or a target of the file")?;
+    Ok((file.into(), name.into()))
 }
 
 impl clap::Args for Flags {

@@ -1,7 +1,7 @@
 //! The flags as plain data.
 
 use pipeline_outline::{Cut, Format, Settings};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// What a user asked for. The default asks for nothing. [`setup`](Self::setup) acts on it.
 ///
@@ -63,4 +63,12 @@ impl Flags {
     pub(super) fn narrates(&self) -> bool {
         self.trace || self.dumps()
     }
+}
+
+/// Splits `FILE:NAME` as `--pipeline` does. Both parts may hold colons, so a split that names a file wins over the
+/// last one.
+pub fn file_and_name(text: &str) -> Option<(&Path, &str)> {
+    let mut splits = text.rmatch_indices(':').map(|(at, _)| (Path::new(&text[..at]), &text[at + 1..]));
+    let split = splits.clone().find(|(file, _)| file.exists() && !file.is_dir()).or_else(|| splits.next());
+    split.filter(|(file, name)| *file != "" && !name.is_empty())
 }

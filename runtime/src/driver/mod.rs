@@ -44,7 +44,7 @@ pub use bisect::Bisect;
 pub use check::{CheckPasses, VerifyEach};
 pub use chrome::ChromeTrace;
 pub use dump::Dump;
-pub use flags::Flags;
+pub use flags::{Flags, file_and_name};
 pub use run::{Driver, Finished};
 pub use setup::{Setup, SetupError};
 pub use timer::{Timer, Timing};

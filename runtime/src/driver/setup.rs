@@ -11,7 +11,7 @@ use pipeline_outline::{
 };
 use std::collections::HashSet;
 use std::fmt::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Flags that do not fit the pipeline. The message names the cause, and may have several lines.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +44,8 @@ pub struct Setup<L: Level> {
     flags: Flags,
     definition: Definition<L>,
     settings: Settings,
+    inputs: Vec<PathBuf>,
+    outputs: Vec<PathBuf>,
     has_registry: bool,
     #[cfg(feature = "load")]
     registry: Option<crate::pipeline::Registry<L>>,
@@ -56,6 +58,8 @@ impl Flags {
             flags: self.clone(),
             definition,
             settings: Settings::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
             has_registry: false,
             #[cfg(feature = "load")]
             registry: None,
@@ -68,6 +72,20 @@ impl<L: Level> Setup<L> {
     /// which it has an option.
     pub fn settings(mut self, settings: impl Into<Settings>) -> Self {
         self.settings = settings.into();
+        self
+    }
+
+    /// The files that the driver reads, where `-` is standard input. No output may overwrite one of them, nor a file
+    /// that `--pipeline` loads.
+    pub fn inputs(mut self, files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.inputs.extend(files.into_iter().map(Into::into));
+        self
+    }
+
+    /// The files that the driver will write, such as that of `-o`. [`prepare`](Self::prepare) fails if one of them,
+    /// or the file of `--time-trace`, is an [input](Self::inputs).
+    pub fn outputs(mut self, files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.outputs.extend(files.into_iter().map(Into::into));
         self
     }
 
@@ -96,6 +114,10 @@ impl<L: Level> Setup<L> {
         if let Some((file, name)) = &self.flags.pipeline {
             self.definition = self.load(file, name)?;
         }
+        for file in self.outputs.iter().chain(&self.flags.time_trace) {
+            output::check_not_input(file, self.inputs.iter().chain(self.definition.files()))
+                .map_err(|error| SetupError(error.to_string()))?;
+        }
         let settings = self.all_settings();
         let Self { mut flags, definition, has_registry, .. } = self;
         if flags.list_options {
@@ -111,7 +133,7 @@ impl<L: Level> Setup<L> {
             warn_of_split_rounds(&whole, cut)?;
         }
         match flags.print_pipeline {
-            Some(format) => answer(&(schedule.print(format) + "\n")),
+            Some(format) => answer(&(schedule.try_print(format)? + "\n")),
             None => Ok(Some(Driver::new(flags, schedule, definition.root, dump, has_registry))),
         }
     }

@@ -36,7 +36,7 @@ impl Embedded {
 
     /// The pipeline that `root` runs.
     pub fn definition<L: Level>(&self, root: RootFn<L>) -> Definition<L> {
-        Definition { outline: Arc::clone(self.get()), root }
+        Definition { outline: Arc::clone(self.get()), root, files: Vec::new() }
     }
 
     /// The registry of the declarations in this outline.

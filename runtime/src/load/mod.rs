@@ -67,9 +67,12 @@ impl<L: Level> Registry<L> {
         diagnostics.retain(|found| found.is_error() || !is_ours(found));
 
         let (rendered, failed) = (compilation.render(false), compilation.has_errors());
+        let files = compilation.sources.iter().filter_map(|(_, file)| file.path.clone()).collect();
         let pipeline = compilation.program.pipelines.into_iter().find(|pipeline| pipeline.decl.name == name);
         match pipeline.and_then(|pipeline| pipeline.expansion).filter(|_| !failed) {
-            Some(found) => Ok((Definition { outline: Arc::new(found.outline), root: self.root }, rendered)),
+            Some(found) => {
+                Ok((Definition { outline: Arc::new(found.outline), root: self.root, files }, rendered))
+            }
             None => Err(refuse(format!("\n\n{rendered}"))),
         }
     }

@@ -16,7 +16,7 @@ struct State {
 static STATE: LazyLock<State> = LazyLock::new(|| {
     let state = State { immediate: Arc::new(true.into()), received: Arc::default(), holders: Mutex::new(0) };
     // Without the handlers a signal still ends the process, only less tidily.
-    for signal in [SIGINT, SIGTERM] {
+    for signal in [SIGINT, SIGTERM].into_iter().chain(unless_ignored()) {
         let _ = flag::register_conditional_default(signal, Arc::clone(&state.immediate));
         let _ = flag::register_usize(signal, Arc::clone(&state.received), signal as usize);
     }
@@ -25,6 +25,23 @@ static STATE: LazyLock<State> = LazyLock::new(|| {
     let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
     state
 });
+
+/// `nohup` and a shell's `&` have a program ignore these signals, which a handler would undo.
+#[cfg(target_os = "linux")]
+fn unless_ignored() -> impl Iterator<Item = i32> {
+    use signal_hook::consts::{SIGHUP, SIGQUIT};
+
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask =
+        status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    [SIGHUP, SIGQUIT].into_iter().filter(move |signal| mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 0))
+}
+
+/// Other systems tell only `unsafe` code whether a signal is ignored.
+#[cfg(not(target_os = "linux"))]
+fn unless_ignored() -> impl Iterator<Item = i32> {
+    std::iter::empty()
+}
 
 /// While one of these lives, an interrupt only sets [`received`].
 pub struct Deferred(());

@@ -1,15 +1,18 @@
 //! Output that never panics, and files that appear whole or not at all. It needs the `output` feature.
 //!
-//! The first file that is written installs handlers for `SIGINT` and `SIGTERM`. They end the process as usual, but
-//! only once no temporary file is left. A program with handlers of its own for these should not use this module.
+//! The first file that is written installs handlers for `SIGINT` and `SIGTERM`, and on Linux for `SIGHUP` and
+//! `SIGQUIT` unless they are ignored. They end the process as usual, but only once no file is half written. A program
+//! with handlers of its own for these should not use this module.
 
 #[doc(hidden)]
 pub mod interrupt;
+mod replace;
 
+use replace::{Staged, folder};
+use same_file::Handle;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use tempfile::TempPath;
 
 /// Writes to standard output. A reader that has gone, such as `head`, is no failure.
 pub fn stdout(bytes: impl AsRef<[u8]>) -> io::Result<()> {
@@ -22,11 +25,32 @@ pub fn stderr(bytes: impl AsRef<[u8]>) {
     let _ = io::stderr().lock().write_all(bytes.as_ref());
 }
 
-/// Replaces a file's contents in one step. After a failure or an interrupt the file is as it was. The error names
-/// the file.
+/// Fails if writing to `output` would overwrite one of `inputs`, by whatever name or link. An input of `-` is the
+/// file that standard input comes from. Call it before the work starts, so that the user hears of the slip at once.
+pub fn check_not_input(
+    output: impl AsRef<Path>,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> io::Result<()> {
+    // Opening a FIFO would wait for a writer, and only a regular file has contents to lose.
+    let regular =
+        |path: &Path| (path != "-" && path.is_file()).then(|| Handle::from_path(path).ok()).flatten();
+    let Some(written) = regular(output.as_ref()) else { return Ok(()) };
+    for input in inputs {
+        let input = input.as_ref();
+        let read = if input == "-" { Handle::stdin().ok() } else { regular(input) };
+        if read.is_some_and(|read| read == written) {
+            let name = if input == "-" { Path::new("<stdin>") } else { input };
+            let why = format!("that would overwrite the input `{}`", name.display());
+            return Err(about(output.as_ref())(io::Error::new(ErrorKind::InvalidInput, why)));
+        }
+    }
+    Ok(())
+}
+
+/// Replaces a file's contents. After a failure or an interrupt the file is as it was. The error names the file.
 ///
-/// `-` is standard output. A device or a pipe is written to, a symbolic link is followed, and a file keeps its
-/// permissions.
+/// `-` is standard output. A device or a pipe is written to, and a symbolic link is followed. A file keeps its owner,
+/// its permissions and its hard links, and one that the user may not write is refused.
 pub fn file(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     files(&[(path.as_ref(), bytes.as_ref())])
 }
@@ -49,15 +73,15 @@ pub fn files(files: &[(&Path, &[u8])]) -> io::Result<()> {
         return Ok(());
     }
     let _deferred = interrupt::defer();
-    let staged = regular.iter().map(|(path, real, bytes)| stage(real, bytes).map_err(about(path)));
-    let staged = staged.collect::<io::Result<Vec<TempPath>>>()?;
+    let staged =
+        regular.iter().map(|(path, real, bytes)| Ok((*path, Staged::new(real, bytes).map_err(about(path))?)));
+    let mut staged = staged.collect::<io::Result<Vec<_>>>()?;
     if interrupt::received() {
         return Err(ErrorKind::Interrupted.into());
     }
-    for (temporary, (path, real, _)) in staged.into_iter().zip(&regular) {
-        temporary.persist(real).map_err(|failure| about(path)(failure.error))?;
-    }
-    Ok(())
+    // Whatever can run out of space comes first, while dropping `staged` still undoes everything.
+    staged.iter_mut().try_for_each(|(path, file)| file.overwrite().map_err(about(path)))?;
+    staged.into_iter().try_for_each(|(path, file)| file.commit().map_err(about(path)))
 }
 
 enum Destination {
@@ -94,22 +118,6 @@ fn destination(path: &Path) -> io::Result<Destination> {
         }
     }
     Err(io::Error::other("its symbolic links form a cycle"))
-}
-
-/// Writes the bytes beside the file, where a rename can put them in its place.
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<TempPath> {
-    // Not `tempfile_in`, whose files only their owner can read.
-    let made = tempfile::Builder::new().prefix(".partial-").make_in(folder(path), |at| File::create_new(at));
-    let (mut file, temporary) = made?.into_parts();
-    file.write_all(bytes)?;
-    if let Ok(old) = fs::metadata(path) {
-        file.set_permissions(old.permissions())?;
-    }
-    Ok(temporary)
-}
-
-fn folder(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn stream(mut out: impl Write, bytes: &[u8]) -> io::Result<()> {

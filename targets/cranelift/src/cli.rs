@@ -68,13 +68,13 @@ fn run(
     // The process is about to end, and freeing a large module piece by piece would only delay that.
     let mut module = ManuallyDrop::new(module);
     let target = arguments.target(&module)?;
-    arguments.protect_input()?;
 
     let mut settings = pipelines::settings(&module, &target);
     if let Some(level) = &arguments.level {
         settings.set("opt", format!("O{level}"));
     }
     let setup = arguments.flags.setup(definition(target.arch())).registry(registry).settings(settings);
+    let setup = setup.inputs(&arguments.file).outputs(&arguments.output);
     let prepared = setup.prepare_with(|flags, _| {
         // `main` will do for `%main`.
         for unit in &mut flags.only_unit {
@@ -120,16 +120,6 @@ impl Arguments {
             target.with_setting("is_pic", "true")
         } else {
             Ok(target)
-        }
-    }
-
-    fn protect_input(&self) -> Result<(), String> {
-        let real = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
-        match real(&self.output) {
-            Some(path) if self.flags.stop.is_none() && Some(&path) == real(&self.file).as_ref() => {
-                Err(format!("the object would overwrite the input, {}", path.display()))
-            }
-            _ => Ok(()),
         }
     }
 

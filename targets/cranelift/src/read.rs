@@ -23,7 +23,11 @@ impl Module {
             (path.display().to_string(), std::fs::read(path))
         };
         let bytes = bytes.map_err(|error| Error::new(format_args!("cannot read {name}: {error}")))?;
-        Self::parse(&name, decode(&name, &bytes)?)
+        let text = std::str::from_utf8(&bytes).map_err(|error| {
+            let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
+            Error::at(&name, line, "the file is not UTF-8; save it as UTF-8")
+        })?;
+        Self::parse(&name, text)
     }
 
     /// Reads `text`. Messages call it `name`.
@@ -58,18 +62,6 @@ impl Module {
             by_symbol,
         })
     }
-}
-
-fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<&'a str> {
-    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..]) {
-        return Err(Error::at(name, 1, "this file is UTF-16; save it as UTF-8"));
-    }
-    std::str::from_utf8(bytes).map_err(|error| {
-        let (valid, rest) = bytes.split_at(error.valid_up_to());
-        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
-        let message = format!("byte {:#04x} is not UTF-8; if the file is Latin-1, save it as UTF-8", rest[0]);
-        Error::at(name, line, message)
-    })
 }
 
 struct Source<'a> {

@@ -19,6 +19,7 @@ struct Cli {
 fn compile(cli: &Cli) -> Result<(), Box<dyn std::error::Error>> {
     let settings = Settings::new().with("opt", format!("O{}", cli.opt));
     let setup = cli.flags.setup(Toyc::definition()).registry(registry).settings(settings);
+    let setup = setup.inputs(&cli.input).outputs([&cli.output]);
     let Some(mut driver) = setup.prepare()? else { return Ok(()) };
 
     let text = std::fs::read_to_string(cli.input.as_ref().ok_or("no input file")?)?;

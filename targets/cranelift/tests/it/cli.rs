@@ -114,7 +114,14 @@ fn failures_name_the_pass_and_the_function_and_write_nothing() {
 fn what_cannot_work_is_refused() {
     let folder = Folder::new();
     folder.run("pipe-clif missing.clif").fails_with(&["cannot read missing.clif"]);
-    folder.run("pipe-clif demo.clif -o ./demo.clif").fails_with(&["overwrite the input"]);
+    for words in [
+        "demo.clif -o ./demo.clif",
+        "demo.clif --stop-after egraph -o demo.clif",
+        "demo.clif --time-trace demo.clif",
+        "- -o demo.clif < demo.clif",
+    ] {
+        folder.run(&format!("pipe-clif {words}")).fails_with(&["overwrite the input"]);
+    }
     folder.run("pipe-clif demo.clif -o /dev/full").fails_with(&["/dev/full"]);
     folder
         .run("pipe-clif demo.clif --target aarch64 --set f16=legal")

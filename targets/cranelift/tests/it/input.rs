@@ -36,13 +36,10 @@ fn how_a_file_was_saved_changes_nothing() {
 }
 
 #[test]
-fn other_encodings_are_named() {
-    for mark in ["\u{feff}", ""] {
-        let units = || mark.encode_utf16().chain(ANSWER.encode_utf16());
-        refused(units().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), &["UTF-16", "save it as UTF-8"]);
-        refused(units().flat_map(u16::to_be_bytes).collect::<Vec<_>>(), &["UTF-16", "save it as UTF-8"]);
-    }
-    refused(b"test run\n; caf\xe9\n", &["in.clif:2:", "Latin-1", "save it as UTF-8"]);
+fn other_encodings_are_refused_with_their_place() {
+    let wide: Vec<u8> = format!("\u{feff}{ANSWER}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    refused(wide, &["in.clif:1:", "not UTF-8"]);
+    refused(b"test run\n; caf\xe9\n", &["in.clif:2:", "not UTF-8", "save it as UTF-8"]);
     refused(format!("; first\n{ANSWER}").replace('\n', "\r"), &["in.clif:1:", "carriage return"]);
 }
 

@@ -34,6 +34,10 @@ impl Outputs {
         Ok(Self(files))
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.iter().map(|(path, _)| path)
+    }
+
     /// Whether the name asks for MIR even where there is no machine code yet.
     pub fn wants_mir(&self) -> bool {
         self.0[0].0.extension().is_some_and(|extension| extension == "mir")

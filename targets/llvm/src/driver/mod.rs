@@ -105,7 +105,7 @@ impl Llc {
         }
         ffi::pl_register_passes(false);
         Flag::apply(&args.llvm)?;
-        let input = args.input.as_deref().unwrap_or(Path::new(if args.only_asks() { "" } else { "-" }));
+        let input = args.input.clone().unwrap_or_else(|| if args.only_asks() { "" } else { "-" }.into());
         let raw = ffi::pl_open(input.as_os_str().as_encoded_bytes().into(), options::speed(args.level));
         let raw = raw.ok_or_else(ffi::take_error)?;
         if args.asks_for_processors() {
@@ -133,6 +133,7 @@ impl Llc {
             options.forward(chosen, &set)?;
         }
         let outputs = if args.only_asks() { None } else { Some(Outputs::open(raw, &args)?) };
+        let inputs: Vec<_> = stock.files().iter().cloned().chain([input]).collect();
         let Agreed { batch, stock } = options.collect()?;
         if args.print_declarations {
             return print(&batch.declarations(&stock));
@@ -141,6 +142,7 @@ impl Llc {
         // With a registry, a reproducer brings its own `.pipeline` file.
         let setup = args.pipeline.setup(chosen.clone()).registry(self.registry);
         let setup = setup.settings(options.finish(chosen, &set)?);
+        let setup = setup.inputs(inputs).outputs(outputs.iter().flat_map(Outputs::paths));
         let adjust = |flags: &mut Flags, whole: &Schedule| {
             check_selection_is_first(whole, &stock)?;
             points::respell(flags, whole)?;

@@ -128,6 +128,22 @@ fn a_trace_does_not_overwrite_the_input() {
 }
 
 #[test]
+fn no_output_overwrites_the_input_or_a_loaded_file() {
+    let folder = Folder::new();
+    let input = folder.write("in.ll", INDIRECT_CALL);
+    let text = "import \"x86.pipeline\"; target mine extends x86 { }";
+    let loaded = folder.write("mine.pipeline", text);
+    for file in [&input, &loaded] {
+        for flags in ["-o", "-o /dev/null -pass-remarks-output"] {
+            let flags = format!("-mtriple=x86_64 --pipeline {loaded}:mine {flags}");
+            let output = run(PIPE_LLC, &flags, &[file, &input]);
+            assert_has(&String::from_utf8_lossy(&output.stderr), &["would overwrite the input"]);
+        }
+    }
+    assert_eq!([input, loaded].map(|file| std::fs::read_to_string(file).unwrap()), [INDIRECT_CALL, text]);
+}
+
+#[test]
 fn a_reproducer_repeats_a_fatal_error_under_a_loaded_pipeline() {
     let folder = Folder::new();
     let (input, target) =

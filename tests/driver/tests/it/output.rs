@@ -4,6 +4,8 @@ use crate::support::{Folder, OUTPUT};
 use pipeline_runtime::output;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
 
 /// An input whose output is larger than a pipe's buffer.
 fn large() -> Folder {
@@ -98,4 +100,54 @@ fn a_folder_or_a_read_only_file_is_refused() {
     folder.toyc("-o .").fails(1, &["it is a folder"]);
     fs::set_permissions(folder.write("out", "old").path("out"), Permissions::from_mode(0o444)).unwrap();
     folder.toyc("-o out").fails(1, &["it is read-only"]);
+}
+
+#[test]
+fn no_output_overwrites_the_input_or_a_loaded_file() {
+    let folder = Folder::new();
+    folder.write("part.pipeline", "import \"toy.pipeline\";");
+    folder.write("p.pipeline", "import \"part.pipeline\"; pipeline p: module { }");
+    symlink("in.toy", folder.path("soft")).unwrap();
+    fs::hard_link(folder.path("part.pipeline"), folder.path("hard")).unwrap();
+    for flag in ["-o", "--time-trace"] {
+        for file in ["in.toy", "soft", "p.pipeline", "part.pipeline", "hard"] {
+            let before = folder.read(file);
+            folder.toyc(&format!("--pipeline p.pipeline:p {flag} {file}")).fails(1, &["overwrite the input"]);
+            assert_eq!(folder.read(file), before);
+        }
+    }
+    folder.toyc("--pipeline p.pipeline:p -o out").succeeds();
+}
+
+#[test]
+fn a_file_with_hard_links_is_restored_after_a_full_disk() {
+    let folder = large();
+    folder.write("out", "old").sh("ln out twin; ulimit -f 8; \"$TOYC\" in.toy -o out").fails(1, &["`out`"]);
+    assert_eq!((folder.read("out"), folder.read("twin")), ("old".into(), "old".into()));
+    folder.toyc("-o out").succeeds();
+    assert_eq!(folder.read("twin").lines().count(), 1001);
+}
+
+/// The test starts itself again as the writer, which spends most of its time with temporary files on disk.
+#[test]
+fn no_signal_that_asks_for_an_end_leaves_a_temporary_file() {
+    if std::env::var_os("TOY_WRITER").is_some() {
+        let paths: Vec<std::path::PathBuf> = (0..200).map(|n| format!("out-{n}").into()).collect();
+        let files: Vec<_> = paths.iter().map(|path| (path.as_path(), &b"whole"[..])).collect();
+        return (0..10_000).for_each(|_| output::files(&files).unwrap());
+    }
+    for (signal, number) in [("HUP", 1), ("INT", 2), ("QUIT", 3), ("TERM", 15)] {
+        let folder = Folder::new();
+        let is_writing = || folder.list(".").iter().any(|name| name.starts_with(".partial-"));
+        let mut command = folder.command("env");
+        command.args(["--default-signal", "TOY_WRITER=1"]).arg(std::env::current_exe().unwrap());
+        let mut writer = command.arg("no_signal_that_asks").stdout(Stdio::null()).spawn().unwrap();
+        while !is_writing() {
+            assert_eq!(writer.try_wait().unwrap(), None);
+        }
+        folder.sh(&format!("kill -{signal} {}", writer.id())).succeeds();
+        let status = writer.wait().unwrap();
+        assert!(status.code() == Some(128 + number) || status.signal() == Some(number), "{status}");
+        assert!(!is_writing(), "SIG{signal}");
+    }
 }
