@@ -64,9 +64,9 @@ impl Backends {
         let stock = || Backend::of(session).filter(|backend| !self.left_out.contains(backend));
         own.or_else(|| stock().map(Backend::definition)).ok_or_else(|| {
             Error::new(format!(
-                "no back end has `{}` among its `{ARCHITECTURES}`, as the triple `{}` needs: --draft-backend writes one",
-                ffi::pl_architecture(session).text(),
-                ffi::pl_triple(session).text()
+                "no pipeline describes the triple `{}`: --draft-backend writes one for `{}`, and --backend loads it",
+                ffi::pl_triple(session).text(),
+                ffi::pl_architecture(session).text()
             ))
         })
     }

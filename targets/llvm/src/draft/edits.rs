@@ -53,6 +53,8 @@ pub struct Declaration {
     pub name: String,
     pub title: String,
     pub signature: String,
+    /// Whether it makes the machine code, which LLVM does not declare.
+    pub selects: bool,
     pub levels: u8,
 }
 
@@ -130,21 +132,14 @@ impl Edits {
         let is_plain = pass.name.starts_with(char::is_alphabetic)
             && pass.name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
         let name = if is_plain { pass.name.clone() } else { format!("{:?}", pass.name) };
-        match self.declarations.iter_mut().find(|known| known.name == name) {
-            Some(known) => known.levels |= level,
-            None => {
-                // LLVM declares neither.
-                let selects = if is_selector { " provides IsSSA, TracksLiveness" } else { "" };
-                let signature =
-                    pass.signature() + selects + if pass.is_printer { " provides emitted" } else { "" };
-                self.declarations.push(Declaration {
-                    name: name.clone(),
-                    title: pass.title(),
-                    signature,
-                    levels: level,
-                });
-            }
-        }
+        let index = self.declarations.iter().position(|known| known.name == name).unwrap_or_else(|| {
+            let signature = pass.signature() + if pass.is_printer { " provides emitted" } else { "" };
+            let title = pass.title();
+            self.declarations.push(Declaration { name: name.clone(), title, signature, selects: false, levels: 0 });
+            self.declarations.len() - 1
+        });
+        self.declarations[index].levels |= level;
+        self.declarations[index].selects |= is_selector;
         name
     }
 }

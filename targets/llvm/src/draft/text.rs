@@ -34,9 +34,10 @@ import \"codegen.pipeline\";\n\n{target}\n\n{declarations}"
     )
 }
 
-fn declaration(Declaration { name, title, signature, levels }: &Declaration) -> String {
+fn declaration(Declaration { name, title, signature, selects, levels }: &Declaration) -> String {
     let required = if levels & 1 == 1 { "required " } else { "" };
-    format!("/// {}\n{required}pass {name}: {signature};\n", title.replace(['\n', '\r'], " ").trim())
+    let provides = if *selects { " provides IsSSA, TracksLiveness" } else { "" };
+    format!("/// {}\n{required}pass {name}: {signature}{provides};\n", title.replace(['\n', '\r'], " ").trim())
 }
 
 fn hook_steps(hook: &str, edits: &Edits) -> Vec<String> {

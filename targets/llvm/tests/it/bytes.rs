@@ -76,6 +76,9 @@ fn global_isel() {
     for triple in [X86, AMDGPU, AARCH64] {
         at_every_level(&plain(triple), triple, FALLBACK);
     }
+    for triple in [ARM, POWERPC, MIPS, BPF, M68K] {
+        assert_same_bytes(FALLBACK, &plain(triple));
+    }
     assert_same_bytes("-global-isel", &plain(AARCH64));
     assert_same_bytes("-global-isel", &plain(RISCV));
 }
@@ -113,6 +116,10 @@ fn flags_that_change_the_code() {
         (AARCH64, "-verify-machineinstrs -enable-machine-outliner"),
         (AARCH64, "-enable-ipra -aarch64-enable-gep-opt"),
         (AARCH64, "-O0 -global-isel=0"),
+        (ARM, "-verify-machineinstrs -thread-model=single -enable-machine-outliner"),
+        (POWERPC, "-mcpu=pwr10 -schedule-ppc-vsx-fma-mutation-early -ppc-enable-pipeliner"),
+        (MIPS, "-mattr=+mips16 -relocation-model=pic"),
+        (HEXAGON, "-verify-machineinstrs -hexagon-expand-condsets=0"),
         (RISCV, "-mattr=+v -riscv-rvv-regalloc=basic"),
     ];
     for (triple, flags) in cases {

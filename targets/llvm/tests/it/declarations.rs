@@ -1,28 +1,15 @@
 //! The declared level and properties of each pass are those that LLVM's pass object reports.
 
 use crate::support::*;
-use pipeline_llvm::{Backend, Module};
-use pipeline_runtime::{Definition, Instance, Schedule, Settings};
+use pipeline_llvm::Backend;
+use pipeline_runtime::{Instance, Schedule, Settings};
 use std::collections::BTreeSet;
-
-const BACKENDS: [(&str, Backend); 10] = [
-    ("x86", Backend::X86),
-    ("i386", Backend::X86),
-    ("i686", Backend::X86),
-    ("amdgcn", Backend::Amdgpu),
-    ("spirv", Backend::Spirv),
-    ("aarch64", Backend::Aarch64),
-    ("arm64", Backend::Aarch64),
-    ("riscv", Backend::Riscv),
-    ("nvptx", Backend::Nvptx),
-    ("wasm", Backend::Wasm),
-];
 
 /// What a pass does without LLVM declaring it.
 fn undeclared(pass: &str) -> &'static [&'static str] {
     match pass {
         "phi-node-elimination" => &["destroys IsSSA"],
-        "wasm-cfg-sort" => &["destroys TracksLiveness"],
+        "wasm-cfg-sort" | "mips-delay-slot-filler" => &["destroys TracksLiveness"],
         _ if pass == "irtranslator" || pass.ends_with("-isel") && pass != "finalize-isel" => {
             &["provides IsSSA", "provides TracksLiveness"]
         }
@@ -57,10 +44,6 @@ fn declared(pass: &Instance<'_>) -> Facts {
     facts
 }
 
-fn definition(triple: &str) -> Definition<Module> {
-    BACKENDS.iter().find(|(start, _)| triple.starts_with(start)).unwrap().1.definition()
-}
-
 fn schedule(triple: &str, flags: &str) -> Schedule {
     let mut settings = Settings::new();
     for line in ask(&format!("-mtriple={triple} {flags} --list-options"))
@@ -71,16 +54,18 @@ fn schedule(triple: &str, flags: &str) -> Schedule {
         let value = rest.strip_prefix('"').map_or(rest.split(' ').next(), |text| text.split('"').next());
         settings.set(line.split(':').next().unwrap(), value.unwrap());
     }
-    definition(triple).schedule(settings).unwrap()
+    let family = settings.iter().find(|(option, _)| *option == "triple-family").unwrap().1;
+    let backend = Backend::ALL.iter().find(|backend| backend.architectures().contains(&family)).unwrap();
+    backend.definition().schedule(settings).unwrap()
 }
 
 #[test]
 fn every_declared_pass_matches_llvm() {
     let mut cases: Vec<(&str, String)> =
         OTHER_TRIPLES.iter().map(|&triple| (triple, "-O3".to_owned())).collect();
-    for level in ["-O0", "-O2", "-O3"] {
+    for level in LEVELS {
         cases.extend(TRIPLES.map(|triple| (triple, level.to_owned())));
-        cases.extend([X86, AMDGPU, AARCH64, RISCV].map(|triple| (triple, format!("{level} {FALLBACK}"))));
+        cases.extend(WITH_GLOBAL_ISEL.map(|triple| (triple, format!("{level} {FALLBACK}"))));
     }
     let rare = [
         (X86, "-regalloc=basic -enable-implicit-null-checks -early-live-intervals -enable-fs-discriminator"),
@@ -94,11 +79,15 @@ fn every_declared_pass_matches_llvm() {
             AARCH64,
             "-aarch64-new-sme-abi=0 -aarch64-enable-simd-scalar -aarch64-enable-pipeliner -homogeneous-prolog-epilog",
         ),
+        (ARM, "-thread-model=single"),
+        (POWERPC, "-O3 -enable-ppc-gen-scalar-mass -enable-ppc-prefetching -enable-ppc-branch-coalesce"),
+        (MIPS, "-mattr=+mips16 -mips-os16 -mfix4300"),
+        (HEXAGON, "-enable-hexagon-vector-print"),
         (WASM, "-wasm-enable-sjlj -exception-model=wasm"),
     ];
     cases.extend(rare.map(|(triple, flags)| (triple, flags.to_owned())));
 
-    let (mut all, mut compared) = (BTreeSet::new(), BTreeSet::new());
+    let mut compared = BTreeSet::new();
     for (triple, flags) in cases {
         let schedule = schedule(triple, &flags);
         let lines = ask(&format!("-mtriple={triple} {flags} --print-declarations"));
@@ -107,10 +96,11 @@ fn every_declared_pass_matches_llvm() {
             assert_eq!(declared(&pass), reported(line), "{triple} {flags}");
             compared.insert(pass.name().to_owned());
         }
-        all.extend(definition(triple).pass_names().map(str::to_owned));
     }
+    let definitions: Vec<_> = Backend::ALL.iter().map(|backend| backend.definition()).collect();
+    let all: BTreeSet<String> = definitions.iter().flat_map(|each| each.pass_names()).map(str::to_owned).collect();
     assert_eq!(all.difference(&compared).collect::<Vec<_>>(), [""; 0], "never compared");
-    assert!(compared.len() > 350, "{}", compared.len());
+    assert!(compared.len() > 550, "{}", compared.len());
 }
 
 #[test]

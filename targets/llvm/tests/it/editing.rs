@@ -111,9 +111,8 @@ fn declarations_that_do_not_fit_llvm_are_refused() {
 #[test]
 fn a_printed_pipeline_loads_and_gives_the_same_bytes() {
     let folder = Folder::new();
-    for (triple, name) in
-        TRIPLES.into_iter().zip(["x86", "amdgpu", "spirv", "aarch64", "riscv", "nvptx", "wasm"])
-    {
+    for triple in TRIPLES {
+        let name = backend(&format!("-mtriple={triple}")).name();
         let file = folder.write("flat.pipeline", ask(&format!("-mtriple={triple} --print-pipeline")));
         let ours = compile(PIPE_LLC, "", &[&format!("--pipeline={file}:{name}"), &plain(triple)]);
         assert_eq!(difference(&ours, &compile(LLC, "", &[&plain(triple)])), None, "{triple}");

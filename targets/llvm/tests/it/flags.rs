@@ -9,16 +9,22 @@ fn switches_have_llcs_effect_in_any_combination() {
     let known = text(&succeed(LLC, "--help-hidden", &[]).stdout);
     let mut draw = random();
     for triple in TRIPLES {
-        let has_registers = [X86, AMDGPU, AARCH64, RISCV].contains(&triple);
         let options = ask(&format!("-mtriple={triple} --list-options"));
         let mut switches: Vec<&str> =
             options.lines().filter_map(|line| Some(line.split_once(": bool")?.0)).collect();
         switches.retain(|name| known.contains(&format!("-{name} ")));
-        switches
-            .retain(|name| has_registers || !["global-isel", "enable-implicit-null-checks"].contains(name));
+        switches.retain(|&name| match name {
+            "global-isel" => WITH_GLOBAL_ISEL.contains(&triple),
+            "enable-implicit-null-checks" => ![SPIRV, NVPTX, WASM].contains(&triple),
+            // LLVM takes `=false` to mean `true` too, which no condition can follow.
+            "enable-ppc-prefetching" => false,
+            _ => true,
+        });
         assert!(switches.len() > 30, "{switches:?}");
         let mut agreed = 0;
-        for level in LEVELS.iter().cycle().take(24) {
+        // Most back ends have few switches beyond the shared ones.
+        let draws = if TRIPLES[..11].contains(&triple) { 24 } else { 8 };
+        for level in LEVELS.iter().cycle().take(draws) {
             let mut flags = format!("-mtriple={triple} {level}");
             for name in &switches {
                 flags += &["", "=true", "=false"]
@@ -37,7 +43,7 @@ fn switches_have_llcs_effect_in_any_combination() {
                 assert!(!theirs.status.success(), "{flags}: {}", text(&ours.stderr));
             }
         }
-        assert!(agreed >= 8, "{triple}: {agreed}");
+        assert!(agreed >= draws / 3, "{triple}: {agreed}");
     }
 }
 

@@ -1,5 +1,6 @@
 //! `pipe-llc` against `llc-22`. `install-deps` installs the tools that these tests run.
 
+mod backends;
 mod bytes;
 mod command_line;
 mod corpus;
@@ -12,4 +13,5 @@ mod memory;
 mod order;
 mod page;
 mod slices;
+mod suite;
 mod support;

@@ -83,7 +83,7 @@ fn check(flags: &str) {
 fn every_target_and_level() {
     for level in LEVELS {
         TRIPLES.iter().for_each(|triple| check(&format!("-mtriple={triple} {level}")));
-        for triple in [X86, AMDGPU, AARCH64, RISCV] {
+        for triple in WITH_GLOBAL_ISEL {
             check(&format!("-mtriple={triple} {level} {FALLBACK}"));
             check(&format!("-mtriple={triple} {level} -global-isel -global-isel-abort=1"));
         }

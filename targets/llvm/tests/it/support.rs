@@ -1,5 +1,6 @@
 //! Running the two compilers, and making their inputs.
 
+use pipeline_llvm::Backend;
 use std::collections::HashSet;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -16,13 +17,27 @@ pub const AARCH64: &str = "aarch64-unknown-linux-gnu";
 pub const RISCV: &str = "riscv64-unknown-linux-gnu";
 pub const NVPTX: &str = "nvptx64-nvidia-cuda";
 pub const WASM: &str = "wasm32-unknown-unknown";
-pub const TRIPLES: [&str; 7] = [X86, AMDGPU, SPIRV, AARCH64, RISCV, NVPTX, WASM];
+pub const ARM: &str = "armv7-unknown-linux-gnueabihf";
+pub const POWERPC: &str = "powerpc64le-unknown-linux-gnu";
+pub const MIPS: &str = "mips-unknown-linux-gnu";
+pub const HEXAGON: &str = "hexagon-unknown-linux-musl";
+pub const SPARC: &str = "sparcv9-unknown-linux-gnu";
+pub const BPF: &str = "bpfel";
+pub const M68K: &str = "m68k-unknown-linux-gnu";
+pub const R600: &str = "r600";
+pub const XTENSA: &str = "xtensa";
+
+/// One for each back end.
+pub const TRIPLES: [&str; 23] = [X86, AMDGPU, SPIRV, AARCH64, RISCV, NVPTX, WASM, ARM, POWERPC, MIPS, HEXAGON, SPARC, BPF, M68K, R600, XTENSA,
+"s390x-unknown-linux-gnu", "loongarch64-unknown-linux-gnu", "avr", "msp430", "lanai", "ve-unknown-linux-gnu", "xcore"];
+/// Those that have both GlobalISel and SelectionDAG.
+pub const WITH_GLOBAL_ISEL: [&str; 9] = [X86, AMDGPU, AARCH64, RISCV, ARM, POWERPC, MIPS, BPF, M68K];
 pub const LEVELS: [&str; 4] = ["-O0", "-O1", "-O2", "-O3"];
 pub const SHADER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/shader.ll");
 pub const FALLBACK: &str = "-global-isel -global-isel-abort=0";
 
 /// Triples for which a target has other passes than for its first.
-pub const OTHER_TRIPLES: [&str; 15] = [
+pub const OTHER_TRIPLES: [&str; 25] = [
     "i686-unknown-linux-gnu",
     "x86_64-pc-windows-msvc",
     "i686-pc-windows-msvc",
@@ -38,6 +53,16 @@ pub const OTHER_TRIPLES: [&str; 15] = [
     "wasm64-unknown-unknown",
     "spirv-unknown-vulkan1.3-compute",
     "spirv64-amd-amdhsa",
+    "thumbv8.1m.main-none-eabi",
+    "thumbv7-apple-ios9",
+    "thumbv7-pc-windows-msvc",
+    "powerpc-unknown-linux-gnu",
+    "powerpc64-unknown-linux-gnu",
+    "powerpc64-ibm-aix",
+    "mips64el-unknown-linux-gnuabi64",
+    "s390x-ibm-zos",
+    "loongarch32-unknown-linux-gnu",
+    "sparc-unknown-linux-gnu",
 ];
 
 /// `flags` are split at spaces. `rest` is not, and so is the place for paths.
@@ -70,6 +95,13 @@ pub fn compile(program: &str, flags: &str, rest: &[&str]) -> Vec<u8> {
 #[track_caller]
 pub fn ask(flags: &str) -> String {
     text(&succeed(PIPE_LLC, flags, &[]).stdout)
+}
+
+/// The back end that these flags choose.
+pub fn backend(flags: &str) -> Backend {
+    let schedule = ask(&format!("{flags} --print-pipeline=json"));
+    let name = schedule.split('"').nth(3).unwrap();
+    *Backend::ALL.iter().find(|backend| backend.name() == name).expect(name)
 }
 
 /// The message of a run that must fail without a crash or an output file.
@@ -117,9 +149,9 @@ pub fn random() -> impl FnMut(usize) -> usize {
     }
 }
 
-/// PTX has no object format.
+/// LLVM writes no objects for PTX and XCore.
 pub fn file_types(triple: &str) -> &'static [&'static str] {
-    if triple.starts_with("nvptx") { &["-filetype=asm"] } else { &["-filetype=asm", "-filetype=obj"] }
+    if triple.starts_with("nvptx") || triple == "xcore" { &["-filetype=asm"] } else { &["-filetype=asm", "-filetype=obj"] }
 }
 
 /// The bitcode that clang makes of one of our `inputs`.
@@ -137,7 +169,11 @@ pub fn bitcode(source: &str, triple: &str, flags: &str) -> String {
 }
 
 pub fn plain(triple: &str) -> String {
-    bitcode("plain.c", triple, if triple == AMDGPU { "-mcpu=gfx90a" } else { "" })
+    match triple {
+        AMDGPU => bitcode("plain.c", triple, "-mcpu=gfx90a"),
+        BPF | R600 | XTENSA => bitcode("leaf.c", triple, ""),
+        _ => bitcode("plain.c", triple, ""),
+    }
 }
 
 pub struct Folder(pub TempDir);
