@@ -73,7 +73,7 @@ pub use ir::{Ir, Key, Unit, View};
 pub use load::LoadError;
 pub use manager::{Adapted, Adaptor, Nested, Parallel, PassManager, Repeat, Sequence};
 pub use pass::{Constructor, Context, Env, Error, Level, Pass, PassResult};
-pub use pipeline::{Definition, Pipeline, Registry};
+pub use pipeline::{Definition, Pipeline, Prepared, Registry};
 pub use pipeline_outline::describe;
 pub use pipeline_outline::{Cut, Format, Instance, OptLevel, Schedule, ScheduleError, Settings, Value};
 pub use preserved::{Id, Preserved};

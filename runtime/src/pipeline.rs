@@ -67,7 +67,12 @@ impl<L: Level> Definition<L> {
         settings: impl Into<Settings>,
         env: &'env Env<L>,
     ) -> Result<Pipeline<'env, L>, ScheduleError> {
-        Ok(Pipeline { plan: Plan::new(self.schedule(settings)?), root: self.root, env })
+        Ok(Pipeline { prepared: self.prepare(settings)?, env })
+    }
+
+    /// The same for a pipeline that gets another environment for each run.
+    pub fn prepare(&self, settings: impl Into<Settings>) -> Result<Prepared<L>, ScheduleError> {
+        Ok(Prepared { plan: Plan::new(self.schedule(settings)?), root: self.root })
     }
 
     #[doc(hidden)]
@@ -76,12 +81,34 @@ impl<L: Level> Definition<L> {
     }
 }
 
+/// A [`Pipeline`] without an environment. It borrows nothing, and threads can share it.
+pub struct Prepared<L: Level> {
+    plan: Plan,
+    root: RootFn<L>,
+}
+
+impl<L: Level> Prepared<L> {
+    /// Runs on a unit with a runner's instruments and threads, and tells whether the unit changed.
+    pub fn run_with(
+        &self,
+        unit: Unit<'_, L>,
+        env: &Env<L>,
+        runner: &mut Runner<'_>,
+    ) -> Result<bool, RunError<Error<L>>> {
+        runner.drive::<L>(Some(&self.plan), unit, env, &mut |unit, cx| (self.root)(ROOT, unit, cx))
+    }
+
+    /// What runs.
+    pub fn schedule(&self) -> &Schedule {
+        &self.plan.schedule
+    }
+}
+
 /// A pipeline with its options set, to be run on any number of units.
 ///
 /// Each run builds its own passes and analyses, so it gives what a new pipeline would.
 pub struct Pipeline<'env, L: Level> {
-    plan: Plan,
-    root: RootFn<L>,
+    prepared: Prepared<L>,
     env: &'env Env<L>,
 }
 
@@ -93,12 +120,12 @@ impl<L: Level> Pipeline<'_, L> {
 
     /// The same with a runner's instruments and threads.
     pub fn run_with(&self, unit: Unit<'_, L>, runner: &mut Runner<'_>) -> Result<bool, RunError<Error<L>>> {
-        runner.drive::<L>(Some(&self.plan), unit, self.env, &mut |unit, cx| (self.root)(ROOT, unit, cx))
+        self.prepared.run_with(unit, self.env, runner)
     }
 
     /// What runs.
     pub fn schedule(&self) -> &Schedule {
-        &self.plan.schedule
+        self.prepared.schedule()
     }
 
     /// Disables passes, and then keeps only those between two points. All anchors are resolved first, so that
@@ -112,9 +139,9 @@ impl<L: Level> Pipeline<'_, L> {
         start: Option<&Cut>,
         stop: Option<&Cut>,
     ) -> Result<(), ScheduleError> {
-        let mut schedule = self.plan.schedule.clone();
+        let mut schedule = self.schedule().clone();
         schedule.edit(disable, start, stop)?;
-        self.plan = Plan::new(schedule);
+        self.prepared.plan = Plan::new(schedule);
         Ok(())
     }
 }

@@ -11,6 +11,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Remarks/HotnessThresholdParser.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Target/TargetMachine.h"
 #include <csetjmp>
 
@@ -40,7 +41,19 @@ template <class T> Slice<T> reply(std::vector<T> Items) {
 bool fail(const Twine &Message);
 bool hasFailed();
 void warn(const Twine &Message);
-void handleDiagnostics(LLVMContext &Context);
+/// Reports an error of a parser, with its place, and fails.
+bool failToParse(const SMDiagnostic &Why);
+
+/// Turns what a context reports into diagnostics and failures.
+struct Listener final : DiagnosticHandler {
+  /// The passes whose remarks are wanted. Without it, LLVM's flags say.
+  const Regex *Remarks = nullptr;
+  bool handleDiagnostics(const DiagnosticInfo &Info) override;
+  bool isAnalysisRemarkEnabled(StringRef Pass) const override;
+  bool isMissedOptRemarkEnabled(StringRef Pass) const override;
+  bool isPassedOptRemarkEnabled(StringRef Pass) const override;
+  bool isAnyRemarkEnabled() const override;
+};
 
 /// Where a fatal error lands, and what a crash report names.
 struct Activity {
@@ -49,10 +62,12 @@ struct Activity {
   const Function *Subject;
 };
 extern thread_local Activity Current;
+/// How many fatal errors this thread has survived.
+extern thread_local unsigned FatalErrors;
 
 /// Runs `Body`, and turns LLVM's fatal errors into `false`. LLVM is built without exceptions, so
 /// this jumps over its frames, as its own CrashRecoveryContext does. What they were changing is
-/// then unusable: Rust never touches a session after a failure.
+/// then unusable: Rust runs nothing more in a session after a failure.
 template <class F> bool guarded(F Body) {
   jmp_buf Here;
   const Activity Outer = Current;
@@ -94,6 +109,7 @@ ToolFlags &toolFlags();
 /// Answers `getAnalysisIfAvailable`, and a module pass's `getAnalysis<A>(Function &)`. A pass can
 /// reach analyses only through this base class; none of its scheduling is used.
 struct AnalysisTable final : PMDataManager {
+  Module *Subject = nullptr;
   DenseMap<Pass *, std::vector<Pass *>> PerFunction;
   Pass *getAsPass() override { return nullptr; }
   std::tuple<Pass *, bool> getOnTheFlyPass(Pass *User, AnalysisID ID, Function &F) override;
@@ -107,26 +123,100 @@ struct Immutables final : PMTopLevelManager {
   PassManagerType getTopLevelPassManagerType() override { return PMT_ModulePassManager; }
 };
 
-/// One module on its way through one back end. It lasts until the process ends.
-struct Session {
-  LLVMContext Context;
-  std::unique_ptr<MIRParser> Mir;
+/// One line of a compiler's configuration. Most have the name and the values of a flag of `llc`.
+struct Setting {
+  Text Name, Value;
+};
+
+/// What is not set here follows LLVM's flags.
+class Settings {
+  StringMap<std::string> Values;
+
+public:
+  explicit Settings(Slice<Setting> All);
+  std::optional<StringRef> get(StringRef Name) const;
+  std::optional<bool> flag(StringRef Name) const;
+  std::string cpu() const;
+  std::string features() const;
+  /// Whether to do as `LLVMTargetMachineEmitToMemoryBuffer` does, where that is not what `llc` does.
+  bool likeCApi() const { return get("conventions") == "c-api"; }
+};
+
+struct Session;
+
+/// A target machine that compiles one module after another.
+struct Machine {
+  Settings Config;
   Triple TT;
-  /// The last is in use. Passes made for the earlier ones still point to them.
-  std::vector<std::unique_ptr<TargetMachine>> Machines;
-  std::unique_ptr<Module> M;
+  std::string Cpu, Features;
+  CodeGenFileType FileType;
+  bool Verifies;
+  std::optional<Regex> Remarks;
+  std::unique_ptr<TargetMachine> TM;
+  /// What passes change in `TM`, as it was before the first.
+  struct {
+    TargetOptions Options;
+    std::string Features;
+    CodeModel::Model Model;
+    CodeGenOptLevel Level;
+  } Fresh;
+  /// Whether passes have run since `TM` was made.
+  bool Used = false;
+  /// How the passes of the first module were made, in order.
+  std::vector<std::function<void(Session &)>> Recipe;
+
+  explicit Machine(Slice<Setting> All) : Config(All) {}
+  /// Leaves `TM` as if no module had been through it.
+  bool renew();
+};
+
+/// A module to compile: the caller's, or one that was read into a context of its own.
+struct Source {
+  std::unique_ptr<LLVMContext> OwnContext;
+  std::unique_ptr<MIRParser> Mir;
+  std::unique_ptr<Module> OwnModule;
+  Module *M = nullptr;
+};
+
+/// An output in memory. `raw_svector_ostream` has no buffer, which makes printing assembly slow.
+class Bytes final : public raw_pwrite_stream {
+  std::string Written;
+  void write_impl(const char *Data, size_t Size) override { Written.append(Data, Size); }
+  void pwrite_impl(const char *Data, size_t Size, uint64_t Offset) override {
+    flush();
+    Written.replace(Offset, Size, Data, Size);
+  }
+  uint64_t current_pos() const override { return Written.size(); }
+
+public:
+  ~Bytes() override { flush(); }
+  StringRef contents() { return flush(), Written; }
+};
+
+/// One module on its way through one back end.
+struct Session {
+  Machine &Home;
+  Source &Input;
+  const Triple &TT = Home.TT;
+  Module *M = Input.M;
   raw_null_ostream Nowhere;
-  std::unique_ptr<raw_fd_ostream> Code, Dwo, Remarks;
+  Bytes Code;
+  std::optional<Bytes> Dwo, Remarks;
   Immutables Shared;
   MachineModuleInfo *MMI = nullptr;
-  std::vector<std::unique_ptr<Pass>> Passes;
+  /// Owned, in the order in which they were made. `pl_close` frees them in the order that they need.
+  std::vector<Pass *> Passes;
   /// Loop and region passes take these as an argument. They stay empty.
   LPPassManager Loops;
   RGPassManager Regions;
+  /// What the context had before, and gets back.
+  std::unique_ptr<DiagnosticHandler> CallersHandler;
+  const unsigned EarlierFatalErrors = FatalErrors;
 
-  TargetMachine &machine() { return *Machines.back(); }
+  Session(Machine &Home, Source &Input) : Home(Home), Input(Input) {}
+  TargetMachine &machine() { return *Home.TM; }
+
+  /// Calls `Make`, which adds to `Passes`, now and again for each later module of this machine. Gives what it added.
+  ArrayRef<Pass *> make(std::function<void(Session &)> Make);
 };
-
-/// Replaces the session's target machine by one made from the flags as they are now.
-bool makeMachine(Session &S, unsigned Level);
 } // namespace bridge

@@ -1,14 +1,30 @@
-// LLVM's ways to fail (diagnostics, fatal errors and crashes), turned into messages.
+// LLVM's ways to speak (diagnostics, fatal errors and plain printing), turned into values.
 #include "bridge.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/Support/Signals.h"
-#include <csignal>
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/ValueHandle.h"
 #include <unistd.h>
 
 namespace bridge {
 thread_local Activity Current;
+thread_local unsigned FatalErrors;
 static thread_local std::string Failure;
+
+/// In the order of `Severity` in src/ffi.rs. `Printed` is text that LLVM meant for standard error.
+enum class Severity : uint8_t { Error, Warning, Remark, Note, Printed };
+
+/// A text is empty, and a number 0, where LLVM does not say.
+template <class String> struct Reported {
+  Severity Level;
+  String Message{}, Origin{}, Subject{}, File{};
+  unsigned Line = 0, Column = 0;
+};
+using Report = Reported<Text>;
+
+static thread_local std::vector<Reported<std::string>> Reports;
+/// Whether diagnostics go to standard error as they come, as in `llc`. It is fixed at set-up.
+static bool Echoes;
 
 Text reply(function_ref<void(raw_ostream &)> Write) {
   static thread_local std::string Kept;
@@ -26,96 +42,178 @@ bool fail(const Twine &Message) {
 
 bool hasFailed() { return !Failure.empty(); }
 
-void warn(const Twine &Message) { errs() << "warning: " << Message << '\n'; }
+void warn(const Twine &Message) {
+  if (Echoes)
+    errs() << "warning: " << Message << '\n';
+  else
+    Reports.push_back({Severity::Warning, Message.str()});
+}
+
+static void place(Reported<std::string> &Where, const SMDiagnostic &Why) {
+  Where.Message = Why.getMessage().str();
+  Where.File = Why.getFilename().str();
+  Where.Line = std::max(Why.getLineNo(), 0);
+  Where.Column = Where.Line ? Why.getColumnNo() + 1 : 0;
+}
+
+static std::string printed(const SMDiagnostic &Why) {
+  std::string Message;
+  raw_string_ostream Stream(Message);
+  Why.print(nullptr, Stream, /*ShowColors=*/false, /*ShowKindLabel=*/false);
+  return Message;
+}
+
+bool failToParse(const SMDiagnostic &Why) {
+  place(Reports.emplace_back(), Why);
+  return fail(printed(Why));
+}
+
+static std::string printed(const DiagnosticInfo &Info) {
+  if (auto *InAssembly = dyn_cast<DiagnosticInfoSrcMgr>(&Info))
+    return printed(InAssembly->getSMDiag());
+  std::string Message;
+  raw_string_ostream Stream(Message);
+  DiagnosticPrinterRawOStream Printer(Stream);
+  Info.print(Printer);
+  return Message;
+}
+
+static void keep(const DiagnosticInfo &Info, StringRef Message) {
+  static_assert(DS_Error == 0 && DS_Warning == 1 && DS_Remark == 2 && DS_Note == 3);
+  Reported<std::string> Kept{Severity(Info.getSeverity()), Message.str()};
+  if (auto *InAssembly = dyn_cast<DiagnosticInfoSrcMgr>(&Info))
+    place(Kept, InAssembly->getSMDiag());
+  if (auto *InMir = dyn_cast<DiagnosticInfoMIRParser>(&Info))
+    place(Kept, InMir->getDiagnostic());
+  if (auto *Located = dynamic_cast<const DiagnosticInfoWithLocationBase *>(&Info)) {
+    Message.consume_front(Located->getLocationStr() + ": ");
+    Kept.Message = Message.str();
+    Kept.Subject = Located->getFunction().getName().str();
+    if (Located->isLocationAvailable()) {
+      StringRef File;
+      Located->getLocation(File, Kept.Line, Kept.Column);
+      Kept.File = File.str();
+    }
+  }
+  if (auto *Remark = dyn_cast<DiagnosticInfoOptimizationBase>(&Info))
+    Kept.Origin = Remark->getPassName().str();
+  if (Kept.Subject.empty() && Current.Subject)
+    Kept.Subject = Current.Subject->getName().str();
+  Reports.push_back(std::move(Kept));
+}
+
+bool Listener::handleDiagnostics(const DiagnosticInfo &Info) {
+  if (auto *Remark = dyn_cast<DiagnosticInfoOptimizationBase>(&Info); Remark && !Remark->isEnabled())
+    return true;
+  const std::string Whole = printed(Info);
+  const StringRef Message = StringRef(Whole).rtrim();
+  if (Info.getSeverity() == DS_Error)
+    fail(Message);
+  else if (Echoes)
+    errs() << LLVMContext::getDiagnosticMessagePrefix(Info.getSeverity()) << ": " << Message << '\n';
+  if (!Echoes)
+    keep(Info, Message);
+  return true;
+}
+
+bool Listener::isAnalysisRemarkEnabled(StringRef Pass) const {
+  return Remarks ? Remarks->match(Pass) : DiagnosticHandler::isAnalysisRemarkEnabled(Pass);
+}
+
+bool Listener::isMissedOptRemarkEnabled(StringRef Pass) const {
+  return Remarks ? Remarks->match(Pass) : DiagnosticHandler::isMissedOptRemarkEnabled(Pass);
+}
+
+bool Listener::isPassedOptRemarkEnabled(StringRef Pass) const {
+  return Remarks ? Remarks->match(Pass) : DiagnosticHandler::isPassedOptRemarkEnabled(Pass);
+}
+
+bool Listener::isAnyRemarkEnabled() const { return Remarks || DiagnosticHandler::isAnyRemarkEnabled(); }
 
 namespace {
-struct Diagnostics final : DiagnosticHandler {
-  bool handleDiagnostics(const DiagnosticInfo &Info) override {
-    if (auto *Remark = dyn_cast<DiagnosticInfoOptimizationBase>(&Info); Remark && !Remark->isEnabled())
-      return true;
-    std::string Message;
-    raw_string_ostream Stream(Message);
-    if (auto *InAssembly = dyn_cast<DiagnosticInfoSrcMgr>(&Info)) {
-      InAssembly->getSMDiag().print(nullptr, Stream, /*ShowColors=*/false, /*ShowKindLabel=*/false);
-    } else {
-      DiagnosticPrinterRawOStream Printer(Stream);
-      Info.print(Printer);
+/// A value lists the handles that watch it, and some are in the frames that a jump abandons. Letting them all go
+/// first keeps the module safe to free.
+void dropHandles(Module &M) {
+  auto Drop = [](Value *V) {
+    if (V && V->hasValueHandle())
+      ValueHandleBase::ValueIsDeleted(V);
+  };
+  for (GlobalValue &Global : M.global_values())
+    Drop(&Global);
+  for (Function &F : M) {
+    for (Argument &A : F.args())
+      Drop(&A);
+    for (BasicBlock &Block : F)
+      Drop(&Block);
+    for (Instruction &I : instructions(F)) {
+      Drop(&I);
+      for_each(I.operand_values(), Drop);
     }
-    if (Info.getSeverity() == DS_Error)
-      fail(Message);
-    else
-      errs() << LLVMContext::getDiagnosticMessagePrefix(Info.getSeverity()) << ": " << StringRef(Message).rtrim()
-             << '\n';
-    return true;
   }
-};
+}
 
 void onFatalError(void *, const char *Reason, bool) {
+  // This is the program's own use of LLVM, which goes on to end the process as it does without a handler.
   if (!Current.Landing) {
-    errs() << "error: " << Reason << '\n';
-    _exit(1);
+    errs() << (Echoes ? "error: " : "LLVM ERROR: ") << Reason << '\n';
+    if (Echoes)
+      _exit(1);
+    return;
   }
   fail(Twine("fatal error in LLVM: ") + Reason);
+  ++FatalErrors;
+  // A command never frees its module.
+  if (Current.Running && !Echoes)
+    dropHandles(*static_cast<AnalysisTable &>(Current.Running->getResolver()->getPMDataManager()).Subject);
   _longjmp(*Current.Landing, 1);
 }
 
-[[noreturn]] void die(const char *What, int Status) {
-  errs() << "error: LLVM " << What;
-  if (Current.Running)
-    errs() << " in the pass '" << Current.Running->getPassName() << "'";
-  if (Current.Subject)
-    errs() << " on the function '" << Current.Subject->getName() << "'";
-  errs() << '\n';
-  _exit(Status);
-}
+/// LLVM prints straight to `errs()` in many places, such as its verifier and for an unknown processor, and has no
+/// hook for that. So this takes that object's place. Only what is printed during our own calls is diverted.
+class DivertedErrors final : public raw_fd_ostream {
+  void write_impl(const char *Data, size_t Size) override {
+    if (!Current.Landing) {
+      raw_fd_ostream Real(STDERR_FILENO, /*shouldClose=*/false, /*unbuffered=*/true);
+      Real.write(Data, Size);
+      return Real.clear_error();
+    }
+    if (Reports.empty() || Reports.back().Level != Severity::Printed)
+      Reports.push_back({Severity::Printed});
+    Reports.back().Message.append(Data, Size);
+  }
+  bool has_colors() const override { return !Current.Landing && raw_fd_ostream::has_colors(); }
 
-void onCrash(void *) {
-  if (Current.Landing)
-    die("crashed", 70);
-}
-
-void onNoMemory(void *, const char *, bool) { die("ran out of memory", 1); }
-
-/// LLVM's handlers also take the signals that ask a process to end. They would end it while output files are being
-/// put in place, or call that a crash, so those signals get back the handlers that they had.
-void catchCrashes() {
-  std::pair<int, struct sigaction> Requests[] = {{SIGHUP, {}},  {SIGINT, {}},  {SIGQUIT, {}},
-                                                 {SIGTERM, {}}, {SIGUSR2, {}}, {SIGXCPU, {}}};
-  for (auto &[Signal, Action] : Requests)
-    sigaction(Signal, nullptr, &Action);
-  sys::AddSignalHandler(onCrash, nullptr);
-  for (auto &[Signal, Action] : Requests)
-    sigaction(Signal, &Action, nullptr);
-  // A file that grows too large is then a failed write.
-  signal(SIGXFSZ, SIG_IGN);
-}
-
-/// The destructors of LLVM's streams call a reader that has gone, such as `head`, a fatal error.
-void settleStreams() {
-  // `-help-hidden` exits from inside the parser of flags.
-  Current = {};
-  outs().flush();
-  if (outs().error() == std::errc::broken_pipe)
-    outs().clear_error();
-  errs().clear_error();
-}
+public:
+  DivertedErrors() : raw_fd_ostream(STDERR_FILENO, /*shouldClose=*/false, /*unbuffered=*/true) {}
+};
+static_assert(sizeof(DivertedErrors) == sizeof(raw_fd_ostream));
 } // namespace
 
-void handleDiagnostics(LLVMContext &Context) { Context.setDiagnosticHandler(std::make_unique<Diagnostics>()); }
-
 extern "C" {
-void pl_catch_errors() {
+/// Once for the process.
+void pl_catch_errors(bool Echo) {
+  Echoes = Echo;
+  remove_fatal_error_handler();
   install_fatal_error_handler(onFatalError);
-  install_bad_alloc_error_handler(onNoMemory);
-  install_out_of_memory_new_handler();
-  catchCrashes();
-  // What is registered after the streams are made runs before they are destroyed.
-  outs(), errs();
-  atexit(settleStreams);
+  if (!Echo)
+    new (&errs()) DivertedErrors;
 }
 
 Text pl_take_error() {
   return reply([](raw_ostream &OS) { OS << StringRef(std::exchange(Failure, {})).rtrim(); });
+}
+
+size_t pl_count_reports() { return Reports.size(); }
+
+/// This thread's reports but the first `Earlier`, which belong to a compilation that has called this one.
+Slice<Report> pl_take_reports(size_t Earlier) {
+  static thread_local std::vector<Reported<std::string>> Taken;
+  Taken.assign(std::make_move_iterator(Reports.begin() + Earlier), std::make_move_iterator(Reports.end()));
+  Reports.resize(Earlier);
+  std::vector<Report> Views;
+  for (const auto &R : Taken)
+    Views.push_back({R.Level, text(R.Message), text(R.Origin), text(R.Subject), text(R.File), R.Line, R.Column});
+  return reply(std::move(Views));
 }
 }
 } // namespace bridge

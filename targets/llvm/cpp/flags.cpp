@@ -2,7 +2,6 @@
 #include "bridge.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/Support/StringSaver.h"
-#include "llvm/Support/TargetSelect.h"
 
 namespace bridge {
 ToolFlags &toolFlags() {

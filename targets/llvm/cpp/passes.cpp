@@ -41,7 +41,8 @@ struct Properties {
 
 namespace {
 struct Collector final : legacy::PassManagerBase {
-  std::vector<Pass *> Passes;
+  std::vector<Pass *> &Passes;
+  explicit Collector(Session &S) : Passes(S.Passes) {}
   void add(Pass *P) override { Passes.push_back(P); }
 };
 
@@ -70,16 +71,14 @@ Kind kindOf(Pass *P) {
   }
 }
 
-Pass *own(Session &S, Pass *P) {
-  S.Passes.emplace_back(P);
-  return P;
+/// Null if `Make` fails.
+Pass *makeOne(Session &S, std::function<Pass *(Session &)> Make) {
+  const ArrayRef<Pass *> Made = S.make([Make = std::move(Make)](Session &S) { S.Passes.push_back(Make(S)); });
+  return Made.empty() ? nullptr : Made[0];
 }
 
 Pass *create(Session &S, const PassInfo *Info) {
-  Pass *P = nullptr;
-  if (Info && Info->getNormalCtor())
-    guarded([&] { P = own(S, Info->createPass()); });
-  return P;
+  return Info && Info->getNormalCtor() ? makeOne(S, [Info](Session &) { return Info->createPass(); }) : nullptr;
 }
 
 Slice<AnalysisID> sliceOf(ArrayRef<AnalysisID> IDs) { return {IDs.data(), IDs.size()}; }
@@ -94,14 +93,19 @@ void addLibraryInfo(Session &S, Collector &List) {
                                          Options.MCOptions.ABIName, Options.VecLib));
 }
 
-void applyModuleSettings(Session &S) {
-  TargetMachine &TM = S.machine();
-  if (auto Model = S.M->getCodeModel(); Model && !codegen::getExplicitCodeModel())
-    TM.setCodeModel(*Model);
-  if (auto Threshold = codegen::getExplicitLargeDataThreshold())
-    TM.setLargeDataThreshold(*Threshold);
-  if (codegen::getFloatABIForCalls() != FloatABI::Default)
-    TM.Options.FloatABIType = codegen::getFloatABIForCalls();
+void collect(Session &S, bool Primary) {
+  Collector List(S);
+  if (!S.Home.Config.likeCApi())
+    addLibraryInfo(S, List);
+  auto *Wrapper = new MachineModuleInfoWrapperPass(&S.machine());
+  Wrapper->getMMI().getContext().setDiagnosticHandler(
+      [](const SMDiagnostic &Why, bool, const SourceMgr &, std::vector<const MDNode *> &) { fail(Why.getMessage()); });
+  raw_pwrite_stream &Code = Primary ? static_cast<raw_pwrite_stream &>(S.Code) : S.Nowhere;
+  if (S.machine().addPassesToEmitFile(List, Code, Primary && S.Dwo ? &*S.Dwo : nullptr, S.Home.FileType,
+                                      !S.Home.Verifies, Wrapper))
+    fail("LLVM cannot write this -filetype with these flags for '" + S.TT.str() + "'");
+  if (Primary)
+    S.MMI = &Wrapper->getMMI();
 }
 } // namespace
 
@@ -120,24 +124,8 @@ void pl_register_passes(bool Everything) {
 /// A fresh instance of each pass that the target would give `llc`. The target is the only factory
 /// for those whose constructors are private to it. Only a `Primary` batch prints to the output.
 Slice<Pass *> pl_collect(Session *S, bool Primary) {
-  Collector List;
-  guarded([&] {
-    applyModuleSettings(*S);
-    addLibraryInfo(*S, List);
-    auto *Wrapper = new MachineModuleInfoWrapperPass(&S->machine());
-    Wrapper->getMMI().getContext().setDiagnosticHandler(
-        [](const SMDiagnostic &Why, bool, const SourceMgr &, std::vector<const MDNode *> &) { fail(Why.getMessage()); });
-    const bool Prints = Primary && S->Code;
-    raw_pwrite_stream &Code = Prints ? static_cast<raw_pwrite_stream &>(*S->Code) : S->Nowhere;
-    if (S->machine().addPassesToEmitFile(List, Code, Prints ? S->Dwo.get() : nullptr, codegen::getFileType(),
-                                         toolFlags().NoVerify, Wrapper))
-      fail("LLVM cannot write this -filetype with these flags for '" + S->TT.str() + "'");
-    if (Primary)
-      S->MMI = &Wrapper->getMMI();
-  });
-  for (Pass *P : List.Passes)
-    own(*S, P);
-  return reply(std::move(List.Passes));
+  const ArrayRef<Pass *> Made = S->make([Primary](Session &S) { collect(S, Primary); });
+  return {Made.data(), Made.size()};
 }
 
 /// Null if the registry cannot make it.
@@ -147,14 +135,18 @@ Pass *pl_create_by_id(Session *S, AnalysisID ID) { return create(*S, PassRegistr
 Pass *pl_create(Session *S, Text NameText, bool Switch) {
   const StringRef Name = ref(NameText);
   const CodeGenOptLevel Level = S->machine().getOptLevel();
-  Pass *P = Name == "virtregrewriter"      ? createVirtRegRewriter(Switch)
-            : Name == "regallocfast"       ? createFastRegisterAllocator(nullptr, Switch)
-            : Name == "machine-cp"         ? createMachineCopyPropagationPass(Switch)
-            : Name == "instruction-select" ? new InstructionSelect(Level)
-            : Name == "irtranslator"       ? new IRTranslator(Level)
-            : Name == "machineverifier"    ? createMachineVerifierPass("")
-                                           : nullptr;
-  return P ? own(*S, P) : create(*S, PassRegistry::getPassRegistry()->getPassInfo(Name));
+  const std::pair<StringRef, std::function<Pass *(Session &)>> Constructors[] = {
+      {"virtregrewriter", [=](Session &) { return createVirtRegRewriter(Switch); }},
+      {"regallocfast", [=](Session &) { return createFastRegisterAllocator(nullptr, Switch); }},
+      {"machine-cp", [=](Session &) { return createMachineCopyPropagationPass(Switch); }},
+      {"instruction-select", [=](Session &) { return new InstructionSelect(Level); }},
+      {"irtranslator", [=](Session &) { return new IRTranslator(Level); }},
+      {"machineverifier", [](Session &) { return createMachineVerifierPass(""); }},
+  };
+  for (auto &[Known, Construct] : Constructors)
+    if (Known == Name)
+      return makeOne(*S, Construct);
+  return create(*S, PassRegistry::getPassRegistry()->getPassInfo(Name));
 }
 
 bool pl_is_registered(Text Name) { return PassRegistry::getPassRegistry()->getPassInfo(ref(Name)) != nullptr; }

@@ -37,19 +37,34 @@ template <class F> static int attempt(Pass *P, Function *Subject, F Body) {
   return Succeeded ? Changed : -1;
 }
 
+/// Two passes by their places in `Session::Passes`, and what joins them.
+struct Wire {
+  enum : uint8_t {
+    /// `User` can look up analyses. This comes first for each pass.
+    Adopt,
+    /// `User`'s `getAnalysis` finds `Analysis`.
+    Bind,
+    /// `Analysis` runs, after those bound earlier, when the module pass `User` asks about a function.
+    BindPerFunction,
+    /// The immutable pass `User` is available for the rest of the session.
+    Install,
+  } Joint;
+  uint32_t User, Analysis;
+};
+
 extern "C" {
-/// Lets the pass look up analyses.
-void pl_adopt(Session *S, Pass *P) { P->setResolver(new AnalysisResolver(S->Shared.Table)); }
-
-/// Makes an adopted and bound immutable pass available for the rest of the session.
-void pl_install(Session *S, Pass *P) { S->Shared.addImmutablePass(P->getAsImmutablePass()); }
-
-/// `User`'s `getAnalysis` will find `Analysis`.
-void pl_bind(Pass *User, Pass *Analysis) { User->getResolver()->addAnalysisImplsPair(Analysis->getPassID(), Analysis); }
-
-/// `Analysis` will run, after those bound earlier, when the module pass asks about a function.
-void pl_bind_per_function(Session *S, Pass *User, Pass *Analysis) {
-  S->Shared.Table.PerFunction[User].push_back(Analysis);
+bool pl_wire(Session *S, Slice<Wire> Wires) {
+  return guarded([&] {
+    for (const Wire &W : ArrayRef(Wires.Data, Wires.Size)) {
+      Pass *User = S->Passes[W.User], *Analysis = S->Passes[W.Analysis];
+      switch (W.Joint) {
+      case Wire::Adopt: User->setResolver(new AnalysisResolver(S->Shared.Table)); break;
+      case Wire::Bind: User->getResolver()->addAnalysisImplsPair(Analysis->getPassID(), Analysis); break;
+      case Wire::BindPerFunction: S->Shared.Table.PerFunction[User].push_back(Analysis); break;
+      case Wire::Install: S->Shared.addImmutablePass(User->getAsImmutablePass()); break;
+      }
+    }
+  });
 }
 
 /// Whether `getAnalysisIfAvailable` finds the pass.

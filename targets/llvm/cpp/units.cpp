@@ -24,7 +24,7 @@ WalkAnalyses pl_walk_analyses() {
   return {&CallGraphWrapperPass::ID, &LoopInfoWrapperPass::ID, &DominatorTreeWrapperPass::ID, &RegionInfoPass::ID};
 }
 
-Module *pl_module(Session *S) { return S->M.get(); }
+Module *pl_module(Session *S) { return S->M; }
 
 /// What `Caller` calls directly or, for null, what can be called from outside the module.
 Slice<Function *> pl_callees(Pass *Graph, Function *Caller) {

@@ -1,24 +1,34 @@
 //! Why LLVM, or a pipeline over it, failed.
 
+use crate::diagnostic::Diagnostic;
 use pipeline_runtime::ScheduleError;
 use std::fmt;
 
 /// A failure, with a message that names its cause. Passes written in Rust fail with it too.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(String);
+pub struct Error(Box<(String, Vec<Diagnostic>)>);
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     /// A failure with this message.
     pub fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+        Self::with_diagnostics(message.into(), Vec::new())
+    }
+
+    pub(crate) fn with_diagnostics(message: String, diagnostics: Vec<Diagnostic>) -> Self {
+        Self(Box::new((message, diagnostics)))
+    }
+
+    /// All that LLVM had reported when the work stopped, its errors included.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0.1
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.0.0)
     }
 }
 
@@ -26,6 +36,6 @@ impl std::error::Error for Error {}
 
 impl From<ScheduleError> for Error {
     fn from(error: ScheduleError) -> Self {
-        Self(error.to_string())
+        Self::new(error.to_string())
     }
 }

@@ -1,8 +1,8 @@
 //! The functions of the C++ layer (see `cpp/`) and of LLVM's C API that this crate calls.
 //!
 //! They are declared `safe` because their pointer arguments are handles, which only LLVM can make. The rest of the
-//! crate keeps two rules: a session and its passes are never freed, and a handle to IR is not used after a pass
-//! that could delete that IR has run.
+//! crate keeps three rules. Only `machine.rs` frees anything. A session's passes are not used after it is closed. A
+//! handle to IR is not used after a pass that could delete that IR has run.
 #![allow(unsafe_code, reason = "this is the border to LLVM")]
 
 use crate::error::{Error, Result};
@@ -19,6 +19,8 @@ macro_rules! handles {
     )*};
 }
 handles!(
+    Machine,
+    Source,
     Session,
     Pass,
     PassId,
@@ -43,6 +45,13 @@ macro_rules! addresses {
 }
 addresses!(PassId, Module, Function, Block, Instruction, MachineFunction);
 
+// SAFETY: a target machine has no tie to a thread, and its one owner lends it to one session at a time.
+unsafe impl Send for Machine {}
+// SAFETY: it is the address of a static, and is only compared.
+unsafe impl Send for PassId {}
+// SAFETY: a pass leaves its thread only in an idle plan, which replaces it before it is used again.
+unsafe impl Send for Pass {}
+
 /// A list that C++ reads during one call.
 #[repr(C)]
 pub struct Slice<'a, T>(*const T, usize, PhantomData<&'a [T]>);
@@ -62,6 +71,7 @@ impl<'a> From<&'a str> for Text<'a> {
 
 /// A list in C++'s memory. It must be taken at once, because the next call may overwrite it.
 #[repr(C)]
+#[derive(Clone, Copy)]
 #[must_use]
 pub struct Reply<T>(*const T, usize);
 
@@ -133,7 +143,7 @@ pub enum Kind {
 #[derive(Clone, Copy)]
 pub struct Opcode(NonZero<c_uint>);
 
-/// A file that LLVM writes.
+/// An output of LLVM's.
 #[repr(u8)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Product {
@@ -150,6 +160,55 @@ pub enum FileType {
     Assembly,
     Object,
     Null,
+}
+
+#[repr(C)]
+pub struct Setting<'a> {
+    pub name: Text<'a>,
+    pub value: Text<'a>,
+}
+
+#[repr(u8)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code, reason = "only C++ makes them")]
+pub enum Severity {
+    Error,
+    Warning,
+    Remark,
+    Note,
+    /// Text that LLVM meant for standard error.
+    Printed,
+}
+
+/// A text is empty, and a number 0, where LLVM does not say.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Report {
+    pub severity: Severity,
+    pub message: Reply<u8>,
+    pub pass: Reply<u8>,
+    pub function: Reply<u8>,
+    pub file: Reply<u8>,
+    pub line: c_uint,
+    pub column: c_uint,
+}
+
+/// What joins a pass to the session, or to an analysis. `cpp/run.cpp` explains each.
+#[repr(u8)]
+#[derive(Clone, Copy)]
+pub enum Joint {
+    Adopt,
+    Bind,
+    BindPerFunction,
+    Install,
+}
+
+/// The passes are given by their places in the session's list.
+#[repr(C)]
+pub struct Wire {
+    pub joint: Joint,
+    pub user: u32,
+    pub analysis: u32,
 }
 
 #[repr(C)]
@@ -192,8 +251,15 @@ pub struct WalkAnalyses {
 // SAFETY: each signature is that of the function with this name in `cpp/`; the module's comment has the rest.
 unsafe extern "C" {
     // errors.cpp
-    pub safe fn pl_catch_errors();
+    pub safe fn pl_catch_errors(echo: bool);
     safe fn pl_take_error() -> Reply<u8>;
+    pub safe fn pl_count_reports() -> usize;
+    pub safe fn pl_take_reports(earlier: usize) -> Reply<Report>;
+
+    // process.cpp
+    pub safe fn pl_report_crashes();
+    pub safe fn pl_own_streams();
+    pub safe fn pl_flush_streams();
 
     // flags.cpp
     pub safe fn pl_flag_arity(name: Text) -> c_int;
@@ -202,19 +268,42 @@ unsafe extern "C" {
     pub safe fn pl_split_words(contents: Text) -> Reply<u8>;
     pub safe fn pl_file_type() -> FileType;
 
+    // machine.cpp
+    pub safe fn pl_normal_triple(written: Text) -> Reply<u8>;
+    pub safe fn pl_new_machine(settings: Slice<Setting>) -> Option<Machine>;
+    pub safe fn pl_free_machine(machine: Machine);
+    pub safe fn pl_data_layout(machine: Machine) -> Reply<u8>;
+    pub safe fn pl_warn_of_idle_flags(machine: Machine);
+
+    // source.cpp
+    pub safe fn pl_parse(
+        contents: Text,
+        name: Text,
+        layout: Text,
+        settings: Slice<Setting>,
+    ) -> Option<Source>;
+    pub safe fn pl_peek_triple(contents: Text) -> Reply<u8>;
+    pub safe fn pl_borrow(module: Module) -> Source;
+    pub safe fn pl_free_source(source: Source);
+    pub safe fn pl_is_mir(source: Source) -> bool;
+    pub safe fn pl_module_flags(source: Source) -> Reply<u8>;
+
     // target.cpp
-    pub safe fn pl_remake_machine(session: Session, level: c_uint) -> Status;
     pub safe fn pl_triple(session: Session) -> Reply<u8>;
     pub safe fn pl_architecture(session: Session) -> Reply<u8>;
     pub safe fn pl_facts(session: Session) -> Reply<u8>;
 
     // session.cpp
-    pub safe fn pl_open(path: Text, level: c_uint) -> Option<Session>;
-    pub safe fn pl_set_output(session: Session, product: Product, descriptor: c_int, name: Text) -> Status;
+    pub safe fn pl_open(machine: Machine, source: Source) -> Session;
+    pub safe fn pl_close(session: Session);
+    pub safe fn pl_want_output(session: Session, product: Product, name: Text) -> Status;
+    pub safe fn pl_output(session: Session, product: Product) -> Reply<u8>;
+    pub safe fn pl_forget_recipe(session: Session);
+    pub safe fn pl_make_again(session: Session) -> Status;
+    pub safe fn pl_passes(session: Session) -> Reply<Pass>;
     pub safe fn pl_prepare(session: Session) -> Status;
     pub safe fn pl_expect_no_printer(session: Session);
-    pub safe fn pl_input_is_mir(session: Session) -> bool;
-    pub safe fn pl_flush(session: Session) -> Status;
+    pub safe fn pl_flush(session: Session, printer: Option<Pass>) -> Status;
     pub safe fn pl_print_mir(session: Session, functions: Slice<Function>) -> Reply<u8>;
 
     // passes.cpp
@@ -231,10 +320,7 @@ unsafe extern "C" {
     pub safe fn pl_missing_properties(session: Session, function: Function, wanted: u32) -> u32;
 
     // run.cpp
-    pub safe fn pl_adopt(session: Session, pass: Pass);
-    pub safe fn pl_install(session: Session, immutable: Pass);
-    pub safe fn pl_bind(user: Pass, analysis: Pass);
-    pub safe fn pl_bind_per_function(session: Session, user: Pass, analysis: Pass);
+    pub safe fn pl_wire(session: Session, wires: Slice<Wire>) -> Status;
     pub safe fn pl_set_available(session: Session, pass: Pass, available: bool);
     pub safe fn pl_release(pass: Pass);
     pub safe fn pl_initialize(session: Session, pass: Pass) -> Outcome;
@@ -300,6 +386,13 @@ unsafe extern "C" {
 }
 
 impl Module {
+    /// # Safety
+    ///
+    /// It must be an `LLVMModuleRef`.
+    pub unsafe fn from_address(address: *mut c_void) -> Self {
+        Self(NonNull::new(address).expect("the module is null"))
+    }
+
     /// The functions that have a body.
     pub fn definitions(self) -> impl Iterator<Item = Function> {
         std::iter::successors(LLVMGetFirstFunction(self), |&function| LLVMGetNextFunction(function))

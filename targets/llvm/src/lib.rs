@@ -18,22 +18,37 @@
 
 mod analyses;
 mod backend;
+mod codegen;
+mod compiler;
+mod config;
+mod diagnostic;
 mod draft;
 mod driver;
 mod error;
 mod factory;
 mod ffi;
+mod input;
 mod ir;
+mod machine;
 mod object;
+mod options;
 mod pass;
+mod reports;
 mod session;
+mod setup;
 
 pub use backend::{Backend, Backends};
+pub use compiler::{Compiler, Output};
+pub use config::{CodeModel, Config, Conventions, Emit, Relocation};
+pub use diagnostic::{Diagnostic, Location, Severity};
 pub use driver::Llc;
 pub use error::Error;
+pub use input::Input;
 pub use ir::{Block, Cgscc, Function, Instruction, Loop, MachineFunction, MachineInstr, Module, Region};
 pub use pass::LlvmPass;
+pub use pipeline_runtime::OptLevel;
 pub use session::{Llvm, Session};
+pub use setup::Setup;
 
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/all.rs"));

@@ -1,13 +1,15 @@
 //! One module on its way through one back end.
 
-use crate::analyses::{self, Engine};
+use crate::analyses::{self, Engine, Plan};
 use crate::error::{Error, Result};
 use crate::factory::{Batch, Factory, Made};
-use crate::ffi;
+use crate::ffi::{self, Product};
+use crate::machine::{Machine, Mounted};
 use crate::object::PassObject;
-use pipeline_runtime::{Instance, Ir, Schedule};
+use pipeline_runtime::{Instance, Ir, RunError, Schedule};
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 /// LLVM's IR and machine code, as the runtime knows them: the [`Ir`] of each level. It has no values.
 #[derive(Debug)]
@@ -18,20 +20,40 @@ impl Ir for Llvm {
     type Error = Error;
 }
 
-/// The environment of LLVM's passes. [`Llc`](crate::Llc) makes it.
+/// The environment of LLVM's passes. It lasts for one module.
 pub struct Session {
     pub(crate) raw: ffi::Session,
     /// Whether `--check-passes` is given.
     pub(crate) checks_passes: bool,
-    schedule: OnceCell<Schedule>,
-    factory: RefCell<Factory>,
-    immutables: Vec<PassObject>,
-    made: RefCell<HashMap<usize, Made>>,
+    mounted: Mounted,
+    /// As they were before any pass.
+    module_flags: Vec<u8>,
+    schedule: Arc<Schedule>,
+    /// Until the engine starts.
+    passes: RefCell<Option<Passes>>,
     engine: OnceCell<Result<RefCell<Engine>>>,
-    prints_code: Cell<bool>,
     has_machine_code: Cell<bool>,
     /// The functions in the order of the last walk, unless a module pass has run since.
     visited: RefCell<Vec<ffi::Function>>,
+}
+
+enum Passes {
+    /// For a machine's first module, each step asks for its pass.
+    Asked { factory: Factory, immutables: Vec<PassObject>, made: HashMap<usize, Made> },
+    /// For later ones, all are made at once in the same way, and fit the same plan.
+    Repeated(Plan),
+}
+
+impl Passes {
+    fn ask(raw: ffi::Session, stock: &Schedule) -> Result<Self> {
+        ffi::pl_forget_recipe(raw);
+        let batch = Batch::collect(raw, true)?;
+        if let Some(difference) = batch.difference(stock) {
+            return Err(Error::new(format!("this module changes the target's passes: {difference}")));
+        }
+        let factory = Factory::new(raw, stock, batch.passes);
+        Ok(Self::Asked { factory, immutables: batch.immutables, made: HashMap::new() })
+    }
 }
 
 impl Session {
@@ -40,63 +62,66 @@ impl Session {
         ffi::pl_triple(self.raw).text()
     }
 
-    /// The passes of `batch` must be those of `stock`.
+    /// `plan` is the one that this machine made for `schedule`, if it has run before.
     pub(crate) fn new(
-        raw: ffi::Session,
+        mounted: Mounted,
+        module_flags: Vec<u8>,
         stock: &Schedule,
-        batch: Batch,
+        plan: Option<Plan>,
+        schedule: &Arc<Schedule>,
         checks_passes: bool,
     ) -> Result<Self> {
+        let raw = mounted.raw();
+        let passes = match plan {
+            Some(plan) => ffi::pl_make_again(raw).check().map(|()| Passes::Repeated(plan))?,
+            None => Passes::ask(raw, stock)?,
+        };
         ffi::pl_prepare(raw).check()?;
         Ok(Self {
             raw,
             checks_passes,
-            schedule: OnceCell::new(),
-            factory: RefCell::new(Factory::new(raw, stock, batch.passes)),
-            immutables: batch.immutables,
-            made: RefCell::default(),
+            has_machine_code: Cell::new(mounted.source.is_mir()),
+            mounted,
+            module_flags,
+            schedule: Arc::clone(schedule),
+            passes: RefCell::new(Some(passes)),
             engine: OnceCell::new(),
-            prints_code: Cell::new(false),
-            has_machine_code: Cell::new(ffi::pl_input_is_mir(raw)),
             visited: RefCell::default(),
         })
     }
 
-    /// Says what is about to run.
-    pub(crate) fn expect(&self, schedule: &Schedule) {
-        self.schedule.get_or_init(|| schedule.clone());
-    }
-
-    fn schedule(&self) -> Result<&Schedule> {
-        self.schedule.get().ok_or_else(|| Error::new("no pipeline is running"))
-    }
-
     /// Makes LLVM's pass for a step.
     pub(crate) fn make(&self, schedule: &Schedule, step: &Instance<'_>) -> Result<()> {
-        if !schedule.has_same_definition(self.schedule()?) || self.engine.get().is_some() {
-            return Err(Error::new("LLVM's passes run only in the pipeline that `Llc` was given"));
+        match self.passes.borrow_mut().as_mut().filter(|_| schedule.has_same_definition(&self.schedule)) {
+            Some(Passes::Asked { factory, made, .. }) => _ = made.insert(step.id(), factory.make(step)?),
+            Some(Passes::Repeated(_)) => {}
+            None => {
+                return Err(Error::new("LLVM's passes run only in the pipeline that the compiler was given"));
+            }
         }
-        let made = self.factory.borrow_mut().make(step)?;
-        self.prints_code.set(self.prints_code.get() || made.pass.is_printer);
-        self.made.borrow_mut().insert(step.id(), made);
         Ok(())
     }
 
     /// The first call, which comes after all passes are made, plans their analyses and starts them.
     pub(crate) fn engine(&self) -> Result<RefMut<'_, Engine>> {
         let engine = self.engine.get_or_init(|| {
-            if !self.prints_code() {
-                ffi::pl_expect_no_printer(self.raw);
-            }
-            let plan = analyses::plan(self.raw, self.schedule()?, self.immutables.clone(), self.made.take())?;
+            let plan = match self.passes.take().expect("only this takes them, once") {
+                Passes::Asked { immutables, made, .. } => {
+                    analyses::plan(self.raw, &self.schedule, immutables, made)?
+                }
+                Passes::Repeated(plan) => plan,
+            };
             Engine::start(self.raw, plan).map(RefCell::new)
         });
         engine.as_ref().map(RefCell::borrow_mut).map_err(Error::clone)
     }
 
-    /// Why the passes could not start. The runtime would blame that on whichever pass asked first.
-    pub(crate) fn start_failure(&self) -> Option<Error> {
-        self.engine.get()?.as_ref().err().cloned()
+    /// If the passes could not start, the runtime blames that on whichever asked first.
+    pub(crate) fn explain(&self, error: &RunError<Error>) -> Error {
+        match self.engine.get() {
+            Some(Err(cause)) => cause.clone(),
+            _ => Error::new(error.to_string()),
+        }
     }
 
     /// Frees the analyses of a unit that has ended, or that Rust code has changed.
@@ -107,8 +132,8 @@ impl Session {
     }
 
     /// Whether the pipeline reaches an assembly printer, which a stop point can prevent.
-    pub(crate) fn prints_code(&self) -> bool {
-        self.prints_code.get()
+    pub(crate) fn prints_code(&self) -> Result<bool> {
+        Ok(self.engine()?.printer().is_some())
     }
 
     pub(crate) fn note_machine_code(&self) {
@@ -140,7 +165,19 @@ impl Session {
 
     /// Lets the passes write their last bytes.
     pub(crate) fn finish(&self) -> Result<()> {
-        self.engine()?.finish()?;
-        ffi::pl_flush(self.raw).check()
+        let engine = self.engine()?;
+        engine.finish()?;
+        ffi::pl_flush(self.raw, engine.printer()).check()
+    }
+
+    /// Whole once the session has finished.
+    pub(crate) fn output(&self, product: Product) -> Vec<u8> {
+        ffi::pl_output(self.raw, product).take()
+    }
+
+    /// Frees the passes and the module, and gives what another module can use.
+    pub(crate) fn take_apart(self) -> Option<(Machine, Vec<u8>, Plan)> {
+        let plan = self.engine.into_inner()?.ok()?.into_inner().into_plan();
+        Some((self.mounted.into_machine(), self.module_flags, plan))
     }
 }

@@ -47,7 +47,11 @@ fn a_hidden_back_end_comes_back() {
         run(command, arguments)
     };
     let made = |output: Output| {
-        assert!(output.status.success() && output.stderr.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success() && output.stderr.is_empty(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         output.stdout
     };
     fs::write(folder.path().join("in.c"), include_str!("inputs/plain.c")).unwrap();
@@ -61,7 +65,10 @@ fn a_hidden_back_end_comes_back() {
     let theirs = |flags: &str| made(run(Command::new("llc-22"), flags));
     for flags in ["-O0", "-O1 -filetype=obj", "-O2", "-O3 -filetype=obj"] {
         let flags = format!("in.bc -o - {flags}");
-        assert!(made(fork("hidden", &format!("{flags} --backend mine.pipeline:sparc"))) == theirs(&flags), "{flags}");
+        assert!(
+            made(fork("hidden", &format!("{flags} --backend mine.pipeline:sparc"))) == theirs(&flags),
+            "{flags}"
+        );
     }
     assert!(made(fork("compiled-in", "in.bc -o -")) == theirs("in.bc -o -"));
 

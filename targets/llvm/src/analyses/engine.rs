@@ -31,8 +31,12 @@ struct Held {
 }
 
 impl Engine {
-    /// Calls every pass's `doInitialization`.
-    pub fn start(session: ffi::Session, plan: Plan) -> Result<Self> {
+    /// Calls every pass's `doInitialization`. The session's passes must have been made as the plan's were.
+    pub fn start(session: ffi::Session, mut plan: Plan) -> Result<Self> {
+        plan.attach(session)?;
+        if plan.printer.is_none() {
+            ffi::pl_expect_no_printer(session);
+        }
         let engine = Self { session, plan, held: Vec::new() };
         for pass in engine.plan.immutables.iter().chain(engine.outside_call_graphs()) {
             named(pass, "start", ffi::pl_initialize(session, pass.raw))?;
@@ -48,16 +52,25 @@ impl Engine {
         Ok(())
     }
 
+    pub fn into_plan(self) -> Plan {
+        self.plan
+    }
+
+    /// The assembly printer, unless a stop point comes before it.
+    pub fn printer(&self) -> Option<ffi::Pass> {
+        self.plan.printer.map(|node| self.plan.pass(node).raw)
+    }
+
     fn outside_call_graphs(&self) -> impl DoubleEndedIterator<Item = &PassObject> {
         self.plan.nodes.iter().filter(|node| !node.in_call_graph).filter_map(|node| node.pass.as_ref())
     }
 
     pub fn step(&self, id: usize) -> Option<Step> {
-        self.plan.steps.get(&id).copied()
+        self.plan.steps.get(id).copied()
     }
 
     pub fn walk(&self, first_pass: usize, kind: Kind) -> Option<NodeId> {
-        self.plan.walks.get(&(first_pass, kind)).copied()
+        self.plan.walks.iter().rfind(|walk| (walk.0, walk.1) == (first_pass, kind)).map(|walk| walk.2)
     }
 
     /// Tells whether the step, or a transformation that it requires, changed the IR.

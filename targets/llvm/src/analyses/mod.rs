@@ -4,6 +4,9 @@
 //! must live exactly as long as it does there. [`planner`] works that out from the schedule, before anything runs.
 //! [`engine`] follows the plan, and computes on demand whatever a run that strays from it (a `repeat`, a bisection, a
 //! change made in Rust) turns out to lack. Neither decides which of the pipeline's passes runs next.
+//!
+//! A plan serves any number of modules. Each gets new pass objects, made in the same order, and a pass's *slot* is its
+//! place in that order.
 
 mod engine;
 mod planner;
@@ -11,9 +14,9 @@ mod planner;
 pub use engine::{Engine, Place, named};
 pub use planner::plan;
 
-use crate::ffi::Kind;
+use crate::error::Result;
+use crate::ffi::{self, Kind};
 use crate::object::{PassObject, Usage};
-use std::collections::HashMap;
 
 /// An index into [`Plan::nodes`].
 pub type NodeId = usize;
@@ -22,10 +25,14 @@ pub type NodeId = usize;
 pub struct Plan {
     nodes: Vec<Node>,
     immutables: Vec<PassObject>,
+    /// The slots of the nodes' passes, and then those of the immutable ones.
+    slots: Vec<u32>,
+    wires: Vec<ffi::Wire>,
+    printer: Option<NodeId>,
     /// What each step of the schedule runs, by its id.
-    steps: HashMap<usize, Step>,
-    /// Each walk, by the id of its first pass and its level.
-    walks: HashMap<(usize, Kind), NodeId>,
+    steps: Vec<Step>,
+    /// Each walk, with the id of its first pass and its level.
+    walks: Vec<(usize, Kind, NodeId)>,
 }
 
 /// A pass, and the verifiers around it. A step for an analysis that is at hand already has none.
@@ -63,6 +70,18 @@ struct Node {
 }
 
 impl Plan {
+    fn passes_mut(&mut self) -> impl Iterator<Item = &mut PassObject> {
+        self.nodes.iter_mut().filter_map(|node| node.pass.as_mut()).chain(&mut self.immutables)
+    }
+
+    /// Makes it speak of this session's pass objects, and joins those to each other.
+    fn attach(&mut self, session: ffi::Session) -> Result<()> {
+        let (made, slots) = (ffi::pl_passes(session).take(), std::mem::take(&mut self.slots));
+        self.passes_mut().zip(&slots).for_each(|(pass, &slot)| pass.raw = made[slot as usize]);
+        self.slots = slots;
+        ffi::pl_wire(session, self.wires.as_slice().into()).check()
+    }
+
     fn pass(&self, node: NodeId) -> &PassObject {
         self.nodes[node].pass.as_ref().expect("only a walk has no pass, and nothing reads a walk")
     }

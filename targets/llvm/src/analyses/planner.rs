@@ -3,7 +3,7 @@
 use super::{Node, NodeId, Plan, Step};
 use crate::error::{Error, Result};
 use crate::factory::Made;
-use crate::ffi::{self, Kind, PassId, WalkAnalyses};
+use crate::ffi::{self, Joint, Kind, PassId, WalkAnalyses};
 use crate::object::{PassObject, Usage};
 use pipeline_runtime::Schedule;
 use pipeline_runtime::describe::{self, Block};
@@ -28,14 +28,20 @@ pub fn plan(
         available: Vec::new(),
         last_user: Vec::new(),
         last_used_by: Vec::new(),
+        wires: Vec::new(),
         clock: 0,
     };
     immutables.into_iter().try_for_each(|pass| planner.install(pass))?;
     planner.block(schedule.steps())?;
-    let Planner { mut plan, last_user, .. } = planner;
+    let Planner { mut plan, last_user, wires, .. } = planner;
     for (node, user) in last_user.into_iter().enumerate() {
         plan.nodes[node].until = plan.nodes[user].position;
     }
+    let slots: HashMap<ffi::Pass, u32> = ffi::pl_passes(session).take().into_iter().zip(0..).collect();
+    plan.slots = plan.passes_mut().map(|pass| slots[&pass.raw]).collect();
+    let wire = |(joint, user, analysis)| ffi::Wire { joint, user: slots[&user], analysis: slots[&analysis] };
+    plan.wires = wires.into_iter().map(wire).collect();
+    plan.printer = plan.nodes.iter().position(|node| node.pass.as_ref().is_some_and(|pass| pass.is_printer));
     Ok(plan)
 }
 
@@ -51,6 +57,7 @@ struct Planner {
     last_user: Vec<NodeId>,
     /// The inverse of `last_user`, with stale entries.
     last_used_by: Vec<Vec<NodeId>>,
+    wires: Vec<(Joint, ffi::Pass, ffi::Pass)>,
     clock: usize,
 }
 
@@ -88,13 +95,14 @@ impl Planner {
                 _ => {}
             }
         }
-        self.plan.steps.insert(id, step);
+        self.plan.steps.resize(self.plan.steps.len().max(id + 1), Step::default());
+        self.plan.steps[id] = step;
         Ok(())
     }
 
     fn walk(&mut self, block: Block<'_>, kind: Kind) -> Result<()> {
         let walk = self.new_node(Node { depth: self.depth(), first: self.clock + 1, ..Node::default() });
-        self.plan.walks.extend(block.first_pass().map(|first| ((first.id(), kind), walk)));
+        self.plan.walks.extend(block.first_pass().map(|first| (first.id(), kind, walk)));
         self.open.push((walk, kind));
         self.block(block.steps())?;
         let sources: &[PassId] = match kind {
@@ -120,7 +128,7 @@ impl Planner {
         if pass.is_analysis && self.immutable(pass.id).is_some() {
             return Ok(());
         }
-        ffi::pl_adopt(self.session, pass.raw);
+        self.wires.push((Joint::Adopt, pass.raw, pass.raw));
         for id in pass.usage().required {
             if self.immutable(id).is_none() {
                 let required = self.create(id)?;
@@ -129,9 +137,9 @@ impl Planner {
                     self.install(required)?;
                 }
             }
-            self.immutable(id).into_iter().for_each(|required| ffi::pl_bind(pass.raw, required));
+            self.wires.extend(self.immutable(id).map(|required| (Joint::Bind, pass.raw, required)));
         }
-        ffi::pl_install(self.session, pass.raw);
+        self.wires.push((Joint::Install, pass.raw, pass.raw));
         self.plan.immutables.push(pass);
         Ok(())
     }
@@ -140,15 +148,15 @@ impl Planner {
     fn add(&mut self, pass: PassObject) -> Result<NodeId> {
         let (usage, first) = (pass.usage(), self.clock + 1);
         let (before, inner) = self.satisfy(&pass, &usage)?;
-        ffi::pl_adopt(self.session, pass.raw);
+        self.wires.push((Joint::Adopt, pass.raw, pass.raw));
         let per_function = self.add_per_function(&pass, inner)?;
         let mut needs = Vec::new();
         for &id in &usage.required {
             if let Some(result) = self.find(id) {
-                ffi::pl_bind(pass.raw, self.plan.pass(result).raw);
+                self.wires.push((Joint::Bind, pass.raw, self.plan.pass(result).raw));
                 needs.push(result);
             } else if let Some(immutable) = self.immutable(id) {
-                ffi::pl_bind(pass.raw, immutable);
+                self.wires.push((Joint::Bind, pass.raw, immutable));
             }
         }
         self.check_outer_results(&pass, &usage, &needs)?;
@@ -262,9 +270,8 @@ impl Planner {
         self.open.pop();
         self.available.retain(|&(_, node)| self.plan.nodes[node].depth == 0);
         let members = std::mem::take(&mut self.plan.nodes[walk].members);
-        members.iter().for_each(|&member| {
-            ffi::pl_bind_per_function(self.session, user.raw, self.plan.pass(member).raw)
-        });
+        let wire = |&member: &NodeId| (Joint::BindPerFunction, user.raw, self.plan.pass(member).raw);
+        self.wires.extend(members.iter().map(wire));
         Ok(members)
     }
 

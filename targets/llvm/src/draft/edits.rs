@@ -135,7 +135,13 @@ impl Edits {
         let index = self.declarations.iter().position(|known| known.name == name).unwrap_or_else(|| {
             let signature = pass.signature() + if pass.is_printer { " provides emitted" } else { "" };
             let title = pass.title();
-            self.declarations.push(Declaration { name: name.clone(), title, signature, selects: false, levels: 0 });
+            self.declarations.push(Declaration {
+                name: name.clone(),
+                title,
+                signature,
+                selects: false,
+                levels: 0,
+            });
             self.declarations.len() - 1
         });
         self.declarations[index].levels |= level;

@@ -37,7 +37,10 @@ import \"codegen.pipeline\";\n\n{target}\n\n{declarations}"
 fn declaration(Declaration { name, title, signature, selects, levels }: &Declaration) -> String {
     let required = if levels & 1 == 1 { "required " } else { "" };
     let provides = if *selects { " provides IsSSA, TracksLiveness" } else { "" };
-    format!("/// {}\n{required}pass {name}: {signature}{provides};\n", title.replace(['\n', '\r'], " ").trim())
+    format!(
+        "/// {}\n{required}pass {name}: {signature}{provides};\n",
+        title.replace(['\n', '\r'], " ").trim()
+    )
 }
 
 fn hook_steps(hook: &str, edits: &Edits) -> Vec<String> {

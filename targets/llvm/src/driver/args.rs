@@ -1,7 +1,8 @@
 //! The command line.
 
-use super::words::{self, Flag};
+use super::words;
 use crate::error::{Error, Result};
+use crate::setup::Flag;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, Args as _, Command, FromArgMatches, value_parser};
 use pipeline_runtime::OptLevel;

@@ -1,69 +1,64 @@
-//! The output files. LLVM writes to nameless files, so no failure can leave a part of one behind.
+//! The command's input and output files.
 
 use super::args::{Args, is_ir};
 use crate::error::{Error, Result};
 use crate::ffi::{self, FileType, Product};
+use crate::session::Session;
 use pipeline_runtime::output;
-use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::os::fd::AsRawFd;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-/// The code comes first.
-pub struct Outputs(Vec<(PathBuf, File)>);
+/// The input's name and contents. A question needs no module, so it does not wait for standard input.
+pub fn read(args: &Args) -> Result<(PathBuf, Vec<u8>)> {
+    let mut contents = Vec::new();
+    let (name, read) = match args.input.as_deref() {
+        None if args.only_asks() => return Ok((PathBuf::new(), contents)),
+        Some(path) if path != "-" => (path, std::fs::read(path)),
+        _ => (Path::new("<stdin>"), std::io::stdin().read_to_end(&mut contents).map(|_| contents)),
+    };
+    Ok((
+        name.to_owned(),
+        read.map_err(|error| Error::new(format!("cannot read {}: {error}", name.display())))?,
+    ))
+}
+
+/// Where each output goes. The code comes first.
+pub struct Outputs(Vec<(Product, PathBuf)>);
 
 impl Outputs {
-    /// The files must stay open for as long as the session's passes can write.
-    pub fn open(session: ffi::Session, args: &Args) -> Result<Self> {
-        let code = args.output.clone().unwrap_or_else(|| default_path(session, args.input.as_deref()));
-        let paths = [
-            (Product::Code, Some(code)),
-            (Product::Dwo, args.dwo_output.clone()),
-            (Product::Remarks, args.remarks_output.clone()),
-        ];
-        let mut files = Vec::new();
-        for (product, path) in paths {
-            let Some(path) = path else { continue };
-            let file = tempfile::tempfile().map_err(|error| {
-                Error::new(format!("cannot make a file in {}: {error}", std::env::temp_dir().display()))
-            })?;
-            let name = path.as_os_str().as_encoded_bytes();
-            ffi::pl_set_output(session, product, file.as_raw_fd(), name.into()).check()?;
-            files.push((path, file));
-        }
-        Ok(Self(files))
+    pub fn new(target: ffi::Session, args: &Args) -> Self {
+        let code = args.output.clone().unwrap_or_else(|| default_path(target, args.input.as_deref()));
+        let others = [(Product::Dwo, &args.dwo_output), (Product::Remarks, &args.remarks_output)];
+        let others = others.into_iter().filter_map(|(product, path)| Some((product, path.clone()?)));
+        Self([(Product::Code, code)].into_iter().chain(others).collect())
+    }
+
+    pub fn names(&self) -> Vec<(Product, &[u8])> {
+        self.0.iter().map(|(product, path)| (*product, path.as_os_str().as_encoded_bytes())).collect()
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.0.iter().map(|(path, _)| path)
+        self.0.iter().map(|(_, path)| path)
     }
 
     /// Whether the name asks for MIR even where there is no machine code yet.
     pub fn wants_mir(&self) -> bool {
-        self.0[0].0.extension().is_some_and(|extension| extension == "mir")
+        self.0[0].1.extension().is_some_and(|extension| extension == "mir")
     }
 
-    /// Puts what LLVM wrote in place, with the `snapshot` of a run that stopped early instead of the code.
-    pub fn keep(&self, mut snapshot: Option<Vec<u8>>) -> Result<()> {
-        let contents = self.0.iter().map(|(_, file)| snapshot.take().map_or_else(|| read(file), Ok));
-        let written = contents.collect::<io::Result<Vec<_>>>().and_then(|contents| {
-            let files = self.0.iter().zip(&contents).map(|((path, _), bytes)| (path.as_path(), &bytes[..]));
-            output::files(&files.collect::<Vec<_>>())
-        });
-        written.map_err(|error| Error::new(error.to_string()))
+    /// Writes all of them or none, with the `snapshot` of a run that stopped early instead of the code.
+    pub fn write(&self, session: &Session, mut snapshot: Option<Vec<u8>>) -> Result<()> {
+        let contents =
+            self.0.iter().map(|&(product, _)| snapshot.take().unwrap_or_else(|| session.output(product)));
+        let contents: Vec<Vec<u8>> = contents.collect();
+        let files = self.0.iter().zip(&contents).map(|((_, path), bytes)| (path.as_path(), &bytes[..]));
+        output::files(&files.collect::<Vec<_>>()).map_err(|error| Error::new(error.to_string()))
     }
-}
-
-fn read(mut file: &File) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 /// The input's name with `llc`'s extension for the kind of output.
-fn default_path(session: ffi::Session, input: Option<&Path>) -> PathBuf {
-    let is_windows = || ffi::pl_facts(session).text().lines().any(|fact| fact == "os=windows");
+fn default_path(target: ffi::Session, input: Option<&Path>) -> PathBuf {
+    let is_windows = || ffi::pl_facts(target).text().lines().any(|fact| fact == "os=windows");
     let extension = match ffi::pl_file_type() {
         FileType::Assembly => "s",
         FileType::Object if is_windows() => "obj",

@@ -2,23 +2,25 @@
 
 mod args;
 mod files;
-mod options;
 mod points;
 mod words;
 
+use crate::codegen::{Codegen, Job};
 use crate::draft::{Draft, draft};
 use crate::error::{Error, Result};
-use crate::{Backend, Backends, LlvmPass, Module, Session, backend, ffi, generated};
+use crate::machine::{Source, Spec};
+use crate::options::{self, Target};
+use crate::setup::{self, Flag};
+use crate::{Backend, Backends, LlvmPass, Module, backend, ffi, generated};
 use args::Args;
 use files::Outputs;
-use options::{Agreed, Options};
 use pipeline_runtime::driver::{Driver, Flags, SetupError};
-use pipeline_runtime::{Definition, Instance, Registry, Schedule, Settings, output};
+use pipeline_runtime::{Definition, Registry, Schedule, Settings, output};
 use std::ffi::OsString;
+use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering};
-use words::Flag;
+use std::sync::Arc;
 
 /// A compiler with the command line of `pipe-llc`, and targets of your choice.
 ///
@@ -28,7 +30,8 @@ use words::Flag;
 /// Llc::new().target(Backend::X86, my_x86).main();
 /// ```
 ///
-/// LLVM's flags belong to the whole process, so a process can compile once.
+/// It takes over LLVM's flags, its streams and the signals of a crash, so a process can run it once, and frees little.
+/// [`Compiler`](crate::Compiler) is for a program that compiles many modules.
 #[must_use = "nothing happens until `main` is called"]
 pub struct Llc {
     backends: Backends,
@@ -84,11 +87,7 @@ impl Llc {
     }
 
     fn run(&self, words: impl Iterator<Item = OsString>) -> Result<ExitCode> {
-        static USED: AtomicBool = AtomicBool::new(false);
-        if USED.swap(true, Ordering::Relaxed) {
-            return Err(Error::new("LLVM's flags are already set: a process can compile only once"));
-        }
-        ffi::pl_catch_errors();
+        setup::start_command()?;
         match Args::parse(words)? {
             Ok(args) => self.compile(args).map(|()| ExitCode::SUCCESS),
             Err(usage) if usage.use_stderr() => {
@@ -103,21 +102,19 @@ impl Llc {
         if args.pipeline.verify_each {
             args.llvm.insert(0, Flag::new("verify-machineinstrs", "true"));
         }
-        ffi::pl_register_passes(false);
-        Flag::apply(&args.llvm)?;
-        let input = args.input.clone().unwrap_or_else(|| if args.only_asks() { "" } else { "-" }.into());
-        let raw = ffi::pl_open(input.as_os_str().as_encoded_bytes().into(), options::speed(args.level));
-        let raw = raw.ok_or_else(ffi::take_error)?;
+        setup::add(&args.llvm)?;
+        let (name, contents) = files::read(&args)?;
+        let spec = spec(&args, &contents);
+        let target = Target::new(spec.clone(), args.level, options::Flags::Own)?;
+        let raw = target.raw();
         if args.asks_for_processors() {
             return Ok(());
         }
-
         if args.list_passes {
             return print(&registered_passes());
         }
-
         if args.draft_backend {
-            return draft_backend(raw, &args);
+            return draft_backend(raw, &spec);
         }
 
         let stock = match &args.backend {
@@ -125,38 +122,32 @@ impl Llc {
             None => self.backends.stock_for(raw)?,
         };
         let own = self.own_pipeline(Backend::of(raw), &mut args)?;
-        let set = std::mem::replace(&mut args.pipeline.set, Settings::new());
         let chosen = own.as_ref().unwrap_or(&stock);
         backend::check(raw, chosen, &stock)?;
-        let mut options = Options::new(raw, &stock, args.llvm.clone(), args.level);
-        if own.is_some() || set.iter().next().is_some() {
-            options.forward(chosen, &set)?;
-        }
-        let outputs = if args.only_asks() { None } else { Some(Outputs::open(raw, &args)?) };
-        let inputs: Vec<_> = stock.files().iter().cloned().chain([input]).collect();
-        let Agreed { batch, stock } = options.collect()?;
+        let outputs = Outputs::new(raw, &args);
+        let set = std::mem::replace(&mut args.pipeline.set, Settings::new());
+        let agreed = target.agree(&stock, own.as_ref(), &set)?;
         if args.print_declarations {
-            return print(&batch.declarations(&stock));
+            return print(&agreed.batch.declarations(&agreed.stock));
         }
+        let codegen = Codegen::new(agreed);
+        let source = codegen.parse(&contents, name.as_os_str().as_encoded_bytes())?;
+        drop(contents);
 
         // With a registry, a reproducer brings its own `.pipeline` file.
         let setup = args.pipeline.setup(chosen.clone()).registry(self.registry);
-        let setup = setup.settings(options.finish(chosen, &set)?);
-        let setup = setup.inputs(inputs).outputs(outputs.iter().flat_map(Outputs::paths));
+        let inputs = stock.files().iter().cloned().chain([args.input.clone().unwrap_or_else(|| "-".into())]);
+        let setup = setup.inputs(inputs).outputs(outputs.paths().filter(|_| !args.only_asks()));
         let adjust = |flags: &mut Flags, whole: &Schedule| {
-            check_selection_is_first(whole, &stock)?;
+            codegen.check_selection_is_first(whole).map_err(|error| SetupError::new(error.to_string()))?;
             points::respell(flags, whole)?;
-            if outputs.is_none() || ffi::pl_input_is_mir(raw) {
-                Ok(())
-            } else {
-                points::check_start_on_ir(flags, whole)
-            }
+            if args.only_asks() || source.is_mir() { Ok(()) } else { points::check_start_on_ir(flags, whole) }
         };
-        let driver = setup.prepare_with(adjust).map_err(|error| Error::new(error.to_string()))?;
-        let (Some(driver), Some(outputs)) = (driver, outputs) else { return Ok(()) };
-        // Taking a module apart costs time and gains nothing, because the process is about to end.
-        let session = Box::leak(Box::new(Session::new(raw, &stock, batch, args.pipeline.check_passes)?));
-        drive(driver, session, &args, Box::leak(Box::new(outputs)))
+        match setup.settings(&codegen.settings).prepare_with(adjust) {
+            Ok(Some(driver)) => drive(driver, &codegen, source, &args, &outputs),
+            Ok(None) => Ok(()),
+            Err(error) => Err(Error::new(error.to_string())),
+        }
     }
 
     /// The pipeline that `--pipeline` or [`target`](Self::target) puts in the stock one's place.
@@ -196,31 +187,39 @@ fn print(text: &str) -> Result<()> {
     output::stdout(text).map_err(|error| Error::new(error.to_string()))
 }
 
-fn draft_backend(raw: ffi::Session, args: &Args) -> Result<()> {
+/// What the command line says of the machine beyond LLVM's flags, which it reads itself.
+fn spec(args: &Args, input: &[u8]) -> Spec {
+    let mut spec = Spec::default();
+    let forced = args.llvm.iter().rfind(|flag| flag.name == "mtriple").and_then(|flag| flag.value.as_deref());
+    let triple = match forced.filter(|triple| !triple.is_empty()) {
+        Some(forced) => {
+            let triple = ffi::pl_normal_triple(forced.into()).text();
+            spec.set("module-triple", &triple);
+            triple
+        }
+        None => Source::triple_in(input).unwrap_or_else(|| ffi::pl_normal_triple("".into()).text()),
+    };
+    spec.set("mtriple", triple);
+    let file_type = match ffi::pl_file_type() {
+        ffi::FileType::Assembly => "asm",
+        ffi::FileType::Object => "obj",
+        ffi::FileType::Null => "null",
+    };
+    spec.set("filetype", file_type);
+    spec
+}
+
+fn draft_backend(raw: ffi::Session, spec: &Spec) -> Result<()> {
+    // The draft reads each level's passes until it is written.
+    let mut targets = Vec::new();
     let list = |level, pipeline: &Definition<Module>| {
-        Options::new(raw, pipeline, args.llvm.clone(), None).list_at(level)
+        targets.push_mut(Target::new(spec.clone(), Some(level), options::Flags::Own)?).list(pipeline)
     };
     let Draft { text, fault } = draft(&ffi::pl_architecture(raw).text(), &ffi::pl_triple(raw).text(), list)?;
     if let Some(fault) = fault {
         output::stderr(format!("warning: this draft needs an edit before it can be used: {fault}\n"));
     }
     print(&text)
-}
-
-/// Before the selector a function's machine code is empty, on which many of LLVM's passes crash.
-fn check_selection_is_first(whole: &Schedule, stock: &Schedule) -> Result<(), SetupError> {
-    let is_machine = |pass: &Instance<'_>| pass.level() == ffi::Kind::MachineFunction.level();
-    let Some(selector) = stock.passes().into_iter().find(is_machine) else { return Ok(()) };
-    let passes: Vec<Instance<'_>> = whole.passes().into_iter().filter(is_machine).collect();
-    match passes.iter().position(|pass| pass.name() == selector.name()) {
-        Some(1..) => Err(SetupError::new(format!(
-            "`{}` ({}) runs before `{}` has made the machine code: put it in `addMachineSSAOptimization` or a later hook",
-            passes[0].name(),
-            passes[0].location(),
-            selector.name()
-        ))),
-        _ => Ok(()),
-    }
 }
 
 fn registered_passes() -> String {
@@ -233,22 +232,26 @@ fn registered_passes() -> String {
 
 fn drive(
     mut driver: Driver<'_, Module>,
-    session: &'static Session,
+    codegen: &Codegen,
+    source: Source,
     args: &Args,
     outputs: &Outputs,
 ) -> Result<()> {
-    session.expect(driver.schedule());
-    let extension = if ffi::pl_input_is_mir(session.raw) { "mir" } else { "ll" };
+    let extension = if source.is_mir() { "mir" } else { "ll" };
+    let schedule = &Arc::new(driver.schedule().clone());
+    let job = Job { schedule, outputs: &outputs.names(), checks_passes: args.pipeline.check_passes };
+    // Taking a module apart costs time and gains nothing, because the process is about to end.
+    let session = ManuallyDrop::new(codegen.begin(source, &job)?);
     driver.reproducer_input(extension, || session.snapshot(false));
     let backend = args.backend.iter().map(|(file, name)| format!("--backend={}:{name}", file.display()));
     driver.reproducer_args(
         args.llvm.iter().map(Flag::to_string).chain(backend).chain(["-o".into(), "/dev/null".into()]),
     );
-    let run = driver.run(&mut Module::new(session), session);
-    run.map_err(|error| session.start_failure().unwrap_or_else(|| Error::new(error.to_string())))?;
+    driver.run(&mut Module::new(&session), &session).map_err(|error| session.explain(&error))?;
 
-    let stopped = !session.prints_code() && ffi::pl_file_type() != ffi::FileType::Null;
+    let stopped = !session.prints_code()? && ffi::pl_file_type() != ffi::FileType::Null;
     let snapshot = stopped.then(|| session.snapshot(outputs.wants_mir()));
     session.finish()?;
-    outputs.keep(snapshot)
+    ffi::pl_flush_streams();
+    outputs.write(&session, snapshot)
 }

@@ -2,8 +2,8 @@
 
 use crate::error::{Error, Result};
 use crate::ffi;
+use crate::setup::Flag;
 use std::ffi::OsString;
-use std::fmt;
 
 /// Flags that only `llc`'s own pass manager acts on, and what to do instead.
 const REFUSED: [(&[&str], &str); 8] = [
@@ -22,40 +22,6 @@ const REFUSED: [(&[&str], &str); 8] = [
     (&["compile-twice", "time-compilations", "save-stats"], "it compiles once, and has --stats"),
     (&["print-mir2vec", "print-mir2vec-vocab"], "use llc on the MIR that --stop-after writes"),
 ];
-
-/// One of LLVM's flags.
-#[derive(Clone)]
-pub struct Flag {
-    pub name: String,
-    pub value: Option<String>,
-}
-
-impl Flag {
-    pub fn new(name: &str, value: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), value: Some(value.into()) }
-    }
-
-    pub fn exists(name: &str) -> bool {
-        ffi::pl_flag_arity(name.into()) >= 0
-    }
-
-    /// Sets them in LLVM, for the whole process.
-    pub fn apply(flags: &[Self]) -> Result<()> {
-        let words: Vec<String> = flags.iter().map(Self::to_string).collect();
-        let words: Vec<ffi::Text<'_>> = words.iter().map(|word| word.as_str().into()).collect();
-        let tidy = |error: Error| Error::new(error.to_string().replace("pipe-llc: ", ""));
-        ffi::pl_flags_parse(words.as_slice().into()).check().map_err(tidy)
-    }
-}
-
-impl fmt::Display for Flag {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.value {
-            Some(value) => write!(f, "-{}={value}", self.name),
-            None => write!(f, "-{}", self.name),
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Sorted {

@@ -6,10 +6,11 @@ use crate::ffi::{self, Kind};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
+use std::rc::Rc;
 
 /// A function's machine code: the level `machine-function`. It is empty before instruction selection.
 pub struct MachineFunction {
-    session: &'static Session,
+    session: Rc<Session>,
     pub(crate) function: ffi::Function,
     /// Whether Rust code has changed it since it was last verified.
     pub(super) unverified: Cell<bool>,
@@ -20,8 +21,8 @@ pub struct MachineFunction {
 pub struct MachineInstr<'a>(ffi::MachineInstr, PhantomData<&'a ()>);
 
 impl MachineFunction {
-    pub(super) fn new(session: &'static Session, function: ffi::Function) -> Self {
-        Self { session, function, unverified: Cell::new(false) }
+    pub(super) fn new(session: &Rc<Session>, function: ffi::Function) -> Self {
+        Self { session: Rc::clone(session), function, unverified: Cell::new(false) }
     }
 
     pub(super) fn code(&self) -> Option<ffi::MachineFunction> {

@@ -15,10 +15,11 @@ use crate::ffi::{self, Kind};
 use pipeline_runtime::Key;
 use std::collections::HashMap;
 use std::ffi::c_void;
+use std::rc::Rc;
 
 /// A whole module: the level `module`.
 pub struct Module {
-    session: &'static Session,
+    session: Rc<Session>,
     raw: ffi::Module,
     /// While a walk is in call-graph order.
     calls: Option<Calls>,
@@ -34,14 +35,14 @@ struct Calls {
 
 /// Functions that call each other in a cycle, or one function that is in no cycle: the level `cgscc`.
 pub struct Cgscc {
-    session: &'static Session,
+    session: Rc<Session>,
     pub(crate) graph: ffi::Pass,
     pub(crate) members: Vec<ffi::Function>,
 }
 
 /// A function that has a body: the level `function`.
 pub struct Function {
-    session: &'static Session,
+    session: Rc<Session>,
     pub(crate) raw: ffi::Function,
     /// While a walk is over its loops: each one, and the index of the one around it.
     loops: Vec<(Loop, Option<Key>)>,
@@ -65,8 +66,8 @@ pub struct Region {
 }
 
 impl Module {
-    pub(crate) fn new(session: &'static Session) -> Self {
-        Self { session, raw: ffi::pl_module(session.raw), calls: None }
+    pub(crate) fn new(session: &Rc<Session>) -> Self {
+        Self { session: Rc::clone(session), raw: ffi::pl_module(session.raw), calls: None }
     }
 
     /// The name of the file that it was read from.
@@ -77,7 +78,7 @@ impl Module {
     /// Calls `visit` on each function that has a body.
     pub fn for_each_function(&mut self, mut visit: impl FnMut(&mut Function)) {
         self.session.forget(Kind::Module);
-        self.raw.definitions().for_each(|raw| visit(&mut Function::new(self.session, raw)));
+        self.raw.definitions().for_each(|raw| visit(&mut Function::new(&self.session, raw)));
     }
 
     /// The `LLVMModuleRef`, valid until the pass returns. LLVM's analyses are dropped, so it may be changed.
@@ -91,13 +92,13 @@ impl Module {
 impl Cgscc {
     /// Calls `visit` on each member.
     pub fn for_each_function(&mut self, mut visit: impl FnMut(&mut Function)) {
-        self.members.iter().for_each(|&raw| visit(&mut Function::new(self.session, raw)));
+        self.members.iter().for_each(|&raw| visit(&mut Function::new(&self.session, raw)));
     }
 }
 
 impl Function {
-    fn new(session: &'static Session, raw: ffi::Function) -> Self {
-        Self { session, raw, loops: Vec::new(), regions: Vec::new() }
+    fn new(session: &Rc<Session>, raw: ffi::Function) -> Self {
+        Self { session: Rc::clone(session), raw, loops: Vec::new(), regions: Vec::new() }
     }
 
     /// Its symbol, without the `@`.

@@ -8,16 +8,17 @@ use crate::object::PassObject;
 use crate::{Llvm, Session};
 use pipeline_runtime::{CallGraph, Context, Key, Level, LoopForest, Unit, Walk, WalkResult, Walker};
 use std::collections::HashMap;
+use std::rc::Rc;
 
 /// One run of a block, between the analyses that it needs and those that it makes stale.
 struct Planned {
-    session: &'static Session,
+    session: Rc<Session>,
     walk: NodeId,
 }
 
 impl Planned {
     fn enter<P: Level<Ir = Llvm>, C: Level<Ir = Llvm>>(
-        session: &'static Session,
+        session: &Rc<Session>,
         walker: &mut Walker<'_, P, C>,
         kind: Kind,
         parent: Place<'_>,
@@ -29,7 +30,7 @@ impl Planned {
         })?;
         let changed = engine.enter_walk(walk, parent)?;
         walker.changed_parent(changed.into());
-        Ok(Self { session, walk })
+        Ok(Self { session: Rc::clone(session), walk })
     }
 
     /// The analysis that lists the units.
@@ -59,7 +60,7 @@ fn key(function: ffi::Function) -> Key {
 }
 
 fn visit_function<P: Level<Ir = Llvm>>(
-    session: &'static Session,
+    session: &Rc<Session>,
     walker: &mut Walker<'_, P, Function>,
     function: ffi::Function,
 ) -> WalkResult<P> {
@@ -71,13 +72,13 @@ fn visit_function<P: Level<Ir = Llvm>>(
 
 impl Walk<Module> for Function {
     fn walk(module: &mut Module, walker: &mut Walker<'_, Module, Self>) -> WalkResult<Module> {
-        let planned = Planned::enter(module.session, walker, Kind::Function, Place::Module)?;
+        let planned = Planned::enter(&module.session, walker, Kind::Function, Place::Module)?;
         module.session.forget_visits();
         // The next function is looked up only after a visit, because passes append some (X86's retpoline thunks).
         let mut next = ffi::LLVMGetFirstFunction(module.raw);
         while let Some(function) = next {
             if function.is_defined() {
-                visit_function(module.session, walker, function)?;
+                visit_function(&module.session, walker, function)?;
             }
             next = ffi::LLVMGetNextFunction(function);
         }
@@ -88,12 +89,12 @@ impl Walk<Module> for Function {
 impl Walk<Cgscc> for Function {
     fn walk(unit: &mut Cgscc, walker: &mut Walker<'_, Cgscc, Self>) -> WalkResult<Cgscc> {
         let planned = Planned::enter(
-            unit.session,
+            &unit.session,
             walker,
             Kind::Function,
             Place::Component(unit.graph, &unit.members),
         )?;
-        unit.members.iter().try_for_each(|&function| visit_function(unit.session, walker, function))?;
+        unit.members.iter().try_for_each(|&function| visit_function(&unit.session, walker, function))?;
         Ok(planned.leave()?)
     }
 }
@@ -102,7 +103,7 @@ impl Walk<Function> for MachineFunction {
     fn walk(function: &mut Function, walker: &mut Walker<'_, Function, Self>) -> WalkResult<Function> {
         function.session.note_machine_code();
         if ffi::pl_gets_machine_code(function.raw) {
-            walker.visit(Key(0), &mut Self::new(function.session, function.raw))?;
+            walker.visit(Key(0), &mut Self::new(&function.session, function.raw))?;
         }
         Ok(())
     }
@@ -110,7 +111,7 @@ impl Walk<Function> for MachineFunction {
 
 impl Walk<Module> for Cgscc {
     fn walk(module: &mut Module, walker: &mut Walker<'_, Module, Self>) -> WalkResult<Module> {
-        let session = module.session;
+        let session = &Rc::clone(&module.session);
         let planned = Planned::enter(session, walker, Kind::Cgscc, Place::Module)?;
         let graph = planned.source()?;
         session.forget_visits();
@@ -132,7 +133,7 @@ impl Walk<Module> for Cgscc {
 }
 
 impl Calls {
-    fn read(session: &'static Session, graph: ffi::Pass) -> Self {
+    fn read(session: &Rc<Session>, graph: ffi::Pass) -> Self {
         let called_by = |caller| {
             let mut callees = ffi::pl_callees(graph, caller).take();
             callees.retain(|callee| callee.is_defined());
@@ -148,7 +149,11 @@ impl Calls {
                 (function, called.into_iter().map(key).collect())
             });
         }
-        Self { functions, callees, visited: Cgscc { session, graph, members: Vec::new() } }
+        Self {
+            functions,
+            callees,
+            visited: Cgscc { session: Rc::clone(session), graph, members: Vec::new() },
+        }
     }
 }
 
@@ -192,7 +197,7 @@ fn keys<T>(forest: &[(T, Option<Key>)]) -> Vec<(Key, Option<Key>)> {
 
 impl Walk<Function> for Loop {
     fn walk(parent: &mut Function, walker: &mut Walker<'_, Function, Self>) -> WalkResult<Function> {
-        let (session, function) = (parent.session, parent.raw);
+        let (session, function) = (&Rc::clone(&parent.session), parent.raw);
         let planned = Planned::enter(session, walker, Kind::Loop, Place::Function(function))?;
         let forest = planned.source()?;
         let loops = preorder(|outer| ffi::pl_inner_loops(forest, outer).take());
@@ -226,7 +231,7 @@ impl LoopForest<Function> for Loop {
 
 impl Walk<Function> for Region {
     fn walk(parent: &mut Function, walker: &mut Walker<'_, Function, Self>) -> WalkResult<Function> {
-        let (session, function) = (parent.session, parent.raw);
+        let (session, function) = (&Rc::clone(&parent.session), parent.raw);
         let planned = Planned::enter(session, walker, Kind::Region, Place::Function(function))?;
         let forest = planned.source()?;
         // `llc` takes sibling regions from the last to the first.

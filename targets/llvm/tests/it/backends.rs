@@ -12,8 +12,9 @@ const UNLISTED: &str = include_str!("../inputs/unlisted.txt");
 fn every_target_of_llc_has_a_back_end_and_a_triple_to_test_it() {
     let version = text(&succeed(LLC, "--version", &[]).stdout);
     let targets = version.split_once("Registered Targets:\n").unwrap().1.lines();
-    let found: BTreeSet<&str> =
-        targets.map(|line| backend(&format!("-march={}", line.split_whitespace().next().unwrap())).name()).collect();
+    let found: BTreeSet<&str> = targets
+        .map(|line| backend(&format!("-march={}", line.split_whitespace().next().unwrap())).name())
+        .collect();
     assert_eq!(found, Backend::ALL.iter().map(|backend| backend.name()).collect());
     assert_eq!(found, TRIPLES.iter().map(|triple| backend(&format!("-mtriple={triple}")).name()).collect());
 }
@@ -25,7 +26,11 @@ fn the_enum_says_what_the_files_say() {
         assert_eq!(schedule.name(), backend.name());
         assert_eq!(schedule.option("architectures").unwrap().to_string(), backend.architectures().join(" "));
     }
-    assert_eq!([Backend::Aarch64 as usize, Backend::X86 as usize], [0, 6], "the released variants stay first");
+    assert_eq!(
+        [Backend::Aarch64 as usize, Backend::X86 as usize],
+        [0, 6],
+        "the released variants stay first"
+    );
 }
 
 /// A pass with no registry entry takes the name of the step at its place, so no run would notice two swapped names.
@@ -80,7 +85,10 @@ fn a_back_end_must_list_llcs_passes_for_its_triple() {
         refusal("", &[&drafted(&folder, SPARC, |text| text.replacen(from, to, 1)), &plain(SPARC)])
     };
     assert_has(&refused("Filler;", ""), &["llc would run"]);
-    assert_has(&refused("Filler;", "machine-sink;"), &["llc would run `Filler` where `sparcv9` has `machine-sink`"]);
+    assert_has(
+        &refused("Filler;", "machine-sink;"),
+        &["llc would run `Filler` where `sparcv9` has `machine-sink`"],
+    );
     assert_has(&refused("= \"sparcv9\"", "= \"sparc\""), &["no back end for the triple", "lack `sparcv9`"]);
     assert_has(&refusal("--backend=draft.pipeline", &[&plain(SPARC)]), &["FILE:NAME"]);
 }

@@ -98,7 +98,8 @@ fn every_declared_pass_matches_llvm() {
         }
     }
     let definitions: Vec<_> = Backend::ALL.iter().map(|backend| backend.definition()).collect();
-    let all: BTreeSet<String> = definitions.iter().flat_map(|each| each.pass_names()).map(str::to_owned).collect();
+    let all: BTreeSet<String> =
+        definitions.iter().flat_map(|each| each.pass_names()).map(str::to_owned).collect();
     assert_eq!(all.difference(&compared).collect::<Vec<_>>(), [""; 0], "never compared");
     assert!(compared.len() > 550, "{}", compared.len());
 }

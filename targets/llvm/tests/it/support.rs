@@ -28,8 +28,31 @@ pub const R600: &str = "r600";
 pub const XTENSA: &str = "xtensa";
 
 /// One for each back end.
-pub const TRIPLES: [&str; 23] = [X86, AMDGPU, SPIRV, AARCH64, RISCV, NVPTX, WASM, ARM, POWERPC, MIPS, HEXAGON, SPARC, BPF, M68K, R600, XTENSA,
-"s390x-unknown-linux-gnu", "loongarch64-unknown-linux-gnu", "avr", "msp430", "lanai", "ve-unknown-linux-gnu", "xcore"];
+pub const TRIPLES: [&str; 23] = [
+    X86,
+    AMDGPU,
+    SPIRV,
+    AARCH64,
+    RISCV,
+    NVPTX,
+    WASM,
+    ARM,
+    POWERPC,
+    MIPS,
+    HEXAGON,
+    SPARC,
+    BPF,
+    M68K,
+    R600,
+    XTENSA,
+    "s390x-unknown-linux-gnu",
+    "loongarch64-unknown-linux-gnu",
+    "avr",
+    "msp430",
+    "lanai",
+    "ve-unknown-linux-gnu",
+    "xcore",
+];
 /// Those that have both GlobalISel and SelectionDAG.
 pub const WITH_GLOBAL_ISEL: [&str; 9] = [X86, AMDGPU, AARCH64, RISCV, ARM, POWERPC, MIPS, BPF, M68K];
 pub const LEVELS: [&str; 4] = ["-O0", "-O1", "-O2", "-O3"];
@@ -151,7 +174,11 @@ pub fn random() -> impl FnMut(usize) -> usize {
 
 /// LLVM writes no objects for PTX and XCore.
 pub fn file_types(triple: &str) -> &'static [&'static str] {
-    if triple.starts_with("nvptx") || triple == "xcore" { &["-filetype=asm"] } else { &["-filetype=asm", "-filetype=obj"] }
+    if triple.starts_with("nvptx") || triple == "xcore" {
+        &["-filetype=asm"]
+    } else {
+        &["-filetype=asm", "-filetype=obj"]
+    }
 }
 
 /// The bitcode that clang makes of one of our `inputs`.

@@ -1,0 +1,132 @@
+//! The library's compiler: modules in, bytes out.
+
+use crate::codegen::{Codegen, Job};
+use crate::error::{Error, Result};
+use crate::ffi::{self, Product};
+use crate::input::Form;
+use crate::machine::Source;
+use crate::options::{Flags, Target};
+use crate::{Config, Conventions, Diagnostic, Input, Module, backend, reports};
+use pipeline_runtime::{Prepared, Runner, Schedule};
+use std::fmt;
+use std::sync::Arc;
+
+/// Compiles any number of modules for one [`Config`], on any number of threads at once.
+///
+/// ```
+/// use pipeline_llvm::{Compiler, Config, Emit};
+///
+/// let compiler = Compiler::new(Config::new("riscv64").emit(Emit::Assembly))?;
+/// let output = compiler.compile("define i32 @twice(i32 %n) { %sum = add i32 %n, %n  ret i32 %sum }")?;
+/// assert!(String::from_utf8(output.bytes)?.contains("addw\ta0, a0, a0"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// It plans its passes for the first module and keeps the plan, so make it once and share it.
+pub struct Compiler {
+    codegen: Codegen,
+    pipeline: Prepared<Module>,
+    schedule: Arc<Schedule>,
+    triple: String,
+}
+
+/// What became of a module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Output {
+    /// The object or the assembly.
+    pub bytes: Vec<u8>,
+    /// LLVM's warnings, remarks and notes, in the order in which they came.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Compiler {
+    /// Fails on an unknown triple, processor, feature or option, and on a pipeline for another back end.
+    pub fn new(config: Config) -> Result<Self, Error> {
+        let (compiler, diagnostics) = reports::gather(|| Self::configure(config))?;
+        // LLVM only complains of an unknown processor or feature, and goes on without it.
+        match diagnostics.iter().find(|diagnostic| diagnostic.severity == crate::Severity::Note) {
+            None => Ok(compiler),
+            Some(complaint) => {
+                let line = complaint.message.lines().next().unwrap_or_default();
+                let cause = line.split(" (ignoring").next().unwrap_or(line);
+                Err(Error::with_diagnostics(format!("for `{}`: {cause}", compiler.triple), diagnostics))
+            }
+        }
+    }
+
+    fn configure(config: Config) -> Result<Self> {
+        let Config { mut triple, mut spec, level, conventions, pipeline, options, backends } = config;
+        if conventions == Conventions::CApi {
+            spec.set("conventions", "c-api");
+        }
+        if conventions == Conventions::Llc || triple.is_empty() {
+            triple = ffi::pl_normal_triple(triple.as_str().into()).text();
+        }
+        spec.set("mtriple", &triple);
+        spec.set("module-triple", &triple);
+        let target = Target::new(spec, level, Flags::Shared)?;
+        let stock = backends.stock_for(target.raw())?;
+        let chosen = pipeline.as_ref().unwrap_or(&stock);
+        backend::check(target.raw(), chosen, &stock)?;
+        let codegen = Codegen::new(target.agree(&stock, pipeline.as_ref(), &options)?);
+        let pipeline = chosen.prepare(&codegen.settings)?;
+        codegen.check_selection_is_first(pipeline.schedule())?;
+        Ok(Self { codegen, schedule: Arc::new(pipeline.schedule().clone()), pipeline, triple })
+    }
+
+    /// Runs the pipeline on a module. A failure concerns that module alone.
+    pub fn compile<'a>(&self, input: impl Into<Input<'a>>) -> Result<Output, Error> {
+        self.compile_with(input, &mut Runner::new())
+    }
+
+    /// The same with a runner's instruments, such as `Trace`, `Dump`, `Timer` and `Bisect`.
+    pub fn compile_with<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+        runner: &mut Runner<'_>,
+    ) -> Result<Output, Error> {
+        let input = input.into();
+        reports::gather(|| self.run(input, runner)).map(|(bytes, diagnostics)| Output { bytes, diagnostics })
+    }
+
+    fn run(&self, input: Input<'_>, runner: &mut Runner<'_>) -> Result<Vec<u8>> {
+        let source = match input.0 {
+            Form::Bytes { contents, name } => self.codegen.parse(contents, name.as_bytes())?,
+            Form::Module(module) => Source::borrow(module),
+        };
+        if source.is_mir() {
+            return Err(Error::new("the input is MIR, which needs a start point: use pipe-llc"));
+        }
+        let job = Job { schedule: &self.schedule, outputs: &[], checks_passes: false };
+        let session = self.codegen.begin(source, &job)?;
+        let run = self.pipeline.run_with(&mut Module::new(&session), &session, runner);
+        run.map_err(|error| session.explain(&error))?;
+        session.finish()?;
+        let bytes = session.output(Product::Code);
+        self.codegen.recycle(session);
+        Ok(bytes)
+    }
+
+    /// The target triple, in full.
+    pub fn triple(&self) -> &str {
+        &self.triple
+    }
+
+    /// The target's data layout, which a front end should give its modules before it optimizes them.
+    pub fn data_layout(&self) -> &str {
+        &self.codegen.data_layout
+    }
+
+    /// What runs on each module.
+    pub fn schedule(&self) -> &Schedule {
+        &self.schedule
+    }
+}
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Compiler");
+        fields.field("triple", &self.triple).field("pipeline", &self.schedule.name()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,171 @@
+//! What belongs to the whole process: LLVM's flags and its handlers.
+
+use crate::error::{Error, Result};
+use crate::{ffi, reports};
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+/// Flags that a library must not take, by how their names start, and why.
+const REFUSED: [(&[&str], &str); 3] = [
+    (&["help", "version", "print-options", "print-all-options"], "it would print"),
+    (&["mtriple", "march", "filetype"], "that belongs in a `Config`"),
+    (
+        &["print-after", "print-before", "print-changed", "debug-pass", "time-passes", "start-", "stop-"],
+        "only LLVM's own pass manager acts on it, so give `Compiler::compile_with` an instrument",
+    ),
+];
+
+/// The flags that LLVM has been given, once it is set up.
+static FLAGS: Mutex<Option<Vec<Flag>>> = Mutex::new(None);
+
+/// Sets LLVM up for the process. The first [`Compiler`](crate::Compiler) does that with no flags, so only a program
+/// that wants some needs this.
+///
+/// ```
+/// pipeline_llvm::Setup::new().flag("-x86-asm-syntax=intel").init()?;
+/// # Ok::<(), pipeline_llvm::Error>(())
+/// ```
+///
+/// It replaces LLVM's handler of fatal errors. Outside our own calls, such an error still ends the process.
+#[derive(Clone, Debug, Default)]
+#[must_use = "nothing happens until `init` is called"]
+pub struct Setup {
+    flags: Vec<Flag>,
+    reports_crashes: bool,
+}
+
+impl Setup {
+    /// No flags and no signal handlers.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a flag of `llc`, as `-name` or `-name=value`. It holds for every compiler, and for the program's other
+    /// uses of LLVM.
+    pub fn flag(mut self, flag: &str) -> Self {
+        let flag = flag.trim_start_matches('-');
+        let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        self.flags.push(Flag { name: name.to_owned(), value: value.map(str::to_owned) });
+        self
+    }
+
+    /// Installs signal handlers, so that a crash in LLVM prints its pass and function and exits with status 70.
+    /// Running out of memory in C++ then exits with status 1.
+    pub fn report_crashes(mut self) -> Self {
+        self.reports_crashes = true;
+        self
+    }
+
+    /// Fails on a flag that LLVM refuses, and if the process is already set up with other flags. No other thread may
+    /// be using LLVM during the first call.
+    pub fn init(self) -> Result<(), Error> {
+        let mut fixed = lock();
+        match &*fixed {
+            None => *fixed = Some(start_library(self.flags)?),
+            Some(flags) if *flags == self.flags => {}
+            Some(flags) => {
+                return Err(Error::new(format!(
+                    "LLVM is already set up, with {}: call `Setup::init` once, before the first compiler is made",
+                    Flag::list(flags)
+                )));
+            }
+        }
+        if self.reports_crashes {
+            report_crashes();
+        }
+        Ok(())
+    }
+}
+
+fn lock() -> MutexGuard<'static, Option<Vec<Flag>>> {
+    FLAGS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn report_crashes() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| ffi::pl_report_crashes());
+}
+
+fn start_library(flags: Vec<Flag>) -> Result<Vec<Flag>> {
+    for Flag { name, .. } in &flags {
+        let refusal = REFUSED.iter().find(|(starts, _)| starts.iter().any(|start| name.starts_with(start)));
+        if let Some((_, why)) = refusal.or((name == "h").then_some(&REFUSED[0])) {
+            return Err(Error::new(format!("set-up cannot take -{name}: {why}")));
+        }
+    }
+    ffi::pl_catch_errors(false);
+    ffi::pl_register_passes(false);
+    reports::gather(|| Flag::apply(&flags)).inspect_err(|_| flags.iter().for_each(Flag::reset))?;
+    Ok(flags)
+}
+
+/// The process's flags. It is set up now if it has not been.
+pub(crate) fn flags() -> Result<Vec<Flag>> {
+    let mut fixed = lock();
+    if fixed.is_none() {
+        *fixed = Some(start_library(Vec::new())?);
+    }
+    Ok(fixed.clone().unwrap_or_default())
+}
+
+/// Sets up a command, which prints diagnostics as they come, reports crashes and may [`add`] flags later.
+pub(crate) fn start_command() -> Result<()> {
+    if lock().replace(Vec::new()).is_some() {
+        return Err(Error::new("LLVM's flags are already set: a process can run `Llc` once, and only first"));
+    }
+    ffi::pl_catch_errors(true);
+    report_crashes();
+    ffi::pl_own_streams();
+    Ok(())
+}
+
+/// Only for a command, where no other compiler can be reading the flags.
+pub(crate) fn add(flags: &[Flag]) -> Result<()> {
+    ffi::pl_register_passes(false);
+    Flag::apply(flags)?;
+    lock().get_or_insert_default().extend_from_slice(flags);
+    Ok(())
+}
+
+/// One of LLVM's flags.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Flag {
+    pub name: String,
+    pub value: Option<String>,
+}
+
+impl Flag {
+    pub fn new(name: &str, value: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), value: Some(value.into()) }
+    }
+
+    pub fn exists(name: &str) -> bool {
+        ffi::pl_flag_arity(name.into()) >= 0
+    }
+
+    pub fn list(flags: &[Self]) -> String {
+        let words: Vec<String> = flags.iter().map(Self::to_string).collect();
+        if words.is_empty() { "no flags".to_owned() } else { words.join(" ") }
+    }
+
+    /// Gives it its default again.
+    pub fn reset(&self) {
+        ffi::pl_flag_reset(self.name.as_str().into());
+    }
+
+    fn apply(flags: &[Self]) -> Result<()> {
+        let words: Vec<String> = flags.iter().map(Self::to_string).collect();
+        let words: Vec<ffi::Text<'_>> = words.iter().map(|word| word.as_str().into()).collect();
+        let tidy = |error: Error| Error::new(error.to_string().replace("pipe-llc: ", ""));
+        ffi::pl_flags_parse(words.as_slice().into()).check().map_err(tidy)
+    }
+}
+
+impl fmt::Display for Flag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.value {
+            Some(value) => write!(f, "-{}={value}", self.name),
+            None => write!(f, "-{}", self.name),
+        }
+    }
+}
