@@ -34,6 +34,7 @@ pub use {
     error::{did_you_mean, nearest},
     outline::*,
     print::{quote_json, quote_name, quote_string},
+    properties::{Needs, Unmet},
     schedule::Node,
     value::{Type, parse_int},
 };

@@ -3,7 +3,7 @@
 //! The compiler has proved the whole schedule sound, for every setting. Here it only has to stay so.
 
 use crate::{Effect, Node, PropertyId, Schedule, ScheduleError, StepId, StepKind};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The position of the end of the pipeline.
 const END: StepId = StepId::MAX;
@@ -64,20 +64,76 @@ impl Flow {
     }
 
     fn before(&self, step: StepId, property: PropertyId) -> &[Change] {
-        let changes = &self.changes[property];
-        &changes[..changes.partition_point(|change| change.0 < step)]
+        before(&self.changes[property], step)
     }
 
-    /// The changes that a need can see: the last one before it (`None` is the input), and that of an earlier round.
     fn sources(&self, need: &Need) -> Vec<Option<Change>> {
-        let first = self.before(need.step, need.property).last().copied();
-        let carried =
-            need.rounds.iter().filter(|(start, _)| first.is_none_or(|change| change.0 < *start)).filter_map(
-                |&(start, end)| {
-                    self.before(end + 1, need.property).last().copied().filter(|change| change.0 > start)
+        need.sources(&self.changes[need.property])
+    }
+}
+
+fn before(changes: &[Change], step: StepId) -> &[Change] {
+    &changes[..changes.partition_point(|change| change.0 < step)]
+}
+
+impl Need {
+    /// The changes that it can see: the last one before it (`None` is the input), and that of an earlier round.
+    fn sources(&self, changes: &[Change]) -> Vec<Option<Change>> {
+        let first = before(changes, self.step).last().copied();
+        let rounds = self.rounds.iter().filter(|(start, _)| first.is_none_or(|change| change.0 < *start));
+        let carried = rounds.filter_map(|&(start, end)| {
+            changes[..changes.partition_point(|change| change.0 <= end)]
+                .last()
+                .filter(|change| change.0 > start)
+        });
+        std::iter::once(first).chain(carried.copied().map(Some)).collect()
+    }
+}
+
+/// What the passes of a schedule need of each other, for a search that takes out a few at a time.
+pub struct Needs<'a> {
+    schedule: &'a Schedule,
+    flow: Flow,
+    by_property: HashMap<PropertyId, Vec<Need>>,
+    of_input: HashSet<PropertyId>,
+}
+
+/// A property that is needed and does not hold.
+pub struct Unmet {
+    /// The pass that needs it; `None` for the end of the pipeline.
+    pub user: Option<StepId>,
+    /// The pass that destroys it, if one does.
+    pub destroyer: Option<StepId>,
+}
+
+impl<'a> Needs<'a> {
+    /// Takes time in proportion to the schedule.
+    pub fn new(schedule: &'a Schedule) -> Self {
+        let (mut flow, mut by_property) = (Flow::new(schedule), HashMap::<_, Vec<_>>::new());
+        flow.needs.drain(..).for_each(|need| by_property.entry(need.property).or_default().push(need));
+        Self { schedule, flow, by_property, of_input: schedule.requires.iter().copied().collect() }
+    }
+
+    /// What is unmet without the `removed` passes. Only the properties that `latest` provide are looked at, so the
+    /// schedule must have been sound before those went.
+    pub fn unmet(&self, removed: &HashSet<StepId>, latest: &[StepId]) -> Option<Unmet> {
+        let passes = latest.iter().filter_map(|&step| self.schedule.instance(step).pass());
+        let properties: BTreeSet<_> =
+            passes.flat_map(|pass| self.schedule.effective(&pass.provides)).collect();
+        properties.into_iter().find_map(|property| {
+            let changes = self.flow.changes[property].iter().filter(|change| !removed.contains(&change.0));
+            let changes: Vec<Change> = changes.copied().collect();
+            let holds = |source: &Option<Change>| source.map_or(self.of_input.contains(&property), |it| it.1);
+            self.by_property.get(&property)?.iter().filter(|need| !removed.contains(&need.step)).find_map(
+                |need| {
+                    let source = need.sources(&changes).into_iter().find(|source| !holds(source))?;
+                    Some(Unmet {
+                        user: (need.step != END).then_some(need.step),
+                        destroyer: source.map(|it| it.0),
+                    })
                 },
-            );
-        std::iter::once(first).chain(carried.map(Some)).collect()
+            )
+        })
     }
 }
 

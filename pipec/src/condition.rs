@@ -1,8 +1,16 @@
 //! Conditions and defaults, written out in the language's syntax.
+//!
+//! The condition of an `else if` holds all those before it, so whole texts would grow with the square of a chain.
+//! What is far down in a long one is written as `…`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::cell::Cell;
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
-use pipeline_outline::{Comparison, Expr, ExprId, OptionId, Outline, StepId, Value, quote_name};
+use pipeline_outline::{Comparison, Expr, ExprId, OptionId, Outline, Schedule, StepId, Value, quote_name};
+
+/// How many operators of one chain are written, and how many parts of a whole text.
+const CHAIN: usize = 24;
+const PARTS: usize = 100;
 
 /// The conditions that must all hold for a step to run, outermost first.
 pub fn terms(outline: &Outline, parents: &[Option<StepId>], step: StepId) -> Vec<ExprId> {
@@ -15,44 +23,54 @@ pub fn conjunction(outline: &Outline, terms: &[ExprId]) -> String {
     match terms {
         [] => "always".to_owned(),
         [term] => format!("if {}", text(outline, *term)),
-        _ => format!("if {}", joined(outline, terms, " && ")),
+        _ => format!("if {}", joined(outline, terms, true, &Cell::new(PARTS))),
     }
 }
 
 pub fn text(outline: &Outline, expr: ExprId) -> String {
+    part(outline, expr, &Cell::new(PARTS))
+}
+
+fn part(outline: &Outline, expr: ExprId, budget: &Cell<usize>) -> String {
+    let text = |expr: &ExprId| part(outline, *expr, budget);
+    let compared =
+        |a, comparison, b, negated| format!("{} {} {}", text(a), operator(comparison, negated), literal(b));
     match &outline.exprs[expr] {
+        _ if budget.replace(budget.get().saturating_sub(1)) == 0 => "…".to_owned(),
         Expr::Const(value) => literal(value),
         Expr::Option(option) => quote_name(&outline.options[*option].name),
         Expr::Size(_) => "size".to_owned(),
-        Expr::Compare(a, comparison, b) => compared(outline, *a, *comparison, b, false),
+        Expr::Compare(a, comparison, b) => compared(a, *comparison, b, false),
         Expr::Not(a) => match &outline.exprs[*a] {
-            Expr::Not(a) => text(outline, *a),
-            Expr::Compare(a, comparison, b) => compared(outline, *a, *comparison, b, true),
-            Expr::And(..) | Expr::Or(..) | Expr::If(..) => format!("!({})", text(outline, *a)),
-            _ => format!("!{}", text(outline, *a)),
+            Expr::Not(a) => text(a),
+            Expr::Compare(a, comparison, b) => compared(a, *comparison, b, true),
+            Expr::And(..) | Expr::Or(..) | Expr::If(..) => format!("!({})", text(a)),
+            _ => format!("!{}", text(a)),
         },
-        Expr::And(..) => joined(outline, &operands(outline, vec![expr], true), " && "),
-        Expr::Or(..) => joined(outline, &operands(outline, vec![expr], false), " || "),
+        Expr::And(..) => joined(outline, &operands(outline, vec![expr], true), true, budget),
+        Expr::Or(..) => joined(outline, &operands(outline, vec![expr], false), false, budget),
         Expr::If(..) => {
             let (mut chain, mut rest) = (String::new(), expr);
-            while let Expr::If(condition, then, otherwise) = outline.exprs[rest] {
-                chain += &format!("if {} {{ {} }} else ", text(outline, condition), text(outline, then));
+            while let Expr::If(condition, then, otherwise) = outline.exprs[rest]
+                && budget.get() > 0
+            {
+                chain += &format!("if {} {{ {} }} else ", text(&condition), text(&then));
                 rest = otherwise;
             }
-            format!("{chain}{{ {} }}", text(outline, rest))
+            format!("{chain}{{ {} }}", text(&rest))
         }
     }
 }
 
-/// The options that an expression names.
+/// The options that an expression names near its top.
 pub fn options(outline: &Outline, expr: ExprId) -> BTreeSet<OptionId> {
-    let (mut options, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), vec![expr]);
-    while let Some(expr) = pending.pop() {
+    let (mut options, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), VecDeque::from([expr]));
+    while let Some(expr) = pending.pop_front().filter(|_| seen.len() < PARTS) {
         match outline.exprs[expr] {
             _ if !seen.insert(expr) => {}
             Expr::Const(_) => {}
             Expr::Option(option) => _ = options.insert(option),
-            Expr::Size(a) | Expr::Not(a) | Expr::Compare(a, ..) => pending.push(a),
+            Expr::Size(a) | Expr::Not(a) | Expr::Compare(a, ..) => pending.push_back(a),
             Expr::And(a, b) | Expr::Or(a, b) => pending.extend([a, b]),
             Expr::If(a, b, c) => pending.extend([a, b, c]),
         }
@@ -76,27 +94,37 @@ pub fn literal(value: &Value) -> String {
     if let Value::Text(text) = value { quote_name(text) } else { value.to_string() }
 }
 
-/// The distinct operands of chains of `&&`, or of `||`. `pending` is a stack, so that a long chain needs no recursion.
+/// The distinct operands of chains of `&&`, or of `||`. The rest of a long chain is one operand.
 fn operands(outline: &Outline, mut pending: Vec<ExprId>, of_and: bool) -> Vec<ExprId> {
     let (mut operands, mut seen) = (vec![], HashSet::new());
     while let Some(expr) = pending.pop() {
         match (&outline.exprs[expr], of_and) {
             _ if !seen.insert(expr) => {}
-            (&Expr::And(a, b), true) | (&Expr::Or(a, b), false) => pending.extend([b, a]),
+            (&Expr::And(a, b), true) | (&Expr::Or(a, b), false) if seen.len() - operands.len() <= CHAIN => {
+                pending.extend([b, a])
+            }
             _ => operands.push(expr),
         }
     }
     operands
 }
 
-fn joined(outline: &Outline, operands: &[ExprId], separator: &str) -> String {
-    let operand = |&expr: &ExprId| match outline.exprs[expr] {
-        Expr::And(..) | Expr::Or(..) | Expr::If(..) => format!("({})", text(outline, expr)),
-        _ => text(outline, expr),
+fn joined(outline: &Outline, operands: &[ExprId], of_and: bool, budget: &Cell<usize>) -> String {
+    let operand = |&expr: &ExprId| match (&outline.exprs[expr], of_and) {
+        (Expr::And(..), true) | (Expr::Or(..), false) => "…".to_owned(),
+        (Expr::And(..) | Expr::Or(..) | Expr::If(..), _) => format!("({})", part(outline, expr, budget)),
+        _ => part(outline, expr, budget),
     };
-    operands.iter().map(operand).collect::<Vec<_>>().join(separator)
+    operands.iter().map(operand).collect::<Vec<_>>().join(if of_and { " && " } else { " || " })
 }
 
-fn compared(outline: &Outline, a: ExprId, comparison: Comparison, b: &Value, negated: bool) -> String {
-    format!("{} {} {}", text(outline, a), operator(comparison, negated), literal(b))
+/// For each `&&` that is false, its first operand that is, however far down the chain.
+pub fn culprits(schedule: &Schedule) -> HashMap<ExprId, ExprId> {
+    let mut culprits = HashMap::new();
+    for (id, expr) in schedule.outline().exprs.iter().enumerate() {
+        let &Expr::And(a, b) = expr else { continue };
+        let first = [a, b].into_iter().find(|&operand| *schedule.value(operand) != Value::Bool(true));
+        culprits.extend(first.map(|first| (id, *culprits.get(&first).unwrap_or(&first))));
+    }
+    culprits
 }

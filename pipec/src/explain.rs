@@ -5,11 +5,14 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use pipeline_dsl::internal::{Code, MemoryLoader, Request, Root, compile, did_you_mean};
-use pipeline_outline::{Expr, Node, OptionId, Schedule, Settings, StepId, Value};
+use pipeline_outline::{Expr, ExprId, Node, OptionId, Schedule, Settings, StepId, Value};
 
 use crate::report::counted;
 use crate::subject::{Instance, Subject};
 use crate::{Failure, condition};
+
+/// How many options one instance traces.
+const OPTIONS: usize = 32;
 
 /// The meaning of an error code, with an example and the message that it gets.
 pub fn code(id: &str) -> Result<String, Failure> {
@@ -87,6 +90,7 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
         settings,
         parents: subject.parents(),
         runs: runs(&schedule),
+        culprits: condition::culprits(&schedule),
         schedule: &schedule,
     };
     for (title, instance) in found {
@@ -122,6 +126,7 @@ struct Explainer<'a> {
     schedule: &'a Schedule,
     parents: Vec<Option<StepId>>,
     runs: Vec<(StepId, String)>,
+    culprits: HashMap<ExprId, ExprId>,
 }
 
 impl Explainer<'_> {
@@ -187,12 +192,13 @@ impl Explainer<'_> {
         let outline = self.schedule.outline();
         let mut terms = condition::terms(outline, &self.parents, step);
         terms.retain(|&term| *self.schedule.value(term) != Value::Bool(true));
+        terms.iter_mut().for_each(|term| *term = *self.culprits.get(term).unwrap_or(term));
         let mut lines: Vec<_> =
             terms.iter().map(|&term| format!("`{}` is false", condition::text(outline, term))).collect();
         let mut pending: Vec<OptionId> =
             terms.iter().flat_map(|&term| condition::options(outline, term)).rev().collect();
         let mut seen = BTreeSet::new();
-        while let Some(id) = pending.pop() {
+        while let Some(id) = pending.pop().filter(|_| seen.len() < OPTIONS) {
             let option = &outline.options[id];
             let Some(value) = self.schedule.option(&option.name).filter(|_| seen.insert(id)) else {
                 continue;

@@ -6,6 +6,9 @@ use pipeline_dsl::internal::{
 };
 use pipeline_outline::{StepId, StepKind};
 
+/// A longer condition is cut short, because each step under it quotes it again.
+const QUOTED_BYTES: usize = 400;
+
 /// A pipeline or target that has been expanded.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -151,7 +154,7 @@ impl<'a> Subject<'a> {
             inside.and_then(|edits| edits.body.iter().find(|around| around.span.contains(edit)))
             && let ast::EditKind::If(chain) = &around.kind
         {
-            let arm = chain.arms.iter().find(|(_, edits)| edits.span.contains(edit));
+            let arm = chain.arms.get(chain.arms.partition_point(|(_, edits)| edits.span.end < edit.end));
             branches.extend(
                 arm.or(chain.arms.last()).map(|(condition, _)| self.branch(condition.span, arm.is_none())),
             );
@@ -167,6 +170,8 @@ impl<'a> Subject<'a> {
     /// The text at a span, on one line.
     fn quote(&self, span: Span) -> String {
         let text = self.compilation.sources.text(span).trim_end_matches(';');
-        text.lines().map(str::trim).collect::<Vec<_>>().join(" ")
+        let shown = &text[..text.floor_char_boundary(QUOTED_BYTES)];
+        let lines = shown.lines().map(str::trim).chain((shown.len() < text.len()).then_some("…"));
+        lines.collect::<Vec<_>>().join(" ")
     }
 }

@@ -84,3 +84,26 @@ fn at_every_bisection_limit_each_pass_has_what_it_requires() {
     }
     assert!(sound > 150 && needed > 10, "{sound} pipelines were sound, and {needed} needed an optional pass");
 }
+
+#[test]
+fn taking_out_a_few_passes_at_a_time_agrees_with_the_whole_check() {
+    let (mut rng, mut unsound) = (fastrand::Rng::with_seed(2), 0);
+    for _ in 0..1000 {
+        let text = random_pipeline(&mut rng);
+        let Ok(schedule) = try_schedule(&text, &Settings::new()) else { continue };
+        let mut passes: Vec<_> = schedule.passes().iter().map(|pass| pass.id()).collect();
+        rng.shuffle(&mut passes);
+        let (needs, mut removed) =
+            (pipeline_outline::Needs::new(&schedule), std::collections::HashSet::new());
+        for latest in passes.chunks(rng.usize(1..3)) {
+            removed.extend(latest);
+            let is_sound = schedule.check_without(&removed).is_ok();
+            assert_eq!(needs.unmet(&removed, latest).is_none(), is_sound, "{text} without {removed:?}");
+            if !is_sound {
+                unsound += 1;
+                removed.retain(|pass| !latest.contains(pass));
+            }
+        }
+    }
+    assert!(unsound > 30, "{unsound}");
+}

@@ -41,7 +41,7 @@ pub fn reduce(schedule: &Schedule, command: &str, same_status: bool) -> Result<S
         optional.len()
     ));
 
-    let removed = search::removable(&optional, &mut test);
+    let removed = search::removable(schedule, optional.clone(), &mut |removed| test.still_fails(removed));
     progress("");
     let removed = removed?;
     let kept = optional.len() - removed.len();
@@ -85,14 +85,6 @@ impl Test<'_> {
         let log = fs::read(self.folder.join("log")).unwrap_or_default();
         let log = String::from_utf8_lossy(&log);
         log.lines().skip(log.lines().count().saturating_sub(10)).flat_map(|line| ["\n  | ", line]).collect()
-    }
-}
-
-impl search::Judge for Test<'_> {
-    type Error = Failure;
-
-    fn is_valid(&self, removed: &HashSet<StepId>) -> bool {
-        self.schedule.check_without(removed).is_ok()
     }
 
     fn still_fails(&mut self, removed: &HashSet<StepId>) -> Result<bool, Failure> {

@@ -2,94 +2,114 @@
 
 use std::collections::HashSet;
 
-use pipeline_outline::StepId;
+use pipeline_outline::{Needs, Schedule, StepId, Unmet};
+use pipeline_runtime::output::interrupt;
 
-/// What the search asks about a set of removed passes.
-pub trait Judge {
-    type Error;
+use crate::report::Failure;
 
-    /// Whether the pipeline is still valid. This is cheap.
-    fn is_valid(&self, removed: &HashSet<StepId>) -> bool;
+/// Whether the test still fails without these passes. This is dear, and is asked only about valid pipelines.
+type StillFails<'a> = &'a mut dyn FnMut(&HashSet<StepId>) -> Result<bool, Failure>;
 
-    /// Whether the test still fails. This is dear.
-    fn still_fails(&mut self, removed: &HashSet<StepId>) -> Result<bool, Self::Error>;
-}
-
-/// The passes of `optional` that can go. Of those that stay, none can be removed alone.
-pub fn removable<J: Judge>(optional: &[StepId], judge: &mut J) -> Result<HashSet<StepId>, J::Error> {
-    let mut search =
-        Search { judge, left: optional.to_vec(), removed: HashSet::new(), refused: HashSet::new() };
-    let mut size = optional.len();
+/// The passes of `left` that can go. Of those that stay, none can be removed alone.
+pub fn removable(
+    schedule: &Schedule,
+    left: Vec<StepId>,
+    still_fails: StillFails<'_>,
+) -> Result<HashSet<StepId>, Failure> {
+    let (needs, mut size) = (Needs::new(schedule), left.len());
+    let mut search = Search { needs, still_fails, left, removed: HashSet::new(), refused: HashSet::new() };
     while size > 0 {
         let before = search.left.len();
         // From the end, so that a pass goes before the one that provides for it.
         for chunk in search.left.clone().rchunks(size) {
-            search.attempt(search.valid_part(chunk))?;
+            let part = search.remove_valid_part(chunk)?;
+            search.attempt(&part)?;
         }
         if size > 1 {
             size = size.min(search.left.len()).div_ceil(2);
-        } else if search.left.len() == before && !search.remove_a_knot()? {
+        } else if search.left.len() == before && !search.remove_knots()? {
             break;
         }
     }
     Ok(search.removed)
 }
 
-struct Search<'a, J> {
-    judge: &'a mut J,
+struct Search<'a> {
+    needs: Needs<'a>,
+    still_fails: StillFails<'a>,
     left: Vec<StepId>,
+    /// It also holds the passes that are on trial.
     removed: HashSet<StepId>,
     /// The sets of remaining passes on which the test is known to succeed.
     refused: HashSet<Vec<StepId>>,
 }
 
-impl<J: Judge> Search<'_, J> {
-    fn without(&self, passes: &[StepId]) -> HashSet<StepId> {
-        self.removed.iter().chain(passes).copied().collect()
-    }
-
-    /// What is removed already, and as much of `chunk` as validity allows.
-    fn valid_part(&self, chunk: &[StepId]) -> HashSet<StepId> {
-        let mut removed = self.without(chunk);
-        if !self.judge.is_valid(&removed) {
-            removed.clone_from(&self.removed);
-            for pass in chunk.iter().rev() {
-                removed.insert(*pass);
-                if !self.judge.is_valid(&removed) {
-                    removed.remove(pass);
-                }
-            }
-        }
-        removed
-    }
-
-    fn attempt(&mut self, removed: HashSet<StepId>) -> Result<bool, J::Error> {
-        let left: Vec<_> = self.left.iter().copied().filter(|pass| !removed.contains(pass)).collect();
-        if left.len() == self.left.len() || self.refused.contains(&left) {
-            return Ok(false);
-        }
-        let fails = self.judge.still_fails(&removed)?;
-        if fails {
-            (self.left, self.removed) = (left, removed);
+impl Search<'_> {
+    /// Every loop of the search comes through here, so this is where an interrupt ends it.
+    fn unmet(&self, latest: &[StepId]) -> Result<Option<Unmet>, Failure> {
+        if interrupt::received() {
+            Err(Failure::Reported)
         } else {
-            self.refused.insert(left);
+            Ok(self.needs.unmet(&self.removed, latest))
         }
-        Ok(fails)
     }
 
-    /// Passes that only go together, such as one that leaves SSA form and one that needs that and comes back.
-    fn remove_a_knot(&mut self) -> Result<bool, J::Error> {
-        let tied: Vec<_> =
-            self.left.iter().copied().filter(|&pass| !self.judge.is_valid(&self.without(&[pass]))).collect();
-        for first in 0..tied.len() {
-            for last in first + 1..tied.len() {
-                for removed in [self.without(&tied[first..=last]), self.without(&[tied[first], tied[last]])] {
-                    if self.judge.is_valid(&removed) && self.attempt(removed)? {
-                        return Ok(true);
-                    }
+    fn restore(&mut self, passes: &[StepId]) {
+        passes.iter().for_each(|pass| _ = self.removed.remove(pass));
+    }
+
+    /// Takes out as much of `chunk` as validity allows.
+    fn remove_valid_part(&mut self, chunk: &[StepId]) -> Result<Vec<StepId>, Failure> {
+        self.removed.extend(chunk);
+        if self.unmet(chunk)?.is_some() {
+            self.restore(chunk);
+            for &pass in chunk.iter().rev() {
+                self.removed.insert(pass);
+                if self.unmet(&[pass])?.is_some() {
+                    self.restore(&[pass]);
                 }
             }
         }
-        Ok(false)
+        Ok(chunk.iter().copied().filter(|pass| self.removed.contains(pass)).collect())
+    }
+
+    /// Puts back the `latest` passes that were taken out, unless the test fails without them too.
+    fn attempt(&mut self, latest: &[StepId]) -> Result<(), Failure> {
+        if !latest.is_empty() {
+            let left: Vec<_> =
+                self.left.iter().copied().filter(|pass| !self.removed.contains(pass)).collect();
+            if !self.refused.contains(&left) && (self.still_fails)(&self.removed)? {
+                self.left = left;
+            } else {
+                self.refused.insert(left);
+                self.restore(latest);
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes that only go together, such as one that leaves SSA form and one that needs that and comes back. A knot
+    /// grows from one pass by whatever stands in the way. It takes in no pass that was tried, or a chain of `n`
+    /// passes would cost `n` tests.
+    fn remove_knots(&mut self) -> Result<bool, Failure> {
+        let (before, mut untried) = (self.left.len(), self.left.iter().copied().collect::<HashSet<_>>());
+        for pass in self.left.clone().into_iter().rev() {
+            if !untried.remove(&pass) || !self.removed.insert(pass) {
+                continue;
+            }
+            let (mut knot, mut sound) = (vec![pass], 0);
+            while let Some(latest) = knot.get(sound..=sound) {
+                let Some(Unmet { user, destroyer }) = self.unmet(latest)? else {
+                    sound += 1;
+                    continue;
+                };
+                match [destroyer, user].into_iter().flatten().find(|other| untried.contains(other)) {
+                    Some(other) => knot.extend(self.removed.insert(other).then_some(other)),
+                    None => self.restore(&std::mem::take(&mut knot)),
+                }
+            }
+            self.attempt(&knot)?;
+        }
+        Ok(self.left.len() < before)
     }
 }

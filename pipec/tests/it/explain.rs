@@ -88,3 +88,32 @@ fn a_replacement_by_the_same_pass_takes_no_number() {
     let text = sandbox.pipec(&["explain", "same.pipeline", "t", "p[2]"]).ok();
     assert_has(&text, &["has 1 instance", "the step `p(n = 3)`"]);
 }
+
+/// `arms` branches, each with its own instance of one pass.
+fn else_if_chain(arms: usize) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let chain: String = (0..arms).map(|arm| format!("if n == {arm} {{ a; }} else\n")).collect();
+    sandbox.write(
+        "p.pipeline",
+        format!("level m; option n: int = 3; pass a: m; pipeline p: m {{ {chain} {{ }} }}"),
+    );
+    sandbox
+}
+
+#[test]
+fn what_is_said_of_a_chain_of_else_ifs_grows_with_its_length() {
+    let (short, long) = (else_if_chain(300), else_if_chain(3000));
+    for args in [&["explain", "p.pipeline", "p", "a"][..], &["view", "p.pipeline", "p"]] {
+        let [short, long] = [&short, &long].map(|sandbox| sandbox.pipec(args).ok().len());
+        assert!(long < 12 * short, "{args:?}: {short} bytes, then {long}");
+    }
+}
+
+#[test]
+fn the_arm_that_is_taken_is_named_however_far_up_it_is() {
+    let text = else_if_chain(300).pipec(&["explain", "p.pipeline", "p", "a[300]"]).ok();
+    assert_has(
+        &text,
+        &["if … && n != 276 &&", "n != 298 && n == 299\n", "why not: `n != 3` is false", "n is 3"],
+    );
+}

@@ -148,3 +148,32 @@ fn amdgpu_shrinks_to_the_two_passes_that_the_command_looks_for() {
     }
     assert_eq!(removable, wanted);
 }
+
+/// Each of 1,000 passes needs the one before it.
+fn chain(first: &str, last: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let link = |n: usize| format!("property q{n}; pass x{n}: m requires q{} provides q{n};\n", n - 1);
+    let (links, steps): (String, String) = (1..1000).map(|n| (link(n), format!("x{n}; "))).unzip();
+    sandbox.write(
+        "chain.pipeline",
+        format!(
+            "level m; property q0, ssa; pass x0: m provides q0 {first}; {links} pass x1000: m requires q999 {last};
+            pass culprit: m requires ssa; pipeline p: m requires ssa {{ x0; {steps} x1000; culprit; }}"
+        ),
+    );
+    sandbox
+}
+
+#[test]
+fn a_long_chain_takes_few_tests() {
+    for (sandbox, wanted, left) in [
+        (chain("", ""), "x1000", 1001),
+        (chain("", ""), "x499", 500),
+        // The whole chain is one knot.
+        (chain("destroys ssa", "provides ssa"), "culprit", 1),
+    ] {
+        let test = format!(": {{}}; echo >> runs; ! grep -q '^ *{wanted};' \"$PIPEC_FILE\"");
+        assert_eq!(reduce(&sandbox, "chain.pipeline", "p", &test, &[]).split(',').count(), left);
+        assert!(sandbox.read("runs").len() < 30, "{wanted}: {} tests", sandbox.read("runs").len());
+    }
+}
