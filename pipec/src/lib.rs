@@ -14,7 +14,6 @@ mod lsp;
 mod reduce;
 mod report;
 mod subject;
-mod tokens;
 mod view;
 
 use std::process::ExitCode;

@@ -40,6 +40,6 @@ pub mod internal {
     pub use crate::macros::{Host, expand_export, expand_expression, expand_file, expand_items};
     pub use crate::program::*;
     pub use crate::source::{FileId, SourceFile, SourceMap, Span};
-    pub use crate::syntax::{ITEM_KEYWORDS, ast, parse};
+    pub use crate::syntax::{KEYWORDS, Node, Rule, ast, parse};
     pub use pipeline_outline::{quote_name, quote_string};
 }

@@ -1,7 +1,8 @@
 //! Decides the spaces, the line breaks and the indentation.
 
-use super::tree::{Block, Piece, Statement};
-use crate::tokens::{Kind, Token};
+use pipeline_dsl::internal::{Node, Rule};
+
+use super::statements::{Block, Piece, Statement};
 
 const WIDTH: usize = 110;
 const INDENT: usize = 4;
@@ -57,7 +58,7 @@ fn statements(block: &Block<'_>, indent: usize, lines: &mut Vec<Line>) {
         let flat = (!is_tall).then(|| lay_out(statement, indent, true));
         let flat = flat.filter(|lines| lines.iter().all(|line| line.width() <= WIDTH));
         lines.extend(flat.unwrap_or_else(|| lay_out(statement, indent, false)));
-        add_comments(lines, &statement.comments);
+        add_comments(lines, statement.comments);
     }
 }
 
@@ -65,7 +66,7 @@ fn is_empty(block: &Block<'_>) -> bool {
     block.statements.is_empty() && block.opening_comments.is_empty()
 }
 
-fn add_comments(lines: &mut [Line], comments: &[Token<'_>]) {
+fn add_comments(lines: &mut [Line], comments: &[Node<'_>]) {
     if let (Some(line), [_, ..]) = (lines.last_mut(), comments) {
         line.comment = comments.iter().map(|comment| comment.text).collect::<Vec<_>>().join(" ");
     }
@@ -102,7 +103,7 @@ fn lay_out(statement: &Statement<'_>, indent: usize, flat: bool) -> Vec<Line> {
             // `=` on one line and `if a {` on the next: the block belongs to the second.
             let is_value = index > 0 && line.code.starts_with("if ") || line.code.starts_with("} else");
             let indent = if is_value { line.indent } else { indent };
-            add_comments(&mut lines, &block.opening_comments);
+            add_comments(&mut lines, block.opening_comments);
             statements(block, indent + INDENT, &mut lines);
             lines.push(Line { indent, code: "}".to_owned(), comment: String::new() });
             width = indent + 1;
@@ -113,12 +114,12 @@ fn lay_out(statement: &Statement<'_>, indent: usize, flat: bool) -> Vec<Line> {
 
 fn flat_block(block: &Block<'_>) -> String {
     let comments =
-        |comments: &[Token<'_>]| comments.iter().map(|comment| comment.text.to_owned()).collect::<Vec<_>>();
+        |comments: &[Node<'_>]| comments.iter().map(|comment| comment.text.to_owned()).collect::<Vec<_>>();
     let mut words = vec!["{".to_owned()];
-    words.extend(comments(&block.opening_comments));
+    words.extend(comments(block.opening_comments));
     for statement in &block.statements {
         words.extend(lay_out(statement, 0, true).into_iter().map(|line| line.code));
-        words.extend(comments(&statement.comments));
+        words.extend(comments(statement.comments));
     }
     words.join(" ") + " }"
 }
@@ -143,22 +144,17 @@ enum Gap {
 
 fn gap(previous: &Piece<'_>, next: &Piece<'_>) -> Gap {
     let (before, after) = (text(previous), text(next));
-    let previous_token = match previous {
-        Piece::Token(token) | Piece::Rust(token) => Some(token),
-        Piece::Block(_) => None,
-    };
-    if previous_token.is_some_and(|token| token.kind == Kind::LineComment) {
+    if before.starts_with("//") {
         return Gap::Line;
     }
     let (Piece::Token(token) | Piece::Rust(token)) = next else { return Gap::Space };
-    let is_call =
-        previous_token.is_some_and(|token| matches!(token.kind, Kind::Word | Kind::String)) && before != "if";
+    let is_call = matches!(previous, Piece::Token(token) if token.is_word() && before != "if");
     match (previous, next) {
         (Piece::Rust(_), Piece::Rust(_)) if token.gap.is_empty() && !token.is_comment() => Gap::None,
         (_, Piece::Token(_)) if matches!(after, ";" | ",") => Gap::None,
         _ if token.starts_line() => Gap::Line,
         (_, Piece::Rust(_)) => Gap::Space,
-        _ if token.is_comment() && (token.kind == Kind::LineComment || before != "(") => Gap::Space,
+        _ if token.is_comment() && (after.starts_with("//") || before != "(") => Gap::Space,
         _ if matches!(after, ")" | "]" | "[" | ":") || matches!(before, "(" | "[" | "!") => Gap::None,
         _ if after == "(" && is_call => Gap::None,
         _ => Gap::Space,
@@ -173,12 +169,12 @@ fn gaps(pieces: &[Piece<'_>], flat: bool) -> Vec<Gap> {
         let (before, after) = (text(&pair[0]), text(&pair[1]));
         parentheses += i32::from(before == "(") - i32::from(before == ")");
         let is_code = pair.iter().all(|piece| matches!(piece, Piece::Token(token) if !token.is_comment()));
-        let operators = ["requires", "provides", "destroys", "&&", "||", "|"];
+        let is_operator = matches!(after, "&&" | "||" | "|") || Rule::clause.keywords().contains(&after);
         match gap(&pair[0], &pair[1]) {
             Gap::Line if !flat && matches!(pair[0], Piece::Block(_)) && after == "else" => Gap::Space,
             gap if gap == Gap::None || !is_code || (gap == Gap::Line && !refills) => gap,
             _ if before == ":" && parentheses == 0 && refills => Gap::Tail,
-            _ if before == "," || operators.contains(&after) => Gap::Wrap,
+            _ if before == "," || is_operator => Gap::Wrap,
             gap => gap,
         }
     });

@@ -1,16 +1,18 @@
-//! Where the cursor stands in a file that may not parse, judged by its tokens alone.
+//! Where the cursor stands in a file that may be half written.
 
 use std::ops::Range;
 
-use pipeline_dsl::internal::ITEM_KEYWORDS;
-
-use crate::tokens::{Kind, Token, tokens};
+use pipeline_dsl::internal::{FileId, Node, Rule, parse};
 
 pub struct Cursor<'a> {
     /// For each block around the cursor, outermost first, the tokens before its `{`.
     pub headings: Vec<Vec<&'a str>>,
     /// The tokens of the statement so far. Here and in `headings`, names have no quotes.
     pub statement: Vec<&'a str>,
+    /// The keywords that the grammar allows next.
+    pub keywords: Vec<&'static str>,
+    /// What the innermost block holds: `item`, `step`, `edit` or `expr`.
+    pub among: Rule,
     /// The word being typed.
     pub word: Range<usize>,
     /// The file without this statement and the rest of its item, and with that item closed. It is what an edit
@@ -20,66 +22,44 @@ pub struct Cursor<'a> {
 
 /// `None` inside a comment or a string.
 pub fn locate(text: &str, offset: usize) -> Option<Cursor<'_>> {
-    let mut all = tokens(text);
-    let touched = all.iter().find(|token| token.start < offset && offset <= token.span().end);
-    let word = match touched.map(|token| (token.kind, token.span())) {
-        Some((Kind::Word, span)) => span,
-        Some((Kind::LineComment | Kind::String, _)) => return None,
-        Some((Kind::BlockComment, span)) if offset < span.end => return None,
+    let tree = parse(FileId::default(), text).0?;
+    let word = match tree.written().find(|token| token.span.range().contains(&offset.wrapping_sub(1))) {
+        Some(token) if token.text.ends_with("*/") && offset == token.span.range().end => offset..offset,
+        Some(token) if token.is_comment() || token.text.starts_with('"') => return None,
+        Some(token) if token.is_word() => token.span.range(),
         _ => offset..offset,
     };
-    all.retain(|token| !token.is_comment());
-    let (before, after) = all.split_at(all.partition_point(|token| token.start < word.start));
+    let path: Vec<_> = tree.path_to(word.start).collect();
+    let blocks: Vec<_> =
+        path.iter().copied().filter(|node| node.rule == Rule::file || node.is_braced()).collect();
+    let among = match blocks[blocks.len() - 1].rule {
+        Rule::file => Rule::item,
+        Rule::edits => Rule::edit,
+        Rule::arm => Rule::expr,
+        _ if text[path[1].span.range()].starts_with("option") => Rule::expr,
+        _ => Rule::step,
+    };
+    let headings: Vec<_> =
+        blocks.windows(2).map(|pair| statement_before(pair[0], pair[1].span.range().start).1).collect();
+    let (start, statement) = statement_before(blocks[blocks.len() - 1], word.start);
+    // No rule takes a `?`, so the grammar tells what it would take there.
+    let expected = among.mismatch(&format!("{}?", &text[start..word.start])).map(|(_, rules)| rules);
+    let keywords = expected.iter().flatten().flat_map(|rule| rule.keywords()).copied().collect();
 
-    let (mut headings, mut first) = (vec![], 0);
-    for (index, token) in before.iter().enumerate() {
-        match token.text {
-            "{" => headings.push(words(&before[first..index])),
-            "}" => _ = headings.pop(),
-            ";" => {}
-            _ => continue,
-        }
-        first = index + 1;
-    }
-    let start = before.get(first).map_or(word.start, |token| token.start);
-    let (overrides, end) = rest_of_item(text, after, headings.len());
-    let closers = |count: usize| "}".repeat(count);
-    let mended = [
-        &text[..start],
-        &closers(headings.len().saturating_sub(1)),
-        &overrides,
-        &closers(headings.len().min(1)),
-        "\n",
-        &text[end..],
-    ];
-    Some(Cursor { mended: mended.concat(), headings, statement: words(&before[first..]), word })
+    let item =
+        path.get(1).copied().or_else(|| tree.parts().find(|item| item.span.range().start == word.start));
+    let later = blocks.get(1).into_iter().flat_map(|edits| edits.all(Rule::override_hook));
+    let overrides = later.filter(|edit| edit.span.range().start > word.start).map(|edit| edit.text);
+    let mut mended = text[..start].to_owned() + &"}".repeat(headings.len().saturating_sub(1));
+    mended.extend(overrides.chain(headings.first().map(|_| "}")));
+    mended.extend(["\n", &text[item.map_or(0, |item| item.span.range().end).max(word.end)..]]);
+    Some(Cursor { headings, statement, keywords, among, word, mended })
 }
 
-fn words<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
-    tokens.iter().map(|token| token.text.trim_matches('"')).collect()
-}
-
-/// The text of the overrides that are still to come in this item, and the offset at which the item ends.
-fn rest_of_item(text: &str, tokens: &[Token<'_>], mut depth: usize) -> (String, usize) {
-    let (mut overrides, mut override_start) = (String::new(), None);
-    for token in tokens {
-        match token.text {
-            // The item was left open, and the next one starts in the first column.
-            word if token.gap.ends_with('\n') && ITEM_KEYWORDS.contains(&word) => {
-                return (overrides, token.start);
-            }
-            "override" if depth == 1 => override_start = Some(token.start),
-            "{" => depth += 1,
-            "}" if depth <= 1 => return (overrides, token.span().end),
-            ";" if depth == 0 => return (overrides, token.span().end),
-            "}" => {
-                depth -= 1;
-                overrides.extend(
-                    override_start.take_if(|_| depth == 1).map(|start| &text[start..token.span().end]),
-                );
-            }
-            _ => {}
-        }
-    }
-    (overrides, text.len())
+/// Where the statement that `offset` is in starts, and its tokens up to there. It starts anew after each block.
+fn statement_before<'a>(block: &Node<'a>, offset: usize) -> (usize, Vec<&'a str>) {
+    let tokens: Vec<_> = block.tokens().take_while(|token| token.span.range().start < offset).collect();
+    let own = tokens.rsplit(|token| matches!(token.text, ";" | "{" | "}")).next().unwrap_or_default();
+    let start = own.first().map_or(offset, |first| first.span.range().start);
+    (start, own.iter().map(|token| token.text.trim_matches('"')).collect())
 }

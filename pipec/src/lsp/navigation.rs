@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use pipeline_dsl::internal::{Compilation, Decl, Program, Reference, SourceMap, Span};
+use pipeline_dsl::internal::{Compilation, Decl, Program, Reference, Rule, SourceMap, Span, parse};
 use serde_json::{Value, json};
 
 use super::position::Lines;
 use super::workspace::{Document, Workspace};
-use crate::tokens::tokens;
 
 /// The protocol's `SymbolKind`s. Every client knows the first 18.
 mod kind {
@@ -94,9 +93,15 @@ pub fn symbols(workspace: &Workspace, document: &Document) -> Value {
 /// A declaration as it is written, without its body.
 pub fn signature(sources: &SourceMap, decl: &Decl) -> String {
     let text = sources.text(decl.item);
-    let body =
-        tokens(text).into_iter().find(|token| token.text == "{").filter(|_| !text.starts_with("option"));
-    text[..body.map_or(text.len(), |brace| brace.start)].trim_end().trim_end_matches(';').to_owned()
+    let tree = parse(decl.item.file, text).0;
+    let body = tree
+        .iter()
+        .flat_map(|tree| tree.descendants())
+        .find(|node| matches!(node.rule, Rule::block | Rule::edits));
+    text[..body.map_or(text.len(), |body| body.span.start as usize)]
+        .trim_end()
+        .trim_end_matches(';')
+        .to_owned()
 }
 
 fn fenced(code: &str) -> String {

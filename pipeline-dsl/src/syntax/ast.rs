@@ -10,8 +10,6 @@ use crate::source::Span;
 pub struct File {
     /// Its items, in order.
     pub items: Vec<Item>,
-    /// Its comments, doc comments included, in order. A line comment's span stops before the line's end.
-    pub comments: Vec<Span>,
     /// The items, steps and edits that were left out for a syntax error, in order.
     pub broken: Vec<Broken>,
     /// Whether parsing stopped early, so that any name may be declared in what was not read.

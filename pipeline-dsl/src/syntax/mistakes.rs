@@ -1,193 +1,158 @@
-//! The wording of syntax errors.
+//! Finds the syntax errors in a tree: broken statements, missing tokens, and tokens that are spelled wrongly.
 
-use super::Rule;
-use super::text::is_name_char;
-use crate::diagnostic::{Code, Diagnostic, nearest, shorten, word_list};
+use std::cell::LazyCell;
+use std::num::IntErrorKind;
+
+use pipeline_outline::parse_int;
+
+use super::advice::{Failure, unexpected};
+use super::grammar::Rule;
+use super::text::{QUOTES, unescape};
+use super::tree::Node;
+use crate::diagnostic::{Code, Diagnostic, shorten};
+use crate::limits;
 use crate::source::Span;
 
-/// The words that an item can start with.
-pub const ITEM_KEYWORDS: &[&str] =
-    &["import", "level", "property", "option", "pass", "adaptor", "hook", "pipeline", "target", "required"];
-const STEP_KEYWORDS: &[&str] = &["if", "else", "repeat", "parallel", "barrier", "enter", "reject", "sealed"];
-const EDIT_KEYWORDS: &[&str] =
-    &["override", "insertBefore", "insertAfter", "disablePass", "replacePass", "set", "default", "if"];
-
-/// A place where the grammar could not go on.
-pub(super) struct Failure<'a> {
-    /// The statement's tokens, up to the one at fault. That is empty at the end of the file.
-    pub words: &'a [&'a str],
-    /// The statement's first token.
-    pub head: Span,
-    /// The token at fault.
-    pub span: Span,
-    pub expected: &'a [Rule],
-    pub in_block: bool,
+pub(super) fn find(tree: &Node<'_>, text: &str) -> Vec<Diagnostic> {
+    let tokens = LazyCell::new(|| tree.tokens().collect::<Vec<_>>());
+    let last_before =
+        |node: &Node<'_>| tokens[tokens.partition_point(|token| token.span < node.span) - 1].span;
+    let spellings = tree.written().filter_map(misspelled);
+    let unclosed = tree.parts().filter(|item| item.rule != Rule::broken_item).filter_map(|item| {
+        let missing = item.descendants().last().filter(|last| last.rule == Rule::missing_brace)?;
+        Some(unclosed_brace(likely_unclosed(item, text)?.children[0].span, last_before(missing)))
+    });
+    // A mistake can be found past the end of its broken statement, and then the next one is no news.
+    let mut reported_to = 0;
+    let children =
+        tree.descendants().flat_map(|parent| parent.children.iter().map(move |child| (parent, child)));
+    let statements = children.filter_map(|(parent, node)| {
+        let statement = match (parent.rule, node.rule) {
+            (_, Rule::missing_semicolon) => return Some(missing_semicolon(last_before(node))),
+            (_, Rule::broken_item) => Rule::item,
+            (Rule::edits, Rule::broken) => Rule::edit,
+            (_, Rule::broken) => Rule::step,
+            _ => return None,
+        };
+        let first = tokens.partition_point(|token| token.span.start < node.span.start);
+        let is_news = reported_to <= node.span.start || node.span.end <= reported_to;
+        let error = why_broken(statement, &tokens[first..], text);
+        reported_to = error.span()?.end;
+        is_news.then_some(error)
+    });
+    let mut errors: Vec<_> =
+        spellings.chain(unclosed).chain(statements).take(limits::DIAGNOSTICS + 1).collect();
+    errors.sort_by_key(Diagnostic::span);
+    errors
 }
 
-pub(super) fn missing_semicolon(after: Span) -> Diagnostic {
+/// Asks the grammar why these tokens, which run to the end of the file, do not start with a statement.
+fn why_broken(statement: Rule, tokens: &[&Node<'_>], text: &str) -> Diagnostic {
+    let start = tokens[0].span.start as usize;
+    let rules = [Rule::else_head, statement].into_iter().skip(usize::from(statement == Rule::item));
+    let (offset, expected) =
+        rules.filter_map(|rule| rule.mismatch(&text[start..])).max_by_key(|(at, _)| *at).unwrap_or_default();
+    let (before, rest) =
+        tokens.split_at(tokens.partition_point(|token| token.span.end as usize <= start + offset));
+    let last = tokens[tokens.len() - 1].span;
+    let span = Span { start: last.end, ..last };
+    let end_of_file = Node { rule: Rule::EOI, span, text: "", gap: "\n", children: Box::default() };
+    let found = rest.first().copied().unwrap_or(&end_of_file);
+    match before.last() {
+        Some(last) if expected.contains(&Rule::semicolon) && (found.starts_line() || found.text == "}") => {
+            missing_semicolon(last.span)
+        }
+        _ => unexpected(&Failure { statement, before, found, expected }),
+    }
+}
+
+fn missing_semicolon(after: Span) -> Diagnostic {
     Diagnostic::new(Code::MissingSemicolon, "missing `;`").at(after, "add `;` after this")
 }
 
-pub(super) fn unclosed_brace(brace: Span, last: Span) -> Diagnostic {
+fn unclosed_brace(brace: Span, last: Span) -> Diagnostic {
     let error = Diagnostic::new(Code::Unclosed, "this `{` is never closed").at(brace, "it opens here");
     if brace == last { error } else { error.label(last, "the item ends here") }.help("add the missing `}`")
 }
 
-pub(super) fn unexpected(failure: &Failure<'_>) -> Diagnostic {
-    let found = failure.words[failure.words.len() - 1];
-    if found.starts_with('"') && (found.len() == 1 || !found.ends_with('"')) {
-        return Diagnostic::new(Code::Unclosed, "this string is never closed")
-            .at(failure.span, "")
-            .help("end it with `\"` on the same line");
-    }
-    let expected = describe_all(failure.expected);
-    let shown = if found.is_empty() { "the end of the file".into() } else { format!("`{}`", shorten(found)) };
-    let error = Diagnostic::new(Code::Syntax, format!("expected {expected}, found {shown}"));
-    match advice_on_head(failure) {
-        Some(help) if failure.head != failure.span => {
-            error.at(failure.span, "").label(failure.head, "").help(help)
-        }
-        Some(help) => error.at(failure.span, "").help(help),
-        None => error.at(failure.span, "").maybe_help(advice_on_token(failure, found)),
-    }
-}
-
-/// Advice for a statement whose first word is the real mistake.
-fn advice_on_head(failure: &Failure<'_>) -> Option<String> {
-    let head = failure.words[0];
-    let at_head = failure.words.len() == 1;
-    let in_edits = at_head && failure.expected.contains(&Rule::kw_override);
-    let suggest = |keywords: &[&str]| {
-        let keyword = nearest(head, keywords.iter().copied()).filter(|&keyword| keyword != head);
-        keyword.map(|keyword| format!("did you mean `{keyword}`?"))
+/// The first braces to end that have no `}`, or one that is indented less and so was meant for outer ones.
+fn likely_unclosed<'t, 'a>(node: &'t Node<'a>, text: &str) -> Option<&'t Node<'a>> {
+    let indent = |offset: u32| {
+        let line = text[..offset as usize].rsplit('\n').next().unwrap_or_default();
+        line.len() - line.trim_ascii_start().len()
     };
-    if !head.starts_with(is_name_char) {
-        None
-    } else if failure.in_block && ITEM_KEYWORDS.contains(&head) {
-        Some(format!("`{head}` starts an item, which stands outside all braces"))
-    } else if in_edits {
-        let by_prefix = EDIT_KEYWORDS.iter().filter(|keyword| head.len() > 3 && keyword.starts_with(head));
-        let by_prefix: Vec<&str> = by_prefix.copied().collect();
-        let by_prefix =
-            (!by_prefix.is_empty()).then(|| format!("did you mean {}?", word_list(by_prefix, "or")));
-        suggest(EDIT_KEYWORDS).or(by_prefix).or_else(|| {
-            Some(format!("a target holds only edits: {}", word_list(EDIT_KEYWORDS.iter().copied(), "and")))
-        })
-    } else if head != "if"
-        && EDIT_KEYWORDS.contains(&head)
-        && (at_head || failure.expected.contains(&Rule::kw_as))
-    {
-        Some(format!("`{head}` is an edit, which stands directly in a `target`"))
-    } else if failure.in_block {
-        (failure.words.len() == 2 && failure.expected.contains(&Rule::kw_as))
-            .then(|| suggest(STEP_KEYWORDS))?
-    } else if at_head {
-        suggest(ITEM_KEYWORDS).or_else(|| {
-            Some(format!("an item starts with {}", word_list(ITEM_KEYWORDS.iter().copied(), "or")))
-        })
-    } else {
-        None
+    let is_outdented = || node.text.contains('\n') && indent(node.span.end) < indent(node.span.start);
+    let is_suspect = || node.is_braced() && (node.child(Rule::missing_brace).is_some() || is_outdented());
+    node.children
+        .iter()
+        .find_map(|child| likely_unclosed(child, text))
+        .or_else(|| is_suspect().then_some(node))
+}
+
+/// What is wrong within one token or comment.
+fn misspelled(token: &Node<'_>) -> Option<Diagnostic> {
+    let Node { rule, text, span, .. } = *token;
+    let part =
+        |from: usize, to: usize| Span::new(span.file, span.start as usize + from..span.start as usize + to);
+    let error =
+        |code, message: &str, span, help: &str| Some(Diagnostic::new(code, message).at(span, "").help(help));
+    match text.chars().next()? {
+        '#' => error(
+            Code::StrayCharacter,
+            "`#` does not start a comment",
+            part(0, 1),
+            "write `//` for a comment",
+        ),
+        '/' if text.starts_with("/*") && !text[2..].ends_with("*/") => {
+            let error = Diagnostic::new(Code::Unclosed, "this comment is never closed");
+            Some(error.at(part(0, 2), "it starts here").help("end it with `*/`"))
+        }
+        '"' if rule != Rule::word => {
+            let escape = unescape(&text[1..text.len() - 1]).err()?;
+            let help =
+                r#"write `\\` for a backslash; the other escapes are `\"`, `\n`, `\r`, `\t` and `\u{…}`"#;
+            error(
+                Code::BadLiteral,
+                "unknown escape in a string",
+                part(1 + escape.start, 1 + escape.end),
+                help,
+            )
+        }
+        '/' | '"' => None,
+        first if QUOTES.contains(&first) => error(
+            Code::StrayCharacter,
+            "curly quotes do not make a string",
+            span,
+            "write straight quotes: `\"…\"`",
+        ),
+        _ if rule == Rule::int => {
+            let (problem, help) = match parse_int(text).err()?.kind() {
+                IntErrorKind::PosOverflow | IntErrorKind::NegOverflow => {
+                    ("is too large", "an `int` is a signed 64-bit number")
+                }
+                _ => ("is not a number", "a name that starts with a digit is written as a string"),
+            };
+            error(Code::BadLiteral, &format!("`{}` {problem}", shorten(text)), span, help)
+        }
+        _ => {
+            let is_stray = |c: char| token.is_comment() || !c.is_ascii_graphic() && !c.is_alphanumeric();
+            let (at, c) = text.char_indices().find(|&(_, c)| is_stray(c))?;
+            let (what, help) = stray(c);
+            let span = part(at, text.len() - text[at..].trim_start_matches(c).len());
+            error(Code::StrayCharacter, &format!("found {what} (U+{:04X})", u32::from(c)), span, help)
+        }
     }
 }
 
-fn advice_on_token(failure: &Failure<'_>, found: &str) -> Option<String> {
-    let expects = |rule: Rule| failure.expected.contains(&rule);
-    let mut keywords: Vec<String> = failure.expected.iter().filter_map(|&rule| keyword(rule)).collect();
-    if expects(Rule::clause) || expects(Rule::contract) {
-        keywords.extend(["requires", "provides"].map(String::from));
-        keywords.extend(expects(Rule::clause).then(|| "destroys".into()));
+/// What a character that cannot stand outside strings and comments is, and the way out.
+fn stray(c: char) -> (&'static str, &'static str) {
+    match c {
+        '\u{a0}' | '\u{202f}' => ("a non-breaking space", "replace it with an ordinary space"),
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => ("a typographic dash", "write a plain hyphen, `-`"),
+        '\u{200b}'..='\u{200f}' | '\u{feff}' | '\u{ad}' => ("an invisible character", "delete it"),
+        '；' | '\u{37e}' => ("a character that only looks like `;`", "write a plain `;`"),
+        _ if c.is_whitespace() => ("an unusual space", "replace it with an ordinary space"),
+        _ if c.is_control() => ("a control character", "delete it"),
+        _ => ("a character that no name can hold", "write the name as a string, or delete this"),
     }
-    if let Some(keyword) = nearest(found, keywords.iter().map(String::as_str)) {
-        return Some(format!("did you mean `{keyword}`?"));
-    }
-    let advice = match found {
-        ";" if failure.words.len() == 1 => "remove this `;`",
-        "}" if failure.words.len() == 1 => "this `}` closes nothing; remove it",
-        ";" if failure.words[0] == "option" && expects(Rule::equals) => {
-            "an option needs a default: `= VALUE`"
-        }
-        ";" if failure.words[0] == "option" && expects(Rule::kw_else) => "a default's `if` needs an `else`",
-        "=" if expects(Rule::comparison) => "write `==` to compare",
-        "&" | "and" if expects(Rule::and) => "write `&&`",
-        "|" | "or" if expects(Rule::or) => "write `||`",
-        "," if expects(Rule::bar) && !expects(Rule::comma) => "separate them with `|`",
-        "," if expects(Rule::kw_as) => "end each step with `;`",
-        "if" if failure.words[0] == "pipeline" => "only a pass's clauses take a condition",
-        "<" if expects(Rule::kw_as) => "arguments are written `pass(name = value)`",
-        ":" if expects(Rule::equals) => "write `=` between a name and its value",
-        "'" => "a string is written in double quotes",
-        "-" | "." | "/" | "+" if !expects(Rule::string) => {
-            "a name with this character is written as a string"
-        }
-        _ if expects(Rule::string) && failure.words[0] == "import" => "write the path in double quotes",
-        _ if expects(Rule::name) && found.starts_with(|c: char| c.is_ascii_digit()) => {
-            "a name that starts with a digit is written as a string"
-        }
-        _ if failure.words[0] == "repeat" => "write `repeat N { … }`, where N is a number",
-        _ if expects(Rule::semicolon) && found.starts_with(is_name_char) => "is a `;` missing before this?",
-        _ => return None,
-    };
-    Some(advice.into())
-}
-
-fn describe_all(expected: &[Rule]) -> String {
-    // Where a whole statement can start, its first tokens say less than its kind.
-    for (rule, kind) in
-        [(Rule::item, "an item"), (Rule::kw_override, "an edit or `}`"), (Rule::kw_sealed, "a step or `}`")]
-    {
-        if expected.contains(&rule) {
-            return kind.into();
-        }
-    }
-    let mut phrases: Vec<String> = Vec::new();
-    for phrase in expected.iter().map(|&rule| describe(rule)) {
-        if !phrases.contains(&phrase) {
-            phrases.push(phrase);
-        }
-    }
-    match phrases.split_last() {
-        None => "something else".into(),
-        Some((only, [])) => only.clone(),
-        Some((last, others)) => format!("{} or {last}", others.join(", ")),
-    }
-}
-
-/// The word that a `kw_` rule matches.
-fn keyword(rule: Rule) -> Option<String> {
-    format!("{rule:?}").strip_prefix("kw_").map(str::to_owned)
-}
-
-fn describe(rule: Rule) -> String {
-    if let Some(keyword) = keyword(rule) {
-        return format!("`{keyword}`");
-    }
-    let phrase = match rule {
-        Rule::string => "a string",
-        Rule::int => "a number",
-        Rule::ty => "a type",
-        Rule::pass_levels => "a level",
-        Rule::param => "a parameter",
-        Rule::arg => "an argument",
-        Rule::anchor => "a pass or a label",
-        Rule::clause | Rule::contract => "a property clause",
-        Rule::condition | Rule::if_expr | Rule::not => "an expression",
-        Rule::comparison => "a comparison",
-        Rule::rust_path | Rule::rust_name | Rule::rust_lifetime => "a Rust path",
-        Rule::and => "`&&`",
-        Rule::or => "`||`",
-        Rule::bar => "`|`",
-        Rule::equals | Rule::binding => "`=`",
-        Rule::colon => "`:`",
-        Rule::comma => "`,`",
-        Rule::semicolon => "`;`",
-        Rule::star => "`*`",
-        Rule::open_brace | Rule::block | Rule::edits | Rule::arm => "`{`",
-        Rule::close_brace => "`}`",
-        Rule::open_paren | Rule::params | Rule::args => "`(`",
-        Rule::close_paren => "`)`",
-        Rule::open_bracket => "`[`",
-        Rule::close_bracket => "`]`",
-        _ => "a name",
-    };
-    phrase.into()
 }

@@ -1,46 +1,54 @@
 //! Text to syntax tree. Knows one file at a time, and no meaning of any name.
+//!
+//! `grammar.pest` makes a lossless tree of [`Node`]s from any text. The formatter and the language server read
+//! that, `mistakes` words what is wrong in it, and `lower` gives the compiler the rest as an [`ast`].
 
+mod advice;
 pub mod ast;
+mod lower;
 mod mistakes;
-mod recover;
-mod scan;
+mod size;
 mod text;
 mod tree;
 
-use self::grammar::{Grammar, Rule};
-pub use self::mistakes::ITEM_KEYWORDS;
+pub use self::grammar::{KEYWORDS, Rule};
+pub use self::tree::Node;
 use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::source::FileId;
 
-/// What pest makes of `grammar.pest`. It is checked in, so that users need not build pest's generator.
-#[allow(dead_code, clippy::all)]
+/// What pest makes of `grammar.pest`, and each rule's keywords and name in messages. It is checked in, so that
+/// users need not build pest's generator.
+#[allow(dead_code, missing_docs, clippy::all)]
 mod grammar {
     pub struct Grammar;
 
     include!("grammar.rs");
 }
 
-/// Parses the [`text`](crate::source::SourceFile::text) of a file. What has a syntax error is left out of the
-/// tree, and the rest is kept.
-pub fn parse(file: FileId, text: &str) -> (ast::File, Vec<Diagnostic>) {
-    let mut tokens_left = limits::TOKENS;
-    parse_within(file, text, &mut tokens_left)
+/// The tree of a file's [`text`](crate::source::SourceFile::text), and its syntax errors. Past a limit there is
+/// no tree.
+pub fn parse(file: FileId, text: &str) -> (Option<Node<'_>>, Vec<Diagnostic>) {
+    match size::read(file, text, limits::TOKENS) {
+        Ok(tree) => {
+            let errors = mistakes::find(&tree, text);
+            (Some(tree), errors)
+        }
+        Err(error) => (None, vec![*error]),
+    }
 }
 
-/// [`parse`], for one of several files that share the limit on tokens.
+/// What the compiler reads of one of several files that share the limit on tokens: all that is not broken.
 pub(crate) fn parse_within(
     file: FileId,
     text: &str,
     tokens_left: &mut usize,
 ) -> (ast::File, Vec<Diagnostic>) {
-    let mut diagnostics = Vec::new();
-    let tree = match scan::scan(file, text, *tokens_left, &mut diagnostics) {
-        Some(scanned) => {
-            *tokens_left -= scanned.tokens.len();
-            recover::parse_items(file, text, scanned, &mut diagnostics)
+    match size::read(file, text, *tokens_left) {
+        Ok(tree) => {
+            *tokens_left -= tree.written().count();
+            (lower::file(&tree), mistakes::find(&tree, text))
         }
-        None => ast::File { truncated: true, ..ast::File::default() },
-    };
-    (tree, diagnostics)
+        Err(error) => (ast::File { truncated: true, ..ast::File::default() }, vec![*error]),
+    }
 }

@@ -2,8 +2,12 @@
 
 use std::ops::Range;
 
-pub(super) fn is_name_char(c: char) -> bool {
-    c == '_' || c.is_alphanumeric()
+/// The marks that open a string: `"`, and those that a word processor makes of it.
+pub(super) const QUOTES: [char; 6] = ['"', '“', '”', '„', '‘', '’'];
+
+/// What is between the quotes, if the token is a string.
+pub(super) fn unquote(token: &str) -> Option<&str> {
+    token.strip_prefix(QUOTES)?.strip_suffix(QUOTES)
 }
 
 /// The value of what is between a string's quotes, or else the bytes of an escape that Rust does not have.

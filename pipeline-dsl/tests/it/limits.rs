@@ -163,3 +163,19 @@ fn a_syntax_error_deep_in_keyword_blocks_is_found_at_once() {
         assert!(codes(&compile(&text)).contains(&"E0001"), "{head}");
     }
 }
+
+#[test]
+fn recovery_and_comments_take_linear_time_and_no_stack() {
+    accept(&format!("{} {ITEMS}", nested("/*", "", "*/", LONG)));
+    // Each would search to the end of the file for a second `*/`.
+    accept(&pipeline(&"m { a; /* lib/*.c */ }\n".repeat(LONG)));
+    // Each would search for the block's `}`.
+    assert!(codes(&compile(&pipeline(&"pass b: m;\n".repeat(LONG)))).contains(&"E0001"));
+    for open in ["a b {", "if x = 1 { } else {", "if x { a } else if ( {"] {
+        assert!(codes(&compile(&pipeline(&nested(open, "", "}", 60)))).contains(&"E0001"), "{open}");
+    }
+    for text in [nested("(", "", "", LONG), nested("if x {", "", "", LONG)] {
+        assert_eq!(codes(&compile(&format!("option o: int = {text}"))), ["E0009"]);
+    }
+    assert_eq!(codes(&compile(&format!("pass p: m = {}", "A<([".repeat(LONG)))), ["E0009"]);
+}

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pipeline_dsl::internal::{
-    Compilation, Diagnostic, FileId, MemoryLoader, Request, Root, SourceFile, SourceMap, compile, generate,
-    parse,
+    self, Compilation, Diagnostic, FileId, MemoryLoader, Request, Root, SourceFile, SourceMap, compile,
+    generate, parse,
 };
 use pipeline_outline::{Format, Node, OptLevel, Outline, Schedule, Settings, StepKind, Type, Value};
 
@@ -18,7 +18,7 @@ pub type Invariant = fn(&[u8]) -> bool;
 pub const ALL: [(&str, Invariant); 4] =
     [("parser", parser), ("checker", checker), ("formatter", formatter), ("importer", importer)];
 
-/// Diagnostics can be shown, and are the same with a byte-order mark and CRLF.
+/// The tree holds all of the text. Diagnostics can be shown, and are the same with a byte-order mark and CRLF.
 pub fn parser(data: &[u8]) -> bool {
     let text = String::from_utf8_lossy(data);
     let plain = syntax_errors(&text);
@@ -90,12 +90,25 @@ fn compiled(data: &[u8]) -> Compilation {
 fn syntax_errors(text: &str) -> Vec<(&'static str, Option<usize>)> {
     let mut sources = SourceMap::default();
     let file: FileId = sources.add(SourceFile::new("input.pipeline", text));
-    let (_, diagnostics) = parse(file, &sources[file].text);
+    let (tree, diagnostics) = parse(file, &sources[file].text);
+    if let Some(tree) = tree {
+        is_lossless(&tree, &sources[file].text);
+    }
     show(&diagnostics, &sources);
     diagnostics
         .iter()
         .map(|it| (it.code.id(), it.span().map(|span| sources[file].line(span.start))))
         .collect()
+}
+
+/// The leaves and the white space before them are the text, and each node is where it says.
+fn is_lossless(tree: &internal::Node<'_>, text: &str) {
+    let leaves = tree.descendants().filter(|node| node.children.is_empty());
+    assert_eq!(leaves.flat_map(|leaf| [leaf.gap, leaf.text]).collect::<String>(), text);
+    for node in tree.descendants() {
+        assert_eq!((node.gap.trim_ascii(), node.text), ("", &text[node.span.range()]));
+        assert!(node.children.iter().all(|child| node.span.contains(child.span)));
+    }
 }
 
 fn show(diagnostics: &[Diagnostic], sources: &SourceMap) {

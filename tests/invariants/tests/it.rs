@@ -26,3 +26,28 @@ fn valid_input_is_accepted_and_other_input_is_not() {
         assert!(!invariant(format!("{valid}(").as_bytes()), "{name}");
     }
 }
+
+#[test]
+fn damaged_files_keep_all_of_their_text_in_the_tree() {
+    let source = include_str!("../../users/tests/inputs/names.pipeline");
+    let scraps: Vec<_> =
+        "{~}~;~(~)~<~[~\"~\\~/*~*/~// c\n~/* c */~#~\n~\npass ~ else ~ if ~“~\u{a0}~–~；~\x0c"
+            .split('~')
+            .collect();
+    let lines: Vec<_> = source.split_inclusive('\n').collect();
+    let mut accepted = 0;
+    for seed in 0..400 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut text: String = lines.iter().skip(rng.usize(..lines.len())).take(20).copied().collect();
+        for _ in 0..rng.usize(..4) {
+            let start = text.floor_char_boundary(rng.usize(..=text.len()));
+            let end = text.floor_char_boundary(start + rng.usize(..3));
+            text.replace_range(start..end, scraps[rng.usize(..scraps.len())]);
+        }
+        println!("seed {seed}");
+        let is_valid = invariants::parser(text.as_bytes());
+        assert_eq!(invariants::formatter(text.as_bytes()), is_valid);
+        accepted += usize::from(is_valid);
+    }
+    assert!((10..390).contains(&accepted), "only one kind of file was tried");
+}

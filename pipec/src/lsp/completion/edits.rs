@@ -16,15 +16,6 @@ impl<'a> Completer<'a> {
 
     pub(super) fn edit(&mut self, statement: &[&str]) {
         match *statement {
-            [] => {
-                self.words(
-                    Kind::Keyword,
-                    &["insertBefore", "insertAfter", "disablePass", "replacePass", "if"],
-                );
-                if self.cursor.headings.len() == 1 {
-                    self.words(Kind::Keyword, &["override", "set", "default"]);
-                }
-            }
             ["set" | "default"] => {
                 self.offer(Kind::Option, self.program.options.iter().map(|option| &option.decl))
             }

@@ -3,7 +3,7 @@
 mod edits;
 mod steps;
 
-use pipeline_dsl::internal::{Compilation, Decl, ITEM_KEYWORDS, Program, quote_name};
+use pipeline_dsl::internal::{Compilation, Decl, Program, Rule, quote_name};
 use pipeline_outline::{LevelId, OptLevel, Type};
 use serde_json::{Value, json};
 
@@ -71,15 +71,19 @@ impl<'a> Completer<'a> {
     }
 
     fn complete(&mut self) {
-        let (headings, statement) = (&self.cursor.headings, &self.cursor.statement[..]);
-        let has = |keywords: &[&str]| {
-            headings.iter().any(|heading| heading.first().is_some_and(|word| keywords.contains(word)))
+        let Cursor { among, statement, keywords, headings, .. } = self.cursor;
+        let in_override = headings.iter().any(|heading| heading.first() == Some(&"override"));
+        // The grammar takes these in more places than the language does.
+        let fits = |keyword: &&&str| match **keyword {
+            "super" => in_override,
+            "override" | "set" | "default" => headings.len() == 1,
+            _ => true,
         };
-        let in_edit_body = has(&["override", "insertBefore", "insertAfter", "replacePass"]);
-        match (headings.first().and_then(|heading| heading.first()), statement) {
-            (None, _) => self.item(statement),
-            (_, ["if", ..] | ["else", "if", ..]) | (Some(&"option"), _) => self.expression(statement),
-            (Some(&"target"), _) if !in_edit_body => self.edit(statement),
+        keywords.iter().filter(fits).for_each(|keyword| self.words(Kind::Keyword, &[keyword]));
+        match (among, &statement[..]) {
+            (Rule::item, _) => self.item(statement),
+            (Rule::expr, _) | (_, ["if", ..] | ["else", "if", ..]) => self.expression(statement),
+            (Rule::edit, _) => self.edit(statement),
             _ => self.step(statement),
         }
     }
@@ -92,9 +96,6 @@ impl<'a> Completer<'a> {
             .rev()
             .find(|word| matches!(**word, "requires" | "provides" | "destroys" | "in" | "if" | "="));
         match (statement, clause.copied()) {
-            ([], _) => self.words(Kind::Keyword, ITEM_KEYWORDS),
-            (["required"], _) => self.words(Kind::Keyword, &["pass", "hook"]),
-            (["target", _], _) => self.words(Kind::Keyword, &["extends"]),
             (["target", _, "extends"], _) => {
                 self.offer(Kind::Pipeline, program.pipelines.iter().map(|pipeline| &pipeline.decl))
             }
@@ -111,12 +112,6 @@ impl<'a> Completer<'a> {
             ) => {
                 self.offer(Kind::Property, &program.properties);
             }
-            (["pass", ..] | ["required", "pass", ..], _)
-                if statement.contains(&":") && !statement.ends_with(&["="]) =>
-            {
-                self.words(Kind::Keyword, &["requires", "provides", "destroys"]);
-            }
-            (["pipeline", _, ":", _, ..], _) => self.words(Kind::Keyword, &["requires", "provides"]),
             _ => {}
         }
     }

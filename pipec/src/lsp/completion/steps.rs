@@ -118,10 +118,6 @@ impl Completer<'_> {
             program.adaptors.iter().filter(|adaptor| adaptor.parent.or(adaptor.level) == Some(level));
         self.offer(Kind::Level, adaptors.map(|adaptor| &adaptor.decl));
         self.levels(|candidate| program.levels[candidate].parents.contains(&level));
-        self.words(Kind::Keyword, &["if", "repeat", "parallel", "barrier", "enter", "reject", "sealed"]);
-        if headings.iter().any(|heading| heading.first() == Some(&"override")) {
-            self.words(Kind::Keyword, &["super"]);
-        }
     }
 
     fn arguments(&mut self, name: &str, statement: &[&str]) {
