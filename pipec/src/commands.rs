@@ -1,5 +1,6 @@
 //! Each command: reads its input, calls the module that does the work, and writes the result.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,7 +9,8 @@ use clap::CommandFactory;
 use pipeline_dsl::internal::{
     Compilation, DiskLoader, Request, Root, SourceFile, SourceMap, did_you_mean, word_list,
 };
-use pipeline_outline::{Format, Node, Schedule, Settings, StepKind};
+use pipeline_outline::describe::{BlockKind, Step};
+use pipeline_outline::{Format, Schedule, Settings};
 use pipeline_runtime::{driver, output};
 use similar::TextDiff;
 
@@ -81,14 +83,11 @@ impl Session {
         let mut result = Ok(());
         for path in paths {
             let found = if path.is_dir() { files::pipelines_under(path) } else { Ok(vec![path.clone()]) };
+            let (shown, refusal) = (path.display(), |text| vec![Err(Failure::Input(text))]);
             let outcomes = match found {
-                Ok(files) if files.is_empty() => {
-                    vec![Err(Failure::Input(format!("`{}` holds no .pipeline file", path.display())))]
-                }
+                Ok(files) if files.is_empty() => refusal(format!("`{shown}` holds no .pipeline file")),
                 Ok(files) => files.iter().map(|file| action(self, file)).collect(),
-                Err(error) => {
-                    vec![Err(Failure::Input(format!("cannot search `{}`: {error}", path.display())))]
-                }
+                Err(error) => refusal(format!("cannot search `{shown}`: {error}")),
             };
             for failure in outcomes.into_iter().filter_map(Result::err) {
                 self.reporter.fail(failure);
@@ -131,7 +130,7 @@ impl Session {
     fn print(&mut self, selection: &Selection, format: Format) -> Result<String> {
         let schedule = self.schedule(selection)?;
         if format == Format::Llvm
-            && let Some(place) = first_repeat(&schedule, schedule.nodes())
+            && let Some(place) = schedule.steps().find_map(first_repeat)
         {
             let text = format!("LLVM 22 has no `repeat<N>`, so `opt` will refuse the `repeat` at {place}");
             self.reporter.warn(text, "write its steps out as often as they should run");
@@ -147,20 +146,12 @@ impl Session {
         let side = |compilation: &Compilation, file: &Path, name: &str, own: &[(String, String)]| {
             let set = [&args.set, own].concat();
             let flags: String = set.iter().map(|(option, value)| format!(" {option}={value}")).collect();
-            Result::Ok((
-                format!("{} {name}{flags}", files::name(file)),
-                select(subject(compilation, name)?, &set)?,
-            ))
+            let schedule = select(subject(compilation, name)?, &set)?;
+            Result::Ok((format!("{} {name}{flags}", files::name(file)), schedule))
         };
-        let sides = [
-            side(&left, &args.file, &args.name, &args.set_left)?,
-            side(
-                right.as_ref().unwrap_or(&left),
-                right_file.unwrap_or(&args.file),
-                right_name,
-                &args.set_right,
-            )?,
-        ];
+        let (right, right_file) = (right.as_ref().unwrap_or(&left), right_file.unwrap_or(&args.file));
+        let left = side(&left, &args.file, &args.name, &args.set_left)?;
+        let sides = [left, side(right, right_file, right_name, &args.set_right)?];
         match diff::diff(&sides, args.context, self.reporter.colors(&io::stdout())) {
             Some(text) => Err(output::stdout(text).map_or_else(Failure::from, |()| Failure::Reported)),
             None => Ok(()),
@@ -175,9 +166,7 @@ impl Session {
             self.reporter.diagnostics(&diagnostics, &sources);
             Failure::Reported
         })?;
-        if files::is_stdin(file) && !check {
-            Ok(output::stdout(formatted)?)
-        } else if formatted == text {
+        if formatted == text && (check || !files::is_stdin(file)) {
             Ok(())
         } else if check {
             let changes = TextDiff::configure()
@@ -195,7 +184,8 @@ impl Session {
         let file = sources.add(SourceFile::new(files::name(&args.file), &files::read(&args.file)?));
         self.inputs.push(args.file);
         let opt = llvm::Opt { program: args.opt, triple: args.triple };
-        let import = llvm::import(&sources[file].text, &args.name, args.pass.into_iter().collect(), &opt);
+        let import =
+            llvm::import(&sources[file].text, &args.name, BTreeMap::from_iter(args.pass), Some(&opt));
         self.reporter.diagnostics(&import.messages, &sources);
         self.deliver(&args.output, &import.file.ok_or(Failure::Reported)?)
     }
@@ -234,13 +224,10 @@ fn select(subject: Subject<'_>, assignments: &[(String, String)]) -> Result<Sche
     Ok(Arc::new(subject.expansion.outline.clone()).select(&to_settings(assignments))?)
 }
 
-fn first_repeat<'a>(schedule: &'a Schedule, nodes: &[Node]) -> Option<&'a str> {
-    nodes.iter().find_map(|node| {
-        let step = &schedule.outline().steps[node.step];
-        if matches!(step.kind, StepKind::Repeat(_)) {
-            Some(step.location.as_str())
-        } else {
-            first_repeat(schedule, &node.body)
-        }
-    })
+fn first_repeat(step: Step<'_>) -> Option<&str> {
+    match step {
+        Step::Block(block) if matches!(block.kind(), BlockKind::Repeat { .. }) => Some(block.location()),
+        Step::Block(block) => block.steps().find_map(first_repeat),
+        _ => None,
+    }
 }

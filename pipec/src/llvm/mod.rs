@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use pipeline_dsl::internal::{Code, Diagnostic};
 
-pub use oracle::{Offline, Opt, Oracle};
+pub use oracle::Opt;
 pub use registry::{Level, REGISTRY};
 
 /// What [`import`] made of the text.
@@ -23,7 +23,8 @@ pub struct Import {
 }
 
 /// Imports `text` as a pipeline called `name`. `extra` gives the levels of passes that are not LLVM's own.
-pub fn import(text: &str, name: &str, extra: BTreeMap<String, Level>, oracle: &dyn Oracle) -> Import {
+/// Without an `oracle`, no process is started.
+pub fn import(text: &str, name: &str, extra: BTreeMap<String, Level>, oracle: Option<&Opt>) -> Import {
     let elements = match text::parse(text) {
         Ok(elements) => elements,
         Err(problem) => return Import { file: None, messages: vec![problem] },

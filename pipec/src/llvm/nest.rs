@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use pipeline_dsl::internal::{Code, Diagnostic, did_you_mean};
 
-use super::oracle::Oracle;
+use super::oracle::Opt;
 use super::registry::{Level, REGISTRY, is_alias, needs_memory_ssa};
 use super::text::{self, Element, error_at, split_params};
 
@@ -91,7 +91,7 @@ struct Scope {
 
 /// Turns elements into nodes, and collects what is wrong with them.
 pub struct Nester<'a> {
-    pub oracle: &'a dyn Oracle,
+    pub oracle: Option<&'a Opt>,
     /// Passes beyond the table: the user's, and those that the oracle knew.
     pub extra: BTreeMap<String, Level>,
     pub problems: Vec<Diagnostic>,
@@ -188,7 +188,8 @@ impl Nester<'_> {
     fn expand(&mut self, element: &Element<'_>, level: Level) -> Result<Vec<Node>, Diagnostic> {
         let word = element.word;
         let fail = |reason: &str| error_at(&element.span, format!("cannot expand `{word}`: {reason}"));
-        let printed = self.oracle.spell_out(word).map_err(|reason| fail(&reason))?;
+        let oracle = self.oracle.ok_or_else(|| fail("no `opt` is available"))?;
+        let printed = oracle.spell_out(word).map_err(|reason| fail(&reason))?;
         let elements = text::parse(&printed).map_err(|problem| fail(&problem.message))?;
         let elements = match (level, &elements[..]) {
             (Level::Function, [Element { inner: Some(inner), .. }]) => inner,
@@ -257,7 +258,7 @@ impl Nester<'_> {
 
     /// The level of a target's own pass: that of the innermost walk which `opt` puts around it.
     fn ask_level(&self, word: &str) -> Option<Level> {
-        let printed = self.oracle.knows_a_target().then(|| self.oracle.spell_out(word).ok())??;
+        let printed = self.oracle.filter(|opt| opt.triple.is_some())?.spell_out(word).ok()?;
         let elements = text::parse(&printed).ok()?;
         let (mut level, mut element) = (Level::Module, elements.first()?);
         while let Some(inner) = &element.inner {
@@ -332,18 +333,16 @@ fn wrap(outer: Level, inner: Level, memory_ssa: bool, nodes: Vec<Node>) -> Vec<N
 
 fn wrong_level(element: &Element<'_>, shown: &str, homes: &[Level], scope: Scope) -> Diagnostic {
     let outer = scope.level;
-    let nested =
-        |path: Vec<Level>| path.iter().rev().fold(shown.to_owned(), |text, level| format!("{level}({text})"));
-    let inside = homes.iter().find_map(|&home| Some((home, outer.path_to(home)?)));
-    let (home, help) = match inside {
-        Some((home, path)) => (home, format!("nest it: `{}`", nested(path))),
-        None => {
-            let home = homes[homes.len() - 1];
-            let from_root = nested(Level::Module.path_to(home).unwrap_or_default());
-            let path = Level::Module.path_to(outer).unwrap_or_default();
-            let before = path.iter().rev().fold("…".to_owned(), |text, level| format!("{level}({text})"));
-            (home, format!("end the `{outer}` walk before it: `{before},{from_root}`"))
-        }
+    let nested = |from: Level, to: Level, text: &str| {
+        let path = from.path_to(to).unwrap_or_default();
+        path.iter().rev().fold(text.to_owned(), |text, level| format!("{level}({text})"))
+    };
+    let inside = homes.iter().copied().find(|&home| outer.path_to(home).is_some());
+    let home = inside.unwrap_or(homes[homes.len() - 1]);
+    let (before, after) = (nested(Level::Module, outer, "…"), nested(Level::Module, home, shown));
+    let help = match inside {
+        Some(_) => format!("nest it: `{}`", nested(outer, home, shown)),
+        None => format!("end the `{outer}` walk before it: `{before},{after}`"),
     };
     let place = if scope.implied && outer != Level::Module {
         format!("the first name makes this a `{outer}` pipeline")

@@ -4,27 +4,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-/// Spells out pipelines that the table of passes cannot.
-pub trait Oracle {
-    /// `passes` as LLVM prints it, with every pass and walk written out; or the reason why it does not.
-    fn spell_out(&self, passes: &str) -> Result<String, String>;
-
-    /// Whether it may know passes beyond the table: those of one target.
-    fn knows_a_target(&self) -> bool {
-        false
-    }
-}
-
-/// Answers nothing, and starts no process.
-pub struct Offline;
-
-impl Oracle for Offline {
-    fn spell_out(&self, _: &str) -> Result<String, String> {
-        Err("no `opt` is available".to_owned())
-    }
-}
-
-/// LLVM's `opt` program.
+/// LLVM's `opt` program, which spells out what the table of passes cannot.
 #[derive(Debug, Default)]
 pub struct Opt {
     /// The program; by default `opt-22`, or else `opt`.
@@ -33,8 +13,9 @@ pub struct Opt {
     pub triple: Option<String>,
 }
 
-impl Oracle for Opt {
-    fn spell_out(&self, passes: &str) -> Result<String, String> {
+impl Opt {
+    /// `passes` as LLVM prints it, with every pass and walk written out; or the reason why it does not.
+    pub(super) fn spell_out(&self, passes: &str) -> Result<String, String> {
         let programs =
             self.program.clone().map_or_else(|| vec!["opt-22".into(), "opt".into()], |program| vec![program]);
         for program in &programs {
@@ -62,9 +43,5 @@ impl Oracle for Opt {
             "`{}` was not found; install LLVM 22, or name its `opt` with `--opt`",
             programs[0].display()
         ))
-    }
-
-    fn knows_a_target(&self) -> bool {
-        self.triple.is_some()
     }
 }

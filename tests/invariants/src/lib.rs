@@ -73,7 +73,7 @@ pub fn importer(data: &[u8]) -> bool {
 }
 
 fn imported(text: &str) -> Option<String> {
-    let import = pipec::llvm::import(text, "imported", BTreeMap::new(), &pipec::llvm::Offline);
+    let import = pipec::llvm::import(text, "imported", BTreeMap::new(), None);
     for span in import.messages.iter().filter_map(|message| Some(message.span()?.range())) {
         assert!(text.get(span.clone()).is_some(), "{span:?} is no part of the text");
     }
