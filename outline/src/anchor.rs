@@ -1,26 +1,22 @@
-//! Anchors on the command line: a label, or `PASS [[N] | [*]] [in HOOK]`, among the passes that run.
+//! Anchors on the command line: `NAME [[N] | [*]] [in NAME]`.
 
 use crate::error::did_you_mean;
-use crate::{Instance, Schedule, ScheduleError, StepKind};
+use crate::{Anchor, Instance, NameId, Pick, Schedule, ScheduleError, SiteId, Sites, StepKind};
 
-struct Anchor<'a> {
-    name: &'a str,
-    pick: Pick,
-    hook: Option<&'a str>,
-}
-
-#[derive(PartialEq)]
-enum Pick {
-    Bare,
-    Nth(usize),
-    All,
-}
-
-/// One match: a pass, or all the passes that together replaced one.
+/// One match: a pass, or all the passes that together replaced one or make up a phase.
 pub(crate) type Match<'a> = Vec<Instance<'a>>;
 
-impl<'a> Anchor<'a> {
-    fn parse(text: &'a str) -> Option<Self> {
+impl<'a> Anchor<&'a str> {
+    /// Reads an anchor from a command line, where a name needs quotes only if it holds a space or a `[`.
+    pub fn parse(text: &'a str) -> Result<Self, ScheduleError> {
+        Self::try_parse(text).ok_or_else(|| {
+            ScheduleError::new(format!(
+                "`{text}` is not an anchor: write a label, PASS, PASS[N] (from 1) or PASS[*], then `in HOOK` if needed"
+            ))
+        })
+    }
+
+    fn try_parse(text: &'a str) -> Option<Self> {
         let (name, rest) = name(text)?;
         let (pick, rest) = match rest.strip_prefix('[') {
             None => (Pick::Bare, rest),
@@ -30,12 +26,12 @@ impl<'a> Anchor<'a> {
             },
         };
         if rest.trim().is_empty() {
-            return Some(Self { name, pick, hook: None });
+            return Some(Self { name, pick, within: None });
         }
         let hook =
             rest.trim_start().strip_prefix("in").filter(|hook| hook.starts_with(char::is_whitespace))?;
         let (hook, rest) = self::name(hook)?;
-        rest.is_empty().then_some(Self { name, pick, hook: Some(hook) })
+        rest.is_empty().then_some(Self { name, pick, within: Some(hook) })
     }
 }
 
@@ -49,107 +45,89 @@ fn name(text: &str) -> Option<(&str, &str)> {
     (!name.is_empty()).then_some((name, rest.trim_start()))
 }
 
+impl Sites {
+    /// All instances of an anchor's name among some passes, whatever its brackets say.
+    pub fn instances<T>(
+        &self,
+        anchor: &Anchor<&str>,
+        passes: impl Iterator<Item = (SiteId, T)>,
+    ) -> Vec<Vec<T>> {
+        let names = || -> Option<(NameId, Option<NameId>)> {
+            let within = anchor.within.map_or(Some(None), |within| self.find(within, true).map(Some))?;
+            Some((self.find(anchor.name, false)?, within))
+        };
+        names().map(|(name, within)| self.group(passes, name, within)).unwrap_or_default()
+    }
+}
+
 impl Schedule {
     /// The passes that an anchor names. A bare name must match one instance; `PASS[*]` names them all.
     pub fn find(&self, anchor: &str) -> Result<Vec<Instance<'_>>, ScheduleError> {
-        let (matches, pick) = self.matches(anchor)?;
-        if pick == Pick::Bare && matches.len() > 1 {
-            return Err(self.ambiguous(anchor, &matches));
+        match Anchor::parse(anchor)?.pick {
+            Pick::Bare => self.find_one(anchor),
+            _ => self.find_all(anchor),
         }
-        Ok(matches.concat())
     }
 
     /// Every match, as `disablePass` reads a bare name.
     pub(crate) fn find_all(&self, anchor: &str) -> Result<Vec<Instance<'_>>, ScheduleError> {
-        Ok(self.matches(anchor)?.0.concat())
+        Ok(self.matches(anchor)?.concat())
     }
 
     /// The one match that a start or stop point needs.
-    pub(crate) fn find_one(&self, anchor: &str) -> Result<Match<'_>, ScheduleError> {
-        let (mut matches, _) = self.matches(anchor)?;
+    pub(crate) fn find_one(&self, text: &str) -> Result<Match<'_>, ScheduleError> {
+        let mut matches = self.matches(text)?;
         if matches.len() > 1 {
-            return Err(self.ambiguous(anchor, &matches));
+            let (count, choices) = (matches.len(), self.list(&matches, &Anchor::parse(text)?));
+            return Err(ScheduleError::new(format!(
+                "`{text}` matches {count} instances. The choices are:{choices}"
+            )));
         }
         Ok(matches.remove(0))
     }
 
-    /// At least one match.
-    fn matches(&self, text: &str) -> Result<(Vec<Match<'_>>, Pick), ScheduleError> {
-        let anchor = Anchor::parse(text).ok_or_else(|| {
-            ScheduleError::new(format!(
-                "`{text}` is not an anchor: write a label, PASS, PASS[N] (from 1) or PASS[*], then `in HOOK` if needed"
-            ))
-        })?;
-        let mut matches = self.named(anchor.name);
-        if matches.is_empty() {
-            return Err(self.unmatched(anchor.name));
-        }
-        if let Some(hook) = anchor.hook {
-            let everywhere = self.list(&matches, anchor.name, None);
-            matches.retain(|found| self.hooks(found[0]).any(|name| name == hook));
-            if matches.is_empty() {
-                let hooks = self.outline.splices.iter().map(|splice| splice.name.as_str());
-                let hint = if hooks.clone().any(|name| name == hook) {
-                    String::new()
-                } else {
-                    did_you_mean(hook, hooks)
-                };
-                let message =
-                    format!("`{}` does not run in `{hook}`{hint}\nThe choices are:{everywhere}", anchor.name);
-                return Err(ScheduleError::new(message));
+    /// At least one match. Only the passes that run are counted.
+    fn matches(&self, text: &str) -> Result<Vec<Match<'_>>, ScheduleError> {
+        let anchor = Anchor::parse(text)?;
+        let all = self.running(&anchor);
+        match anchor.pick.among(&all) {
+            [] if all.is_empty() => Err(self.unmatched(&anchor)),
+            [] => {
+                let choices = self.list(&all, &anchor);
+                Err(ScheduleError::new(format!("`{text}` matches nothing. The choices are:{choices}")))
             }
+            chosen => Ok(chosen.to_vec()),
         }
-        if let Pick::Nth(index) = anchor.pick {
-            if index > matches.len() {
-                let choices = self.list(&matches, anchor.name, anchor.hook);
-                return Err(ScheduleError::new(format!(
-                    "`{text}` matches nothing. The choices are:{choices}"
-                )));
-            }
-            matches = vec![matches.swap_remove(index - 1)];
-        }
-        Ok((matches, anchor.pick))
     }
 
-    fn named(&self, name: &str) -> Vec<Match<'_>> {
-        let mut matches: Vec<Match<'_>> = Vec::new();
-        let mut last_group = None;
-        for instance in self.passes() {
-            let mut replaced = instance.pass().into_iter().flat_map(|pass| &pass.replaces);
-            let group = replaced
-                .find(|old| old.pass == name || old.label.as_deref() == Some(name))
-                .map(|old| old.group);
-            match matches.last_mut() {
-                Some(last) if group.is_some() && group == last_group => last.push(instance),
-                _ if group.is_some() || instance.name() == name || instance.label() == Some(name) => {
-                    matches.push(vec![instance]);
-                    last_group = group;
-                }
-                _ => {}
-            }
+    fn running(&self, anchor: &Anchor<&str>) -> Vec<Match<'_>> {
+        let passes = self.passes().into_iter().map(|pass| (self.outline.steps[pass.step].site, pass));
+        self.outline.sites.instances(anchor, passes)
+    }
+
+    fn unmatched(&self, anchor: &Anchor<&str>) -> ScheduleError {
+        let (outline, sites, name) = (&self.outline, &self.outline.sites, anchor.name);
+        let spelling = |name: &NameId| sites.names[*name].spellings.first().map(String::as_str);
+        let anywhere = Anchor { within: None, ..*anchor };
+        let elsewhere = self.running(&anywhere);
+        if let Some(hook) = anchor.within.filter(|_| !elsewhere.is_empty()) {
+            let phases =
+                sites.all.iter().filter_map(|site| site.within).flat_map(|outer| &sites.all[outer].names);
+            let hint =
+                did_you_mean(hook, phases.filter_map(spelling).filter(|_| sites.find(hook, true).is_none()));
+            let choices = self.list(&elsewhere, &anywhere);
+            return ScheduleError::new(format!(
+                "`{name}` does not run in `{hook}`{hint}\nThe choices are:{choices}"
+            ));
         }
-        matches
-    }
-
-    /// The hooks that an instance stands in, innermost first.
-    pub(crate) fn hooks(&self, instance: Instance<'_>) -> impl Iterator<Item = &str> {
-        let splices = &self.outline.splices;
-        std::iter::successors(self.outline.steps[instance.id()].splice, |&splice| splices[splice].parent)
-            .map(|splice| splices[splice].name.as_str())
-    }
-
-    fn unmatched(&self, name: &str) -> ScheduleError {
-        let outline = &self.outline;
-        let written = (0..outline.steps.len()).map(|step| self.instance(step)).find(|step| {
-            matches!(outline.steps[step.id()].kind, StepKind::Pass(_))
-                && (step.name() == name || step.label() == Some(name))
-        });
-        let mut names: Vec<&str> =
-            self.passes().iter().flat_map(|pass| [Some(pass.name()), pass.label()]).flatten().collect();
+        let passes = self.passes();
+        let names = passes.iter().flat_map(|pass| &sites.all[outline.steps[pass.step].site].names);
+        let mut names: Vec<&str> = names.filter_map(spelling).collect();
         names.sort_unstable();
         names.dedup();
-        let cause = match written {
-            Some(step) => format!("`{name}` ({}) does not run under these settings", step.location()),
+        let written = outline.steps.iter().filter(|step| matches!(step.kind, StepKind::Pass(_)));
+        let cause = match sites.instances(&anywhere, written.map(|step| (step.site, step))).concat().first() {
+            Some(step) => format!("`{name}` ({}) does not run under these settings", step.location),
             None => format!(
                 "`{}` has no pass or label `{name}`{}",
                 outline.name,
@@ -159,16 +137,11 @@ impl Schedule {
         ScheduleError::new(format!("{cause}\nThe choices are: {}", names.join(", ")))
     }
 
-    fn ambiguous(&self, text: &str, matches: &[Match<'_>]) -> ScheduleError {
-        let (name, hook) = Anchor::parse(text).map_or((text, None), |anchor| (anchor.name, anchor.hook));
-        let choices = self.list(matches, name, hook);
-        ScheduleError::new(format!("`{text}` matches {} instances. The choices are:{choices}", matches.len()))
-    }
-
-    fn list(&self, matches: &[Match<'_>], name: &str, hook: Option<&str>) -> String {
-        let hook = hook.map(|hook| format!(" in {hook}")).unwrap_or_default();
+    fn list(&self, matches: &[Match<'_>], anchor: &Anchor<&str>) -> String {
+        let (name, hook) = (anchor.name, anchor.within.map(|hook| format!(" in {hook}")).unwrap_or_default());
         let line = |(index, found): (usize, &Match<'_>)| {
-            let within = self.hooks(found[0]).next().map(|hook| format!(", in `{hook}`")).unwrap_or_default();
+            let phase = self.outline.sites.phase_of(self.outline.steps[found[0].step].site);
+            let within = phase.map(|phase| format!(", in `{phase}`")).unwrap_or_default();
             format!("\n  {name}[{}]{hook}  ({}{within})", index + 1, found[0].location())
         };
         matches.iter().enumerate().map(line).collect()

@@ -159,7 +159,7 @@ impl<'a> OptionInfo<'a> {
 impl Outline {
     /// Each option that can be set. The first is `opt`.
     pub fn describe_options(&self) -> impl Iterator<Item = OptionInfo<'_>> {
-        self.options.iter().map(OptionInfo)
+        self.options.values().map(OptionInfo)
     }
 }
 

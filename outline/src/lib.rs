@@ -10,12 +10,15 @@
 mod anchor;
 pub mod describe;
 mod error;
+mod expr;
+mod ids;
 mod nesting;
 mod outline;
 mod print;
 mod properties;
 mod schedule;
 mod settings;
+mod sites;
 mod slice;
 mod value;
 mod wire;
@@ -32,9 +35,12 @@ pub use value::{OptLevel, Value};
 #[doc(hidden)]
 pub use {
     error::{did_you_mean, nearest},
+    expr::{Comparison, Expr},
+    ids::*,
+    nesting::Node,
     outline::*,
     print::{quote_json, quote_name, quote_string},
     properties::{Needs, Unmet},
-    schedule::Node,
+    sites::{Anchor, Name, Pick, Site, Sites},
     value::{Type, parse_int},
 };

@@ -1,9 +1,19 @@
 //! From written steps to walks: conditions are decided, and `barrier` and `enter` split and add walks.
 
-use crate::{LevelId, Node, Outline, ScheduleError, StepId, StepKind, Value};
+use crate::{ExprId, IndexVec, LevelId, Outline, ScheduleError, StepId, StepKind, Value};
+
+/// A pass, or a block that holds one. A walk that barriers split has a node for each part, and a walk that
+/// `enter` made has that step's id. Neither `Barrier` nor `Reject` steps have nodes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    /// The written step.
+    pub step: StepId,
+    /// What runs inside it.
+    pub body: Vec<Node>,
+}
 
 /// The root's nodes, given the value of each expression.
-pub(crate) fn nest(outline: &Outline, values: &[Value]) -> Result<Vec<Node>, ScheduleError> {
+pub(crate) fn nest(outline: &Outline, values: &IndexVec<ExprId, Value>) -> Result<Vec<Node>, ScheduleError> {
     let mut nester = Nester { outline, values, root: Vec::new(), open: Vec::new() };
     nester.steps(&outline.body)?;
     Ok(nester.root)
@@ -11,7 +21,7 @@ pub(crate) fn nest(outline: &Outline, values: &[Value]) -> Result<Vec<Node>, Sch
 
 struct Nester<'a> {
     outline: &'a Outline,
-    values: &'a [Value],
+    values: &'a IndexVec<ExprId, Value>,
     root: Vec<Node>,
     /// The blocks that the next step would land in, outermost first.
     open: Vec<Open>,
@@ -139,7 +149,7 @@ impl Outline {
     pub fn body_level(&self, step: StepId) -> LevelId {
         match self.steps[step].kind {
             StepKind::Walk { level, .. } | StepKind::Enter { level, .. } | StepKind::Barrier(level) => level,
-            StepKind::Adaptor { adaptor, .. } => self.adaptors[adaptor].level,
+            StepKind::Adaptor { adaptor, .. } => self.adaptors[&adaptor].level,
             StepKind::Pass(_) | StepKind::Repeat(_) | StepKind::Reject(_) => self.steps[step].level,
         }
     }

@@ -1,23 +1,11 @@
 //! A pipeline after hooks and edits are resolved, and before options are set.
 
-use crate::{Type, Value};
+use std::collections::BTreeMap;
 
-/// An index into [`Outline::levels`].
-pub type LevelId = usize;
-/// An index into [`Outline::properties`].
-pub type PropertyId = usize;
-/// An index into [`Outline::options`].
-pub type OptionId = usize;
-/// An index into [`Outline::exprs`].
-pub type ExprId = usize;
-/// An index into [`Outline::passes`].
-pub type PassId = usize;
-/// An index into [`Outline::adaptors`].
-pub type AdaptorId = usize;
-/// An index into [`Outline::splices`].
-pub type SpliceId = usize;
-/// An index into [`Outline::steps`].
-pub type StepId = usize;
+use crate::expr::Expr;
+use crate::ids::{AdaptorId, ExprId, IndexVec, LevelId, OptionId, PassId, PropertyId, SiteId, StepId};
+use crate::sites::Sites;
+use crate::value::Type;
 
 /// One checked pipeline or target, for every setting of its options.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,22 +16,22 @@ pub struct Outline {
     pub docs: String,
     /// The level of the unit that it runs on.
     pub root: LevelId,
-    /// Every level of the program, so that a `LevelId` means the same in each of its outlines.
-    pub levels: Vec<LevelDecl>,
+    /// Every level of the program.
+    pub levels: IndexVec<LevelId, LevelDecl>,
     /// Every property of the program.
-    pub properties: Vec<String>,
+    pub properties: IndexVec<PropertyId, String>,
     /// The options that can be named in settings. The first is `opt`.
-    pub options: Vec<OptionDecl>,
+    pub options: BTreeMap<OptionId, OptionDecl>,
     /// Conditions, defaults and arguments. Each refers only to earlier ones, so one loop evaluates all.
-    pub exprs: Vec<Expr>,
+    pub exprs: IndexVec<ExprId, Expr>,
     /// The passes that steps use.
-    pub passes: Vec<PassDecl>,
+    pub passes: BTreeMap<PassId, PassDecl>,
     /// The adaptors that steps use.
-    pub adaptors: Vec<AdaptorDecl>,
-    /// The places where a hook or a pipeline was spliced in.
-    pub splices: Vec<Splice>,
+    pub adaptors: BTreeMap<AdaptorId, AdaptorDecl>,
+    /// What anchors can mean.
+    pub sites: Sites,
     /// Every step, in the order of the text: a step comes before its body, and its body before the next step.
-    pub steps: Vec<Step>,
+    pub steps: IndexVec<StepId, Step>,
     /// The root's steps.
     pub body: Vec<StepId>,
     /// What the input has.
@@ -81,7 +69,7 @@ pub struct OptionDecl {
 /// A name in a `pass` item.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PassDecl {
-    /// Its name.
+    /// The name that it was declared with, which a registry and LLVM know it by. Anchors go by [`Sites::names`].
     pub name: String,
     /// The levels that it can run at.
     pub levels: Vec<LevelId>,
@@ -115,58 +103,11 @@ pub struct Param {
 
 /// The value of one parameter at one step.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Arg {
+pub struct Arg<Id = ExprId> {
     /// What was written, or the parameter's default.
-    pub value: ExprId,
+    pub value: Id,
     /// Its place among the written arguments, from 0; `None` for a default.
     pub written: Option<usize>,
-}
-
-/// A value that depends on the options.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Expr {
-    /// A literal.
-    Const(Value),
-    /// The option's setting, or else its default, which is an earlier expression.
-    Option(OptionId),
-    /// The built-in `size` of a value of `opt`.
-    Size(ExprId),
-    /// `!a`.
-    Not(ExprId),
-    /// `a && b`.
-    And(ExprId, ExprId),
-    /// `a || b`.
-    Or(ExprId, ExprId),
-    /// A comparison with a constant of the same type. Only `int` and `opt` are ordered.
-    Compare(ExprId, Comparison, Value),
-    /// `if a { b } else { c }`.
-    If(ExprId, ExprId, ExprId),
-}
-
-/// A comparison operator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Comparison {
-    /// `==`
-    Equal,
-    /// `!=`
-    NotEqual,
-    /// `<`
-    Less,
-    /// `<=`
-    LessOrEqual,
-    /// `>`
-    Greater,
-    /// `>=`
-    GreaterOrEqual,
-}
-
-/// One use of a hook or a pipeline as a step.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Splice {
-    /// The hook's or pipeline's name.
-    pub name: String,
-    /// The splice that this one stands in.
-    pub parent: Option<SpliceId>,
 }
 
 /// A step. `if`, `sealed` and splices are no steps here: they are folded into the fields of what they hold.
@@ -180,8 +121,8 @@ pub struct Step {
     pub when: Option<ExprId>,
     /// The steps inside it.
     pub body: Vec<StepId>,
-    /// The innermost splice that it stands in.
-    pub splice: Option<SpliceId>,
+    /// Its place among the sites.
+    pub site: SiteId,
     /// Whether it stands in `sealed` steps.
     pub sealed: bool,
     /// Where it is written, as `FILE:LINE`.
@@ -236,25 +177,12 @@ pub struct PassUse {
     pub args: Vec<Arg>,
     /// Its own label, if it has one.
     pub label: Option<String>,
-    /// The instances that it stands in for after `replacePass`, and whose anchors it answers to.
-    pub replaces: Vec<Replaced>,
     /// What it needs.
     pub requires: Vec<Effect>,
     /// What holds after it.
     pub provides: Vec<Effect>,
     /// What no longer holds after it, unless it also provides that.
     pub destroys: Vec<Effect>,
-}
-
-/// An instance that `replacePass` took out.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Replaced {
-    /// The name of its pass.
-    pub pass: String,
-    /// Its label.
-    pub label: Option<String>,
-    /// Equal for all the steps that together stand in for this one instance.
-    pub group: usize,
 }
 
 /// One property in a `requires`, `provides` or `destroys` clause.

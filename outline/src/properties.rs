@@ -2,11 +2,11 @@
 //!
 //! The compiler has proved the whole schedule sound, for every setting. Here it only has to stay so.
 
-use crate::{Effect, Node, PropertyId, Schedule, ScheduleError, StepId, StepKind};
+use crate::{Effect, IndexVec, Node, PropertyId, Schedule, ScheduleError, StepId, StepKind};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The position of the end of the pipeline.
-const END: StepId = StepId::MAX;
+const END: StepId = StepId::END;
 
 /// A pass that provides (`true`) or destroys a property.
 type Change = (StepId, bool);
@@ -21,7 +21,7 @@ struct Need {
 
 struct Flow {
     /// For each property, in run order.
-    changes: Vec<Vec<Change>>,
+    changes: IndexVec<PropertyId, Vec<Change>>,
     /// In run order.
     needs: Vec<Need>,
 }
@@ -29,7 +29,7 @@ struct Flow {
 impl Flow {
     fn new(schedule: &Schedule) -> Self {
         let mut flow =
-            Self { changes: vec![Vec::new(); schedule.outline.properties.len()], needs: Vec::new() };
+            Self { changes: vec![Vec::new(); schedule.outline.properties.len()].into(), needs: Vec::new() };
         flow.add(schedule, &schedule.body, &mut Vec::new());
         flow.needs.extend(schedule.provides.iter().map(|&property| Need {
             step: END,
@@ -148,7 +148,7 @@ impl Schedule {
         let holds = |&property: &PropertyId| {
             flow.before(step, property).last().map_or(self.requires.contains(&property), |change| change.1)
         };
-        (0..self.outline.properties.len()).filter(holds).collect()
+        self.outline.properties.indices().filter(holds).collect()
     }
 
     fn unmet_need(&self) -> Option<Need> {
@@ -194,14 +194,14 @@ impl Schedule {
     /// For each step, whether it must run even when optional passes are skipped: it is `required`, or a pass that
     /// must run would otherwise lose a property.
     #[doc(hidden)]
-    pub fn essential(&self) -> Vec<bool> {
+    pub fn essential(&self) -> IndexVec<StepId, bool> {
         let flow = Flow::new(self);
         let required = |step: StepId| self.instance(step).is_required();
-        let mut essential: Vec<bool> = (0..self.outline.steps.len()).map(required).collect();
+        let mut essential: IndexVec<StepId, bool> = self.outline.steps.indices().map(required).collect();
         let mut pending: Vec<StepId> =
-            (0..essential.len()).filter(|&step| essential[step]).chain([END]).collect();
+            essential.indices().filter(|&step| essential[step]).chain([END]).collect();
         // For each change: whether the property holds after it whichever optional passes run.
-        let certain: Vec<Vec<bool>> = (flow.changes.iter().enumerate())
+        let certain: IndexVec<PropertyId, Vec<bool>> = (flow.changes.iter_enumerated())
             .map(|(property, changes)| {
                 let after = |holds: &mut bool, &(step, provides): &Change| {
                     *holds = provides && (*holds || required(step));

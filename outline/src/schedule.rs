@@ -1,8 +1,9 @@
 //! Exactly what runs under some settings.
 
-use crate::nesting::nest;
+use crate::nesting::{Node, nest};
 use crate::{
-    Arg, ExprId, Outline, Param, PassUse, PropertyId, ScheduleError, Settings, StepId, StepKind, Value,
+    Arg, ExprId, IndexVec, Outline, Param, PassUse, PropertyId, ScheduleError, Settings, StepId, StepKind,
+    Value,
 };
 use std::sync::Arc;
 
@@ -10,23 +11,14 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub struct Schedule {
     pub(crate) outline: Arc<Outline>,
+    /// In the order of the outline's.
     pub(crate) options: Vec<Value>,
-    pub(crate) values: Vec<Value>,
+    pub(crate) values: IndexVec<ExprId, Value>,
     pub(crate) body: Vec<Node>,
     /// What holds before the first pass; a start point changes it.
     pub(crate) requires: Vec<PropertyId>,
     /// What must hold after the last pass; a stop point clears it.
     pub(crate) provides: Vec<PropertyId>,
-}
-
-/// A pass, or a block that holds one. A walk that barriers split has a node for each part, and a walk that
-/// `enter` made has that step's id. Neither `Barrier` nor `Reject` steps have nodes.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Node {
-    /// The written step.
-    pub step: StepId,
-    /// What runs inside it.
-    pub body: Vec<Node>,
 }
 
 impl Outline {
@@ -41,9 +33,9 @@ impl Outline {
     /// The name of the pass, level or adaptor that a step uses, or else its keyword.
     pub fn step_name(&self, step: StepId) -> &str {
         match &self.steps[step].kind {
-            StepKind::Pass(pass) => &self.passes[pass.pass].name,
+            StepKind::Pass(pass) => &self.passes[&pass.pass].name,
             StepKind::Walk { level, .. } | StepKind::Enter { level, .. } => &self.levels[*level].name,
-            StepKind::Adaptor { adaptor, .. } => &self.adaptors[*adaptor].name,
+            StepKind::Adaptor { adaptor, .. } => &self.adaptors[adaptor].name,
             StepKind::Repeat(_) => "repeat",
             StepKind::Barrier(_) => "barrier",
             StepKind::Reject(_) => "reject",
@@ -53,11 +45,11 @@ impl Outline {
     /// A step's parameters, and its arguments in the same order.
     pub fn step_args(&self, step: StepId) -> (&[Param], &[Arg]) {
         match &self.steps[step].kind {
-            StepKind::Pass(pass) => (&self.passes[pass.pass].params, &pass.args),
+            StepKind::Pass(pass) => (&self.passes[&pass.pass].params, &pass.args),
             StepKind::Walk { level, args, .. } | StepKind::Enter { level, args, .. } => {
                 (&self.levels[*level].params, args)
             }
-            StepKind::Adaptor { adaptor, args } => (&self.adaptors[*adaptor].params, args),
+            StepKind::Adaptor { adaptor, args } => (&self.adaptors[adaptor].params, args),
             StepKind::Repeat(_) | StepKind::Barrier(_) | StepKind::Reject(_) => (&[], &[]),
         }
     }
@@ -71,7 +63,7 @@ impl Schedule {
 
     /// The value of an option, set or not.
     pub fn option(&self, name: &str) -> Option<&Value> {
-        self.outline.options.iter().position(|option| option.name == name).map(|id| &self.options[id])
+        self.outline.options.values().position(|option| option.name == name).map(|id| &self.options[id])
     }
 
     /// The passes that run, in written order.
@@ -133,13 +125,13 @@ impl Schedule {
 #[derive(Clone, Copy)]
 pub struct Instance<'a> {
     pub(crate) schedule: &'a Schedule,
-    step: StepId,
+    pub(crate) step: StepId,
 }
 
 impl<'a> Instance<'a> {
     /// A number that tells this instance from the others of its schedule, and grows in written order.
     pub fn id(&self) -> usize {
-        self.step
+        self.step.index()
     }
 
     /// The declared name.
@@ -165,7 +157,7 @@ impl<'a> Instance<'a> {
 
     /// Whether it is declared `required`.
     pub fn is_required(&self) -> bool {
-        self.pass().is_some_and(|pass| self.schedule.outline.passes[pass.pass].required)
+        self.pass().is_some_and(|pass| self.schedule.outline.passes[&pass.pass].required)
     }
 
     /// Each parameter's name and value, in declared order.

@@ -1,7 +1,9 @@
 //! Explicit settings, and the value of every expression under them.
 
 use crate::error::did_you_mean;
-use crate::{Comparison, Expr, OptLevel, OptionDecl, Outline, ScheduleError, Type, Value, parse_int};
+use crate::{
+    Expr, ExprId, IndexVec, OptLevel, OptionDecl, OptionId, Outline, ScheduleError, Type, Value, parse_int,
+};
 use std::collections::HashMap;
 
 /// Options set by name, as `--set` gives them. They are checked when a pipeline is built from them.
@@ -48,19 +50,18 @@ impl From<&Settings> for Settings {
 }
 
 impl Outline {
-    /// The value of each option and of each expression.
-    pub fn evaluate(&self, settings: &Settings) -> Result<(Vec<Value>, Vec<Value>), ScheduleError> {
+    /// The value of each option, in order, and of each expression.
+    pub fn evaluate(
+        &self,
+        settings: &Settings,
+    ) -> Result<(Vec<Value>, IndexVec<ExprId, Value>), ScheduleError> {
         let explicit = self.read(settings)?;
-        let mut values: Vec<Value> = Vec::with_capacity(self.exprs.len());
-        let option_value = |option: usize, values: &[Value]| match &explicit[option] {
-            Some(value) => value.clone(),
-            None => values[self.options[option].default].clone(),
-        };
+        let mut values: IndexVec<ExprId, Value> = IndexVec::with_capacity(self.exprs.len());
         for expr in &self.exprs {
-            let holds = |id: &usize| values[*id] == Value::Bool(true);
+            let holds = |id: &ExprId| values[*id] == Value::Bool(true);
             values.push(match expr {
                 Expr::Const(value) => value.clone(),
-                Expr::Option(option) => option_value(*option, &values),
+                Expr::Option(option, default) => explicit.get(option).unwrap_or(&values[*default]).clone(),
                 Expr::Size(opt) => {
                     Value::Int(if let Value::Opt(opt) = values[*opt] { opt.size() } else { 0 })
                 }
@@ -71,9 +72,9 @@ impl Outline {
                 Expr::If(condition, a, b) => values[*if holds(condition) { a } else { b }].clone(),
             });
         }
-        for (option, setting) in self.options.iter().zip(&explicit) {
+        for (id, option) in &self.options {
             let fixed = &values[option.default];
-            if let (Some(place), Some(setting)) = (&option.fixed_at, setting)
+            if let (Some(place), Some(setting)) = (&option.fixed_at, explicit.get(id))
                 && setting != fixed
             {
                 return Err(ScheduleError::new(format!(
@@ -82,17 +83,18 @@ impl Outline {
                 )));
             }
         }
-        let options = (0..self.options.len()).map(|option| option_value(option, &values)).collect();
-        Ok((options, values))
+        let options =
+            self.options.iter().map(|(id, option)| explicit.get(id).unwrap_or(&values[option.default]));
+        Ok((options.cloned().collect(), values))
     }
 
-    fn read(&self, settings: &Settings) -> Result<Vec<Option<Value>>, ScheduleError> {
-        let by_name: HashMap<&str, usize> =
-            self.options.iter().enumerate().map(|(id, option)| (option.name.as_str(), id)).collect();
-        let mut explicit = vec![None; self.options.len()];
+    fn read(&self, settings: &Settings) -> Result<HashMap<OptionId, Value>, ScheduleError> {
+        let by_name: HashMap<&str, OptionId> =
+            self.options.iter().map(|(&id, option)| (option.name.as_str(), id)).collect();
+        let mut explicit = HashMap::new();
         for (name, text) in settings.iter() {
             let &id = by_name.get(name).ok_or_else(|| self.unknown_option(name))?;
-            explicit[id] = Some(parse(&self.options[id], text)?);
+            explicit.insert(id, parse(&self.options[&id], text)?);
         }
         Ok(explicit)
     }
@@ -101,7 +103,7 @@ impl Outline {
         if name == "size" {
             return ScheduleError::new("`size` is read-only: set `opt` to `Os` or `Oz`");
         }
-        let hint = did_you_mean(name, self.options.iter().map(|option| option.name.as_str()));
+        let hint = did_you_mean(name, self.options.values().map(|option| option.name.as_str()));
         ScheduleError::new(format!("`{}` has no option `{name}`{hint}", self.name))
     }
 }
@@ -129,23 +131,4 @@ fn parse(option: &OptionDecl, text: &str) -> Result<Value, ScheduleError> {
             option.name
         ))
     })
-}
-
-impl Comparison {
-    /// Whether `a` compares to `b` in this way.
-    pub fn holds(self, a: &Value, b: &Value) -> bool {
-        let order = match (a, b) {
-            (Value::Int(a), Value::Int(b)) => a.cmp(b),
-            (Value::Opt(a), Value::Opt(b)) => a.speed().cmp(&b.speed()),
-            _ => return (a == b) == (self != Self::NotEqual),
-        };
-        match self {
-            Self::Equal => order.is_eq(),
-            Self::NotEqual => order.is_ne(),
-            Self::Less => order.is_lt(),
-            Self::LessOrEqual => order.is_le(),
-            Self::Greater => order.is_gt(),
-            Self::GreaterOrEqual => order.is_ge(),
-        }
-    }
 }

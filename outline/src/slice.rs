@@ -32,11 +32,11 @@ impl Schedule {
         start: Option<&Cut>,
         stop: Option<&Cut>,
     ) -> Result<(), ScheduleError> {
-        let from = start.map_or(Ok(0), |cut| self.position(cut))?;
-        let to = stop.map_or(Ok(StepId::MAX), |cut| self.position(cut))?;
+        let from = start.map_or(Ok(StepId::new(0)), |cut| self.position(cut))?;
+        let to = stop.map_or(Ok(StepId::END), |cut| self.position(cut))?;
         if let (Some(Cut::Before(start) | Cut::After(start)), Some(Cut::Before(stop) | Cut::After(stop))) =
             (start, stop)
-            && self.passes().iter().any(|pass| (to..from).contains(&pass.id()))
+            && self.passes().iter().any(|pass| (to..from).contains(&pass.step))
         {
             return Err(ScheduleError::new(format!(
                 "the stop point `{stop}` comes before the start point `{start}`"
@@ -69,8 +69,8 @@ impl Schedule {
     /// The passes before the cut have smaller ids than this, and no others.
     fn position(&self, cut: &Cut) -> Result<StepId, ScheduleError> {
         Ok(match cut {
-            Cut::Before(anchor) => self.find_one(anchor)?[0].id(),
-            Cut::After(anchor) => self.find_one(anchor)?.last().map_or(0, |last| last.id() + 1),
+            Cut::Before(anchor) => self.find_one(anchor)?[0].step,
+            Cut::After(anchor) => self.find_one(anchor)?.last().map_or(StepId::END, |last| last.step.next()),
         })
     }
 
@@ -88,10 +88,10 @@ impl Schedule {
                 if pass.is_required() {
                     return refuse("it is a required pass");
                 }
-                if self.outline.steps[pass.id()].sealed {
+                if self.outline.steps[pass.step].sealed {
                     return refuse("it stands in sealed steps");
                 }
-                disabled.insert(pass.id());
+                disabled.insert(pass.step);
             }
         }
         Ok(disabled)

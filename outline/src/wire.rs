@@ -5,6 +5,7 @@
 //! an enum is its variant's number and its fields. The format is private to one version of this crate.
 
 use crate::*;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 impl Outline {
@@ -42,6 +43,20 @@ macro_rules! numbers {
 }
 numbers!(usize, u32, i64);
 
+macro_rules! id_types {
+    ($($id:ty),*) => {$(
+        impl Wire for $id {
+            fn put(&self, out: &mut String) {
+                self.index().put(out);
+            }
+            fn take(text: &mut &str) -> Option<Self> {
+                usize::take(text).map(Self::new)
+            }
+        }
+    )*};
+}
+id_types!(LevelId, PropertyId, OptionId, PassId, AdaptorId, ExprId, StepId, SiteId, NameId);
+
 impl Wire for bool {
     fn put(&self, out: &mut String) {
         usize::from(*self).put(out);
@@ -74,6 +89,28 @@ impl<T: Wire> Wire for Vec<T> {
     }
 }
 
+impl<I: Idx, T: Wire> Wire for IndexVec<I, T> {
+    fn put(&self, out: &mut String) {
+        self.raw.put(out);
+    }
+    fn take(text: &mut &str) -> Option<Self> {
+        Vec::take(text).map(Self::from_vec)
+    }
+}
+
+impl<K: Wire + Ord, T: Wire> Wire for BTreeMap<K, T> {
+    fn put(&self, out: &mut String) {
+        self.len().put(out);
+        for (key, item) in self {
+            key.put(out);
+            item.put(out);
+        }
+    }
+    fn take(text: &mut &str) -> Option<Self> {
+        (0..usize::take(text)?).map(|_| K::take(text).zip(T::take(text))).collect()
+    }
+}
+
 impl<T: Wire> Wire for Option<T> {
     fn put(&self, out: &mut String) {
         self.is_some().put(out);
@@ -98,17 +135,18 @@ macro_rules! structs {
 }
 
 structs! {
-    Outline { name, docs, root, levels, properties, options, exprs, passes, adaptors, splices, steps, body, requires, provides }
+    Outline { name, docs, root, levels, properties, options, exprs, passes, adaptors, sites, steps, body, requires, provides }
     LevelDecl { name, parents, params }
     OptionDecl { name, docs, ty, default, fixed_at }
     PassDecl { name, levels, params, required }
     AdaptorDecl { name, level, parent, params }
     Param { name, ty }
     Arg { value, written }
-    Splice { name, parent }
-    Step { kind, level, when, body, splice, sealed, location }
-    PassUse { pass, args, label, replaces, requires, provides, destroys }
-    Replaced { pass, label, group }
+    Sites { names, all }
+    Name { spellings, is_phase }
+    Site { names, within, replaces }
+    Step { kind, level, when, body, site, sealed, location }
+    PassUse { pass, args, label, requires, provides, destroys }
     Effect { property, when }
 }
 
@@ -141,7 +179,7 @@ enums! {
     Value { 0 Bool(a), 1 Int(a), 2 Text(a), 3 Opt(a) }
     Type { 0 Bool, 1 Int, 2 String, 3 Choice(a), 4 Opt }
     Comparison { 0 Equal, 1 NotEqual, 2 Less, 3 LessOrEqual, 4 Greater, 5 GreaterOrEqual }
-    Expr { 0 Const(a), 1 Option(a), 2 Size(a), 3 Not(a), 4 And(a, b), 5 Or(a, b), 6 Compare(a, b, c), 7 If(a, b, c) }
+    Expr { 0 Const(a), 1 Option(a, b), 2 Size(a), 3 Not(a), 4 And(a, b), 5 Or(a, b), 6 Compare(a, b, c), 7 If(a, b, c) }
     StepKind {
         0 Pass(a), 1 Walk { level, args, parallel }, 2 Adaptor { adaptor, args }, 3 Repeat(a), 4 Barrier(a),
         5 Enter { level, args, above }, 6 Reject(a)

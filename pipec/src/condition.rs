@@ -6,14 +6,16 @@
 use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
-use pipeline_outline::{Comparison, Expr, ExprId, OptionId, Outline, Schedule, StepId, Value, quote_name};
+use pipeline_outline::{
+    Comparison, Expr, ExprId, IndexVec, OptionId, Outline, Schedule, StepId, Value, quote_name,
+};
 
 /// How many operators of one chain are written, and how many parts of a whole text.
 const CHAIN: usize = 24;
 const PARTS: usize = 100;
 
 /// The conditions that must all hold for a step to run, outermost first.
-pub fn terms(outline: &Outline, parents: &[Option<StepId>], step: StepId) -> Vec<ExprId> {
+pub fn terms(outline: &Outline, parents: &IndexVec<StepId, Option<StepId>>, step: StepId) -> Vec<ExprId> {
     let around = std::iter::successors(Some(step), |&step| parents[step]);
     operands(outline, around.filter_map(|step| outline.steps[step].when).collect(), true)
 }
@@ -38,7 +40,7 @@ fn part(outline: &Outline, expr: ExprId, budget: &Cell<usize>) -> String {
     match &outline.exprs[expr] {
         _ if budget.replace(budget.get().saturating_sub(1)) == 0 => "…".to_owned(),
         Expr::Const(value) => literal(value),
-        Expr::Option(option) => quote_name(&outline.options[*option].name),
+        Expr::Option(option, _) => quote_name(&outline.options[option].name),
         Expr::Size(_) => "size".to_owned(),
         Expr::Compare(a, comparison, b) => compared(a, *comparison, b, false),
         Expr::Not(a) => match &outline.exprs[*a] {
@@ -68,11 +70,8 @@ pub fn options(outline: &Outline, expr: ExprId) -> BTreeSet<OptionId> {
     while let Some(expr) = pending.pop_front().filter(|_| seen.len() < PARTS) {
         match outline.exprs[expr] {
             _ if !seen.insert(expr) => {}
-            Expr::Const(_) => {}
-            Expr::Option(option) => _ = options.insert(option),
-            Expr::Size(a) | Expr::Not(a) | Expr::Compare(a, ..) => pending.push_back(a),
-            Expr::And(a, b) | Expr::Or(a, b) => pending.extend([a, b]),
-            Expr::If(a, b, c) => pending.extend([a, b, c]),
+            Expr::Option(option, _) => _ = options.insert(option),
+            ref other => pending.extend(other.operands()),
         }
     }
     options
@@ -121,7 +120,7 @@ fn joined(outline: &Outline, operands: &[ExprId], of_and: bool, budget: &Cell<us
 /// For each `&&` that is false, its first operand that is, however far down the chain.
 pub fn culprits(schedule: &Schedule) -> HashMap<ExprId, ExprId> {
     let mut culprits = HashMap::new();
-    for (id, expr) in schedule.outline().exprs.iter().enumerate() {
+    for (id, expr) in schedule.outline().exprs.iter_enumerated() {
         let &Expr::And(a, b) = expr else { continue };
         let first = [a, b].into_iter().find(|&operand| *schedule.value(operand) != Value::Bool(true));
         culprits.extend(first.map(|first| (id, *culprits.get(&first).unwrap_or(&first))));

@@ -5,7 +5,9 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use pipeline_dsl::internal::{Code, MemoryLoader, Request, Root, compile, did_you_mean};
-use pipeline_outline::{Expr, ExprId, Node, OptionId, Schedule, Settings, StepId, Value};
+use pipeline_outline::{
+    Anchor, Expr, ExprId, IndexVec, Node, OptionId, Pick, Schedule, Settings, StepId, Value,
+};
 
 use crate::report::counted;
 use crate::subject::{Instance, Subject};
@@ -42,39 +44,41 @@ pub fn code(id: &str) -> Result<String, Failure> {
     Ok(text)
 }
 
-/// Each instance of `query`, which is a pass, a label or `PASS[N]`.
+/// Each instance of `query`, which is an anchor as an edit would write it.
 pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<String, Failure> {
     let (sources, name) = (&subject.compilation.sources, subject.name_of(subject.id));
     let schedule = Arc::new(subject.expansion.outline.clone()).select(settings)?;
     let instances = subject.instances();
+    let (anchor, sites) = (Anchor::parse(query)?, &subject.expansion.outline.sites);
     let mut counts = HashMap::<&str, usize>::new();
-    let mut found = vec![];
-    for instance in &instances {
+    let titled = instances.iter().map(|instance| {
         let pass = instance.pass.decl.name.as_str();
         let count = counts.entry(pass).or_default();
         *count += usize::from(instance.is_numbered());
         let title = if instance.is_anchor() { format!("{pass}[{count}]") } else { pass.to_owned() };
-        if [Some(pass), instance.label, Some(&title)].contains(&Some(query.trim_end_matches("[*]"))) {
-            found.push((title, instance));
-        }
-    }
+        (instance.site, (title, instance))
+    });
+    // What an override left out is explained too, but has no number.
+    let is_counted = |instance: &Instance<'_>| instance.is_anchor() || !matches!(anchor.pick, Pick::Nth(_));
+    let all = sites.instances(&anchor, titled.filter(|(_, (_, instance))| is_counted(instance)));
+    let found = anchor.pick.among(&all).concat();
 
     let passes = &subject.compilation.program.passes;
-    let declared = found
-        .first()
-        .map(|(_, instance)| instance.pass)
-        .or_else(|| passes.iter().find(|pass| pass.decl.name == query));
-    let Some(declared) = declared.map(|pass| &pass.decl) else {
+    let program = &subject.compilation.program;
+    let phases =
+        program.hooks.iter().map(|hook| &hook.decl).chain(program.pipelines.iter().map(|it| &it.decl));
+    let mut items = passes.iter().map(|pass| &pass.decl).chain(phases);
+    let labelled = found.first().map(|(_, it)| it).filter(|it| it.label == Some(anchor.name));
+    let declared = labelled.map(|it| &it.pass.decl).or_else(|| items.find(|decl| decl.name == anchor.name));
+    let declared = declared.or(found.first().map(|(_, instance)| &instance.pass.decl));
+    let Some(declared) = declared.filter(|_| all.is_empty() || !found.is_empty()) else {
         let names = passes
             .iter()
             .map(|pass| pass.decl.name.as_str())
             .chain(instances.iter().filter_map(|instance| instance.label));
-        let hint = match query.split_once('[').and_then(|(pass, _)| Some((pass, *counts.get(pass)?))) {
-            Some((pass, count)) => Some(format!("`{pass}` has {}", counted(count, "instance", "instances"))),
-            None if subject.compilation.program.hooks.iter().any(|hook| hook.decl.name == query) => {
-                Some("that is a hook, whose steps `pipec view` shows".to_owned())
-            }
-            None => did_you_mean(query, names),
+        let hint = match all.len() {
+            0 => did_you_mean(anchor.name, names.filter(|&name| name != anchor.name)),
+            count => Some(format!("`{}` has {}", anchor.name, counted(count, "instance", "instances"))),
         };
         let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
         return Err(Failure::Input(format!("`{name}` has no pass or label `{query}`{hint}")));
@@ -84,7 +88,11 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
     for line in declared.docs.lines() {
         let _ = writeln!(text, "{}", format!("  /// {line}").trim_end());
     }
-    let _ = writeln!(text, "`{query}` has {} in `{name}`.", counted(found.len(), "instance", "instances"));
+    let _ = writeln!(
+        text,
+        "`{query}` has {} in `{name}`.",
+        counted(anchor.pick.among(&all).len(), "instance", "instances")
+    );
     let explainer = Explainer {
         subject,
         settings,
@@ -124,7 +132,7 @@ struct Explainer<'a> {
     subject: Subject<'a>,
     settings: &'a Settings,
     schedule: &'a Schedule,
-    parents: Vec<Option<StepId>>,
+    parents: IndexVec<StepId, Option<StepId>>,
     runs: Vec<(StepId, String)>,
     culprits: HashMap<ExprId, ExprId>,
 }
@@ -199,7 +207,7 @@ impl Explainer<'_> {
             terms.iter().flat_map(|&term| condition::options(outline, term)).rev().collect();
         let mut seen = BTreeSet::new();
         while let Some(id) = pending.pop().filter(|_| seen.len() < OPTIONS) {
-            let option = &outline.options[id];
+            let option = &outline.options[&id];
             let Some(value) = self.schedule.option(&option.name).filter(|_| seen.insert(id)) else {
                 continue;
             };

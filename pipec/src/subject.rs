@@ -1,10 +1,10 @@
 //! The instances of passes in one pipeline, and how each got there. `explain`, `view` and completion share this.
 
 use pipeline_dsl::internal::{
-    Action, Cause, CauseKind, Compilation, Expansion, Origin, Pass, PipelineId, Removal, RemovalKind, Span,
-    ast,
+    Action, Cause, CauseKind, Compilation, Expansion, HookId, Origin, Pass, PipelineId, Removal, RemovalKind,
+    Span, ast,
 };
-use pipeline_outline::{StepId, StepKind};
+use pipeline_outline::{IndexVec, PassId, SiteId, StepId, StepKind};
 
 /// A longer condition is cut short, because each step under it quotes it again.
 const QUOTED_BYTES: usize = 400;
@@ -22,6 +22,9 @@ pub struct Instance<'a> {
     pub pass: &'a Pass,
     pub label: Option<&'a str>,
     pub origin: &'a Origin,
+    pub site: SiteId,
+    /// Whether it replaces an instance of the same pass, and so has that one's number.
+    takes_over: bool,
     /// `None` if an edit or an override took it out for every setting.
     pub step: Option<StepId>,
 }
@@ -34,7 +37,7 @@ impl Instance<'_> {
 
     /// Whether `PASS[N]` counts it.
     pub fn is_numbered(&self) -> bool {
-        self.is_anchor() && !self.origin.takes_over
+        self.is_anchor() && !self.takes_over
     }
 }
 
@@ -47,7 +50,7 @@ pub struct Event {
 impl<'a> Subject<'a> {
     pub fn find(compilation: &'a Compilation, name: &str) -> Option<Self> {
         let pipelines = &compilation.program.pipelines;
-        let id = pipelines.iter().position(|pipeline| pipeline.decl.name == name)?;
+        let id = pipelines.position(|pipeline| pipeline.decl.name == name)?;
         Some(Self { compilation, id, expansion: pipelines[id].expansion.as_ref()? })
     }
 
@@ -57,23 +60,22 @@ impl<'a> Subject<'a> {
 
     /// The pipeline at the base, then each target down to this one.
     pub fn lineage(&self) -> Vec<PipelineId> {
-        let pipelines = &self.compilation.program.pipelines;
-        let mut lineage: Vec<_> = std::iter::successors(Some(self.id), |&id| pipelines[id].parent).collect();
-        lineage.reverse();
-        lineage
+        self.compilation.program.lineage(self.id)
     }
 
     /// Every instance, in the order of the text.
     pub fn instances(&self) -> Vec<Instance<'a>> {
         let (expansion, passes) = (self.expansion, &self.compilation.program.passes);
-        let removed = expansion.removed.iter().map(|removed| {
-            let (pass, label) = (&passes[removed.pass], removed.label.as_deref());
-            (removed.position, Instance { pass, label, origin: &removed.origin, step: None })
-        });
-        let present = expansion.outline.steps.iter().enumerate().filter_map(|(id, step)| {
+        let sites = &expansion.outline.sites;
+        let instance = |pass: PassId, label: &'a Option<String>, origin, site: SiteId, step| {
+            let takes_over = !sites.is_instance(site, sites.all[site].names[0], None);
+            Instance { pass: &passes[pass], label: label.as_deref(), origin, site, takes_over, step }
+        };
+        let removed = (expansion.removed.iter())
+            .map(|old| (old.position, instance(old.pass, &old.label, &old.origin, old.site, None)));
+        let present = expansion.outline.steps.iter_enumerated().filter_map(|(id, step)| {
             let StepKind::Pass(used) = &step.kind else { return None };
-            let (pass, label) = (&passes[expansion.passes[used.pass]], used.label.as_deref());
-            Some((id, Instance { pass, label, origin: &expansion.origins[id], step: Some(id) }))
+            Some((id, instance(used.pass, &used.label, &expansion.origins[id], step.site, Some(id))))
         });
         let mut instances: Vec<_> = removed.chain(present).collect();
         instances.sort_by_key(|(position, _)| *position);
@@ -81,10 +83,10 @@ impl<'a> Subject<'a> {
     }
 
     /// For each step, the step around it.
-    pub fn parents(&self) -> Vec<Option<StepId>> {
+    pub fn parents(&self) -> IndexVec<StepId, Option<StepId>> {
         let steps = &self.expansion.outline.steps;
-        let mut parents = vec![None; steps.len()];
-        for (id, step) in steps.iter().enumerate() {
+        let mut parents = IndexVec::from_vec(vec![None; steps.len()]);
+        for (id, step) in steps.iter_enumerated() {
             step.body.iter().for_each(|&inner| parents[inner] = Some(id));
         }
         parents
@@ -109,7 +111,7 @@ impl<'a> Subject<'a> {
     }
 
     fn describe(&self, cause: &Cause) -> String {
-        let hook_name = |hook: usize| &self.compilation.program.hooks[hook].decl.name;
+        let hook_name = |hook: HookId| &self.compilation.program.hooks[hook].decl.name;
         match cause.kind {
             CauseKind::Hook(hook) => format!("hook `{}`", hook_name(hook)),
             CauseKind::Pipeline(pipeline) => format!("pipeline `{}`", self.name_of(pipeline)),

@@ -2,13 +2,13 @@
 
 use crate::check::Checks;
 use crate::diagnostic::{Diagnostic, Reporter};
-use crate::expand::{self, Input, Shared};
-use crate::exprs::Exprs;
-use crate::limits::{self, Budget};
+use crate::expand::{self, Shared};
+use crate::limits::Budget;
 use crate::load::{self, Loaded, Loader, Request};
 use crate::program::{PipelineId, Program};
-use crate::resolve;
+use crate::resolve::body::Input;
 use crate::source::SourceMap;
+use crate::{place, resolve, survey};
 
 /// Everything that the front end found out.
 #[derive(Clone, Debug)]
@@ -33,26 +33,35 @@ impl Compilation {
     }
 }
 
-/// Reads, resolves, expands and checks. It never fails: what is wrong is in the diagnostics.
+/// Reads, resolves, expands, places walks and checks. It never fails: what is wrong is in the diagnostics.
 pub fn compile(request: &Request, loader: &mut dyn Loader) -> Compilation {
-    let mut reporter = Reporter::default();
-    let (mut exprs, mut budget) = (Exprs::new(), Budget::new());
+    let (mut reporter, mut budget) = (Reporter::default(), Budget::new());
     let mut loaded = load::load(request, loader, &mut reporter);
-    let bodies = resolve::resolve(&mut loaded, &mut exprs, &mut budget, &mut reporter);
+    let bodies = resolve::resolve(&mut loaded, &mut budget, &mut reporter);
     let Loaded { sources, mut program, .. } = loaded;
 
-    let (mut shared, mut checks) = (Shared::new(exprs, budget), Checks::default());
-    expand::check_defaults(
-        Input { sources: &sources, program: &program, bodies: &bodies },
-        &mut shared,
-        &mut reporter,
-    );
+    let (mut shared, mut checks, mut gave_up) = (Shared::new(budget), Checks::default(), false);
+    expand::check_defaults(Input { sources: &sources, program: &program, bodies: &bodies }, &mut reporter);
     for id in wanted(&program, &sources, request) {
         let input = Input { sources: &sources, program: &program, bodies: &bodies };
-        if let Some((mut expansion, flow)) = expand::expand(id, input, &mut shared, &mut reporter) {
-            checks.check(id, &mut expansion, &flow, input, &mut reporter);
-            program.pipelines[id].expansion = Some(expansion);
-        }
+        let Some(draft) = expand::expand(id, input, &mut shared, &mut reporter) else { continue };
+        // After one outline that is too complex, the next would likely take as long to say the same.
+        let surveyed =
+            (!gave_up).then(|| survey::with(&draft, input, |it| (place::walks(it), checks.check(it))));
+        let pipeline = &mut program.pipelines[id];
+        pipeline.expansion = Some(match surveyed {
+            Some(Ok(((walks, findings), found))) => {
+                found.into_iter().for_each(|diagnostic| reporter.report(diagnostic));
+                let is_abstract = !pipeline.is_target && !findings.empty_hooks.is_empty();
+                checks.remember(id, pipeline, findings);
+                draft.finish(walks, is_abstract)
+            }
+            failed => {
+                failed.and_then(Result::err).into_iter().for_each(|error| reporter.report(*error));
+                gave_up = true;
+                draft.expansion
+            }
+        });
     }
     if (request.only.is_none() || request.and_own) && !reporter.has_errors() {
         checks.finish(&mut reporter);
@@ -67,14 +76,12 @@ pub fn compile(request: &Request, loader: &mut dyn Loader) -> Compilation {
 /// The pipelines and targets to expand, each after its parent, so that an inherited error names where it began.
 fn wanted(program: &Program, sources: &SourceMap, request: &Request) -> Vec<PipelineId> {
     let pipelines = &program.pipelines;
-    let mut ids: Vec<PipelineId> = (0..pipelines.len()).collect();
+    let mut ids: Vec<PipelineId> = pipelines.indices().collect();
     ids.retain(|&id| {
         let decl = &pipelines[id].decl;
         request.only.as_ref().is_none_or(|name| decl.name == *name)
             || (request.and_own && sources[decl.span.file].library.is_none())
     });
-    ids.sort_by_cached_key(|&id| {
-        std::iter::successors(Some(id), |&id| pipelines[id].parent).take(limits::NESTING + 1).count()
-    });
+    ids.sort_by_cached_key(|&id| program.lineage(id).len());
     ids
 }

@@ -8,16 +8,17 @@ mod diagnostic;
 #[cfg(feature = "emit")]
 mod emit;
 mod expand;
-mod exprs;
 mod hash;
 mod limits;
 mod load;
 #[cfg(feature = "macros")]
 mod macros;
+mod place;
 mod program;
 mod resolve;
 mod rust;
 mod source;
+mod survey;
 mod syntax;
 
 #[cfg(feature = "build")]

@@ -1,5 +1,6 @@
 //! The limits that turn huge input into a quick error. `docs/language.md` lists them.
 
+pub(crate) use crate::diagnostic::MOST_REPORTS as DIAGNOSTICS;
 use crate::diagnostic::{Code, Diagnostic, Reporter};
 use crate::source::Span;
 
@@ -25,8 +26,11 @@ pub const LINK_WORK: usize = 4;
 pub const NODES: usize = 4 * STEPS;
 /// The operations on decision diagrams for one pipeline or target.
 pub const DECISIONS: usize = 2_000_000;
-/// The errors that are reported, and likewise the warnings.
-pub const DIAGNOSTICS: usize = 100;
+
+/// What a name or a string counts for in [`PROGRAM_WORK`] at each use, since whatever prints a step repeats it.
+pub(crate) fn text_work(text: &str) -> usize {
+    text.len().saturating_sub(128) / 8
+}
 
 /// The error for going past [`NESTING`]. `what` is a plural noun.
 pub(crate) fn too_deep(what: &str, span: Span) -> Diagnostic {
@@ -61,7 +65,9 @@ impl Budget {
                     "all pipelines and targets together are larger than 1,000,000 steps",
                 )
                 .at(span, "this is past the limit")
-                .note("arguments, conditions, options and the instances that edits match count too")
+                .note(
+                    "arguments, conditions, options, long names and the instances that edits match count too",
+                )
                 .help("move some targets to files that are compiled apart"),
             );
         }

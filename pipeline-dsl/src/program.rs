@@ -1,20 +1,21 @@
 //! What the front end makes of a set of files: the declarations, and each pipeline and target expanded.
-//!
-//! `LevelId` and `PropertyId` mean the same here and in every outline. Passes, adaptors and options are numbered
-//! anew in each outline, and its [`Expansion`] maps them back.
 
-use pipeline_outline::{ExprId, LevelId, Outline, PropertyId, StepId, Type};
+use pipeline_outline::{
+    AdaptorId, ExprId, IndexVec, LevelId, OptionId, Outline, PassId, PropertyId, SiteId, StepId, Type, ids,
+};
 
 use crate::source::{FileId, Span};
 use crate::syntax::ast;
 pub use crate::syntax::ast::{Action, Binding, ClauseKind};
 
-/// An index into [`Program::pipelines`].
-pub type PipelineId = usize;
-/// An index into [`Program::hooks`].
-pub type HookId = usize;
-/// An index into [`Expansion::causes`].
-pub type CauseId = usize;
+ids! {
+    /// A pipeline or a target.
+    pub PipelineId;
+    /// A hook.
+    pub HookId;
+    /// A link in the chains of one expansion.
+    pub CauseId;
+}
 
 /// All items of all files, imported ones first. After errors it holds what could be made out.
 #[derive(Clone, Debug, Default)]
@@ -26,19 +27,19 @@ pub struct Program {
     /// The imports that were found.
     pub imports: Vec<Import>,
     /// The levels.
-    pub levels: Vec<Level>,
+    pub levels: IndexVec<LevelId, Level>,
     /// The properties.
-    pub properties: Vec<Decl>,
+    pub properties: IndexVec<PropertyId, Decl>,
     /// The options. The first is `opt`, whose spans are empty. `size` is none of them.
-    pub options: Vec<OptionItem>,
+    pub options: IndexVec<OptionId, OptionItem>,
     /// The passes.
-    pub passes: Vec<Pass>,
+    pub passes: IndexVec<PassId, Pass>,
     /// The adaptors.
-    pub adaptors: Vec<Adaptor>,
+    pub adaptors: IndexVec<AdaptorId, Adaptor>,
     /// The hooks.
-    pub hooks: Vec<Hook>,
+    pub hooks: IndexVec<HookId, Hook>,
     /// The pipelines and targets.
-    pub pipelines: Vec<Pipeline>,
+    pub pipelines: IndexVec<PipelineId, Pipeline>,
     /// Each use of a name, ordered by place.
     pub references: Vec<Reference>,
 }
@@ -47,6 +48,14 @@ impl Program {
     /// The pipeline or target with this name.
     pub fn pipeline(&self, name: &str) -> Option<&Pipeline> {
         self.pipelines.iter().find(|pipeline| pipeline.decl.name == name)
+    }
+
+    /// The pipeline at the base, and then each target down to this one.
+    pub fn lineage(&self, id: PipelineId) -> Vec<PipelineId> {
+        let upwards = std::iter::successors(Some(id), |&id| self.pipelines[id].parent);
+        let mut lineage: Vec<PipelineId> = upwards.take(crate::limits::NESTING + 1).collect();
+        lineage.reverse();
+        lineage
     }
 }
 
@@ -187,20 +196,14 @@ pub struct Expansion {
     pub is_abstract: bool,
     /// Its steps.
     pub outline: Outline,
-    /// For each of the outline's passes, its index in [`Program::passes`].
-    pub passes: Vec<usize>,
-    /// For each of the outline's adaptors, its index in [`Program::adaptors`].
-    pub adaptors: Vec<usize>,
-    /// For each of the outline's options, its index in [`Program::options`].
-    pub options: Vec<usize>,
-    /// Where each of the outline's steps came from, by `StepId`.
-    pub origins: Vec<Origin>,
+    /// Where each of the outline's steps came from.
+    pub origins: IndexVec<StepId, Origin>,
     /// The instances that are in no setting of the outline, because of an edit or an override.
     pub removed: Vec<Removed>,
     /// The uses of hooks that have no steps, in the order of the text.
     pub empty_hooks: Vec<EmptyHook>,
     /// The links of the chains that origins refer to.
-    pub causes: Vec<Cause>,
+    pub causes: IndexVec<CauseId, Cause>,
 }
 
 impl Expansion {
@@ -222,8 +225,6 @@ pub struct Origin {
     pub cause: Option<CauseId>,
     /// The edits and overrides that take it out. For a step of the outline they are all under conditions.
     pub removals: Vec<Removal>,
-    /// Whether it replaces an instance of the same pass. It then has that one's number, and is no second instance.
-    pub takes_over: bool,
 }
 
 /// One link in the chain from a pipeline to a step.
@@ -276,8 +277,10 @@ pub enum CauseKind {
 /// An instance of a pass that an edit or an override took out.
 #[derive(Clone, Debug)]
 pub struct Removed {
-    /// Its index in [`Program::passes`].
-    pub pass: usize,
+    /// The pass.
+    pub pass: PassId,
+    /// Its place among the sites.
+    pub site: SiteId,
     /// Its label.
     pub label: Option<String>,
     /// Where it came from, and what took it out.

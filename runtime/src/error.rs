@@ -80,7 +80,7 @@ impl<E> RunError<E> {
     }
 
     pub(crate) fn name_step(mut self, schedule: &Schedule) -> Self {
-        let pass = self.0.step.take().map(|step| schedule.instance(step).name());
+        let pass = self.0.step.take().map(|step| schedule.instance(step.into()).name());
         self.at(pass, None)
     }
 }

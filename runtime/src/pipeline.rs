@@ -48,7 +48,7 @@ impl<L: Level> Definition<L> {
 
     /// The name of each pass that its steps use, whatever their conditions.
     pub fn pass_names(&self) -> impl Iterator<Item = &str> {
-        self.outline.passes.iter().map(|pass| pass.name.as_str())
+        self.outline.passes.values().map(|pass| pass.name.as_str())
     }
 
     /// The files on disk that it was loaded from, imports included. A pipeline that is compiled in has none.

@@ -1,6 +1,6 @@
 //! A schedule, indexed for building and running its passes.
 
-use pipeline_outline::{Instance, Node, Schedule, StepId, StepKind};
+use pipeline_outline::{IndexVec, Instance, LevelId, Node, Schedule, StepId, StepKind};
 use std::sync::OnceLock;
 
 /// An index into a plan's nodes.
@@ -13,8 +13,8 @@ pub(crate) struct Plan {
     pub(crate) schedule: Schedule,
     pub(crate) nodes: Vec<PlanNode>,
     /// For each step that runs, its last node.
-    pub(crate) node_of: Vec<Option<NodeId>>,
-    essential: OnceLock<Vec<bool>>,
+    pub(crate) node_of: IndexVec<StepId, Option<NodeId>>,
+    essential: OnceLock<IndexVec<StepId, bool>>,
 }
 
 pub(crate) struct PlanNode {
@@ -29,9 +29,9 @@ impl Plan {
         let outline = schedule.outline();
         let mut indexer = Indexer {
             schedule: &schedule,
-            nodes: vec![PlanNode { step: StepId::MAX, body: Vec::new(), revisited: false }],
-            node_of: vec![None; outline.steps.len()],
-            last_walk: vec![None; outline.levels.len()],
+            nodes: vec![PlanNode { step: StepId::END, body: Vec::new(), revisited: false }],
+            node_of: vec![None; outline.steps.len()].into(),
+            last_walk: vec![None; outline.levels.len()].into(),
         };
         indexer.nodes[ROOT].body = indexer.add(schedule.nodes(), false);
         let Indexer { nodes, node_of, .. } = indexer;
@@ -52,9 +52,9 @@ impl Plan {
 struct Indexer<'a> {
     schedule: &'a Schedule,
     nodes: Vec<PlanNode>,
-    node_of: Vec<Option<NodeId>>,
+    node_of: IndexVec<StepId, Option<NodeId>>,
     /// For each level, the latest walk over it.
-    last_walk: Vec<Option<NodeId>>,
+    last_walk: IndexVec<LevelId, Option<NodeId>>,
 }
 
 impl Indexer<'_> {
@@ -92,7 +92,7 @@ pub enum Tag<'a> {
 impl<'a> Tag<'a> {
     pub(crate) fn instance(self, plan: Option<&Plan>) -> Option<Instance<'_>> {
         match self {
-            Self::Step(step) => Some(plan?.schedule.instance(step)),
+            Self::Step(step) => Some(plan?.schedule.instance(step.into())),
             _ => None,
         }
     }
@@ -106,7 +106,7 @@ impl<'a> Tag<'a> {
 
     pub(crate) fn is_essential(self, plan: Option<&Plan>) -> bool {
         match self {
-            Self::Step(step) => plan.is_some_and(|plan| plan.is_essential(step)),
+            Self::Step(step) => plan.is_some_and(|plan| plan.is_essential(step.into())),
             Self::Optional(_) => false,
             Self::Required(_) => true,
         }

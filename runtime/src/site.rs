@@ -27,7 +27,7 @@ impl<'a, I: Ir> Site<'a, I> {
 
     /// The step: its declared name, its label and its arguments by name. With it, one type can serve many passes.
     pub fn instance(&self) -> Instance<'a> {
-        self.schedule.instance(self.step)
+        self.schedule.instance(self.step.into())
     }
 
     /// Everything that will run.

@@ -4,7 +4,7 @@ use crate::{Node, Schedule, StepKind, Value};
 
 pub(super) fn print(schedule: &Schedule) -> String {
     let outline = &schedule.outline;
-    let options = outline.options.iter().map(|option| option.name.as_str()).zip(&schedule.options);
+    let options = outline.options.values().map(|option| option.name.as_str()).zip(&schedule.options);
     format!(
         "{{\n  \"name\": {},\n  \"level\": {},\n  \"options\": {},\n  \"steps\": {}\n}}",
         quote_json(&outline.name),

@@ -1,6 +1,9 @@
 //! A schedule as a `.pipeline` file: the steps first, then the declarations that make it self-contained.
 
-use crate::{Effect, Instance, Node, Param, PassUse, PropertyId, Schedule, StepId, StepKind, Type, Value};
+use crate::{
+    AdaptorId, Effect, Instance, LevelId, Node, Param, PassId, PassUse, PropertyId, Schedule, StepId,
+    StepKind, Type, Value,
+};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// Words that could be read as syntax where a name stands.
@@ -48,9 +51,9 @@ pub(super) fn print(schedule: &Schedule) -> String {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Declared {
-    Level(usize),
-    Adaptor(usize),
-    Pass(usize),
+    Level(LevelId),
+    Adaptor(AdaptorId),
+    Pass(PassId),
 }
 
 struct Printer<'a> {
@@ -99,11 +102,11 @@ impl Printer<'_> {
 
     fn declarations(&mut self) {
         let outline = &*self.schedule.outline;
-        let level_name = |level: &usize| quote_name(&outline.levels[*level].name);
+        let level_name = |level: &LevelId| quote_name(&outline.levels[*level].name);
         let uses = std::mem::take(&mut self.uses);
         let mut levels = BTreeSet::from([outline.root]);
         levels.extend(uses.values().flatten().map(|&step| outline.body_level(step)));
-        let used = |ids: &[usize], separator: &str| {
+        let used = |ids: &[LevelId], separator: &str| {
             ids.iter()
                 .filter(|level| levels.contains(level))
                 .map(level_name)
@@ -122,7 +125,7 @@ impl Printer<'_> {
             let line = match declared {
                 Declared::Level(_) => continue,
                 Declared::Adaptor(adaptor) => {
-                    let adaptor = &outline.adaptors[adaptor];
+                    let adaptor = &outline.adaptors[&adaptor];
                     let parent = adaptor
                         .parent
                         .map(|parent| format!(" in {}", level_name(&parent)))
@@ -135,7 +138,7 @@ impl Printer<'_> {
                     )
                 }
                 Declared::Pass(pass) => {
-                    let pass = &outline.passes[pass];
+                    let pass = &outline.passes[&pass];
                     let required = if pass.required { "required " } else { "" };
                     let params = self.params(&pass.params, steps);
                     let effects = self.effects("requires", steps, |pass| &pass.requires)

@@ -35,12 +35,12 @@ fn run(
 ) -> bool {
     nodes.iter().all(|node| match &schedule.outline().steps[node.step].kind {
         StepKind::Repeat(rounds) => (0..*rounds).all(|_| run(schedule, &node.body, essential, budget, holds)),
-        StepKind::Pass(_) if !essential[node.step] && *budget == 0 => true,
+        StepKind::Pass(_) if !essential[node.step.index()] && *budget == 0 => true,
         StepKind::Pass(pass) => {
-            *budget -= usize::from(!essential[node.step]);
-            let sound = pass.requires.iter().all(|effect| holds[effect.property]);
-            pass.destroys.iter().for_each(|effect| holds[effect.property] = false);
-            pass.provides.iter().for_each(|effect| holds[effect.property] = true);
+            *budget -= usize::from(!essential[node.step.index()]);
+            let sound = pass.requires.iter().all(|effect| holds[effect.property.index()]);
+            pass.destroys.iter().for_each(|effect| holds[effect.property.index()] = false);
+            pass.provides.iter().for_each(|effect| holds[effect.property.index()] = true);
             sound
         }
         _ => unreachable!("the pipelines have no other steps"),
@@ -76,8 +76,8 @@ fn at_every_bisection_limit_each_pass_has_what_it_requires() {
             (0..60)
                 .all(|mut limit| run(&schedule, schedule.nodes(), essential, &mut limit, &mut [true, false]))
         };
-        assert!(survives(&schedule.essential()), "{text}");
-        let steps = 0..schedule.outline().steps.len();
+        assert!(survives(&schedule.essential().raw), "{text}");
+        let steps = schedule.outline().steps.indices();
         let only_required: Vec<bool> = steps.map(|step| schedule.instance(step).is_required()).collect();
         sound += 1;
         needed += usize::from(!survives(&only_required));
@@ -91,7 +91,8 @@ fn taking_out_a_few_passes_at_a_time_agrees_with_the_whole_check() {
     for _ in 0..1000 {
         let text = random_pipeline(&mut rng);
         let Ok(schedule) = try_schedule(&text, &Settings::new()) else { continue };
-        let mut passes: Vec<_> = schedule.passes().iter().map(|pass| pass.id()).collect();
+        let mut passes: Vec<pipeline_outline::StepId> =
+            schedule.passes().iter().map(|pass| pass.id().into()).collect();
         rng.shuffle(&mut passes);
         let (needs, mut removed) =
             (pipeline_outline::Needs::new(&schedule), std::collections::HashSet::new());

@@ -34,7 +34,8 @@ pub fn reduce(schedule: &Schedule, command: &str, same_status: bool) -> Result<S
     }
     test.status = same_status.then_some(status);
     let passes = schedule.passes();
-    let optional: Vec<_> = passes.iter().filter(|pass| !pass.is_required()).map(|pass| pass.id()).collect();
+    let optional: Vec<_> =
+        passes.iter().filter(|pass| !pass.is_required()).map(|pass| StepId::new(pass.id())).collect();
     output::stderr(format!(
         "the test fails ({status}) with {}, {} optional\n",
         counted(passes.len(), "pass", "passes"),

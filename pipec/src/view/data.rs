@@ -1,7 +1,9 @@
 //! The JSON that the page works from. `schedule.js` describes its shape.
 
 use pipeline_dsl::internal::{CauseId, CauseKind, Origin, PipelineId};
-use pipeline_outline::{Effect, Expr, OptLevel, OptionDecl, Settings, StepId, StepKind, Type, Value};
+use pipeline_outline::{
+    Effect, Expr, Idx, IndexVec, OptLevel, OptionDecl, Outline, Settings, StepId, StepKind, Type, Value,
+};
 use serde_json::{Value as Json, json};
 
 use crate::subject::{Instance, Subject};
@@ -11,15 +13,15 @@ pub fn outline(subject: Subject<'_>, settings: &Settings) -> Result<Json, Failur
     let (outline, Subject { compilation, expansion, .. }) = (&subject.expansion.outline, subject);
     let (values, _) = outline.evaluate(settings)?;
     let is_set = |option: &OptionDecl| settings.iter().any(|(name, _)| name == option.name);
-    let settings = outline.options.iter().zip(values).filter(|(option, _)| is_set(option));
+    let settings = outline.options.values().zip(values).filter(|(option, _)| is_set(option));
     let page = Page { subject, parents: subject.parents(), owners: subject.lineage() };
 
     // The outline's steps keep their numbers. After them come those that only the page shows.
-    let mut steps: Vec<_> = (0..outline.steps.len()).map(|id| page.step(id)).collect();
-    let mut places: Vec<_> = (0..steps.len()).map(|id| (id, page.parents[id], id)).collect();
+    let mut steps: Vec<_> = outline.steps.indices().map(|id| page.step(id)).collect();
+    let mut places: Vec<_> = outline.steps.indices().map(|id| (id, page.parents[id], id.index())).collect();
     let mut removed = expansion.removed.iter();
     for instance in subject.instances() {
-        let id = instance.step.unwrap_or(steps.len());
+        let id = instance.step.map_or(steps.len(), StepId::index);
         if let Some(removed) = instance.step.is_none().then(|| removed.next()).flatten() {
             places.push((removed.position, removed.parent, id));
             steps.push(page.removed(&instance));
@@ -31,11 +33,11 @@ pub fn outline(subject: Subject<'_>, settings: &Settings) -> Result<Json, Failur
         let splice = page.splice(hook.cause);
         let (name, docs, around) = (&splice["name"], &splice["docs"], &splice["parent"]);
         steps
-            .push(json!({ "kind": "hook", "name": name, "docs": docs, "splice": around, "when": hook.when }));
+            .push(json!({ "kind": "hook", "name": name, "docs": docs, "splice": around, "when": number(hook.when) }));
     }
     places.sort_by_key(|&(position, _, id)| (position, id < outline.steps.len()));
     let mut bodies = vec![vec![]; steps.len() + 1];
-    places.into_iter().for_each(|(_, parent, id)| bodies[parent.unwrap_or(steps.len())].push(id));
+    places.into_iter().for_each(|(_, parent, id)| bodies[parent.map_or(steps.len(), StepId::index)].push(id));
     steps.iter_mut().zip(&bodies).for_each(|(step, body)| step["body"] = json!(body));
 
     let never = Expr::Const(Value::Bool(false));
@@ -43,14 +45,14 @@ pub fn outline(subject: Subject<'_>, settings: &Settings) -> Result<Json, Failur
         "name": outline.name,
         "file": compilation.sources[compilation.program.roots[0]].name,
         "docs": outline.docs,
-        "root": outline.root,
+        "root": outline.root.index(),
         "levels": outline.levels.iter().map(|level| &level.name).collect::<Vec<_>>(),
-        "properties": outline.properties,
-        "requires": outline.requires,
-        "options": outline.options.iter().map(option).collect::<Json>(),
+        "properties": outline.properties.raw,
+        "requires": outline.requires.iter().map(|id| id.index()).collect::<Json>(),
+        "options": outline.options.values().map(option).collect::<Json>(),
         "settings": settings.map(|(option, value)| json!([option.name, value.to_string()])).collect::<Json>(),
-        "exprs": outline.exprs.iter().chain([&never]).map(expr).collect::<Json>(),
-        "splices": (0..expansion.causes.len()).map(|cause| page.splice(cause)).collect::<Json>(),
+        "exprs": outline.exprs.iter().chain([&never]).map(|it| expr(outline, it)).collect::<Json>(),
+        "splices": expansion.causes.indices().map(|cause| page.splice(cause)).collect::<Json>(),
         "owners": page.owners.iter().map(|&owner| subject.name_of(owner)).collect::<Json>(),
         "steps": steps,
         "body": bodies.last(),
@@ -59,7 +61,7 @@ pub fn outline(subject: Subject<'_>, settings: &Settings) -> Result<Json, Failur
 
 struct Page<'a> {
     subject: Subject<'a>,
-    parents: Vec<Option<StepId>>,
+    parents: IndexVec<StepId, Option<StepId>>,
     owners: Vec<PipelineId>,
 }
 
@@ -78,19 +80,19 @@ impl Page<'_> {
             CauseKind::Pipeline(pipeline) => &program.pipelines[pipeline].decl,
             _ => return Json::Null,
         };
-        json!({ "name": decl.name, "docs": decl.docs, "parent": self.splice_at(cause.parent) })
+        json!({ "name": decl.name, "docs": decl.docs, "parent": number(self.splice_at(cause.parent)) })
     }
 
     fn step(&self, id: StepId) -> Json {
         let (expansion, outline) = (self.subject.expansion, &self.subject.expansion.outline);
         let step = &outline.steps[id];
         let (params, args) = outline.step_args(id);
-        let args = params.iter().zip(args).map(|(param, arg)| json!({ "name": param.name, "value": arg.value, "written": arg.written.is_some() }));
+        let args = params.iter().zip(args).map(|(param, arg)| json!({ "name": param.name, "value": arg.value.index(), "written": arg.written.is_some() }));
         let is_parallel = matches!(step.kind, StepKind::Walk { parallel: true, .. });
         let effects = |effects: &[Effect]| {
             effects
                 .iter()
-                .map(|effect| json!({ "property": effect.property, "when": effect.when }))
+                .map(|effect| json!({ "property": effect.property.index(), "when": number(effect.when) }))
                 .collect::<Json>()
         };
         let mut json = match &step.kind {
@@ -106,16 +108,16 @@ impl Page<'_> {
             }
             StepKind::Repeat(rounds) => json!({ "kind": "block", "text": format!("repeat {rounds}") }),
             StepKind::Barrier(_) => json!({ "kind": "barrier" }),
-            StepKind::Enter { above, .. } => json!({ "kind": "enter", "above": above }),
+            StepKind::Enter { above, .. } => json!({ "kind": "enter", "above": above.index() }),
             StepKind::Reject(message) => {
                 json!({ "kind": "reject", "text": format!("{message} ({})", step.location) })
             }
         };
         json["name"] = json!(outline.step_name(id));
-        json["inner"] = json!(outline.body_level(id));
-        json["when"] = json!(step.when);
+        json["inner"] = json!(outline.body_level(id).index());
+        json["when"] = json!(number(step.when));
         json["args"] = args.collect();
-        json["splice"] = json!(self.splice_at(expansion.origins[id].cause));
+        json["splice"] = json!(number(self.splice_at(expansion.origins[id].cause)));
         json
     }
 
@@ -124,11 +126,11 @@ impl Page<'_> {
         json!({
             "kind": "pass",
             "name": pass.decl.name,
-            "inner": pass.levels.first(),
+            "inner": number(pass.levels.first().copied()),
             "when": self.subject.expansion.outline.exprs.len(),
             "condition": "never",
             "args": [],
-            "splice": self.splice_at(origin.cause),
+            "splice": number(self.splice_at(origin.cause)),
         })
     }
 
@@ -147,6 +149,10 @@ impl Page<'_> {
     }
 }
 
+fn number(id: Option<impl Idx>) -> Option<usize> {
+    id.map(Idx::index)
+}
+
 fn option(option: &OptionDecl) -> Json {
     let (ty, choices): (_, Vec<&str>) = match &option.ty {
         Type::Bool => ("bool", vec![]),
@@ -155,13 +161,13 @@ fn option(option: &OptionDecl) -> Json {
         Type::Choice(names) => ("choice", names.iter().map(String::as_str).collect()),
         Type::Opt => ("choice", OptLevel::ALL.iter().map(|level| level.name()).collect()),
     };
-    json!({ "name": option.name, "docs": option.docs, "type": ty, "choices": choices, "default": option.default, "fixedAt": option.fixed_at })
+    json!({ "name": option.name, "docs": option.docs, "type": ty, "choices": choices, "default": option.default.index(), "fixedAt": option.fixed_at })
 }
 
-fn expr(expr: &Expr) -> Json {
-    match expr {
+fn expr(outline: &Outline, expr: &Expr) -> Json {
+    match &expr.map(Idx::index) {
         Expr::Const(value) => json!(["const", value.to_string()]),
-        Expr::Option(option) => json!(["option", option]),
+        Expr::Option(option, default) => json!(["option", outline.options[option].name, default]),
         Expr::Size(a) => json!(["size", a]),
         Expr::Not(a) => json!(["not", a]),
         Expr::And(a, b) => json!(["and", a, b]),

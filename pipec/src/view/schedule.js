@@ -38,7 +38,7 @@ function evaluate(outline, settings) {
   /** @type {Record<string, (...operands: any[]) => string | number | boolean>} */
   const rules = {
     const: (value) => value,
-    option: (id) => settings.get(outline.options[id].name) ?? values[outline.options[id].default],
+    option: (name, otherwise) => settings.get(name) ?? values[otherwise],
     size: (a) => OPT[values[a]][1],
     not: (a) => !holds(a),
     and: (a, b) => holds(a) && holds(b),

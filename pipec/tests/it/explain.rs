@@ -32,6 +32,19 @@ fn a_barrier_moves_a_pass_to_another_level() {
 }
 
 #[test]
+fn it_takes_every_anchor_that_an_edit_takes() {
+    let sandbox = Sandbox::new();
+    let text = "level m; pass dce, gvn, a, b: m; hook late: m { gvn; dce; dce; } pipeline t: m { dce; late; }
+        target u extends t { replacePass gvn { a; b; } }";
+    sandbox.write("x.pipeline", text);
+    let explain = |anchor| sandbox.pipec(&["explain", "x.pipeline", "u", anchor]).ok();
+    assert_has(&explain("dce in late"), &["has 2 instances", "dce[2] runs", "dce[3] runs"]);
+    assert_has(&explain("dce[2] in late"), &["has 1 instance", "dce[3] runs"]);
+    assert_has(&explain("\"dce\"[*]"), &["has 3 instances"]);
+    assert_has(&explain("gvn"), &["has 1 instance", "gvn[1] does not run", "a[1] runs", "b[1] runs"]);
+}
+
+#[test]
 fn labels_and_numbers_pick_instances() {
     assert_has(&explain(&["small-gpu", "late-fold"]), &["1 instance", "fold-operands[2] as late-fold runs"]);
     assert_has(

@@ -4,15 +4,15 @@
 //! second round of a `repeat` starts as the first ended, and every later round is like the second. A requirement
 //! can newly fail there only if nothing before it in the round decides the property.
 
-use pipeline_outline::{Effect, PassUse, PropertyId, StepId, StepKind};
+use pipeline_outline::{Effect, IndexVec, PassUse, PropertyId, StepId, StepKind};
 
-use super::Checker;
-use super::bdd::{ALL, NONE, Set};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::flow::{Event, Mark};
+use crate::expand::draft::{Event, Mark};
 use crate::hash::{IdMap, IdSet};
 use crate::program::{ClauseKind, RemovalKind};
 use crate::source::Span;
+use crate::survey::Survey;
+use crate::survey::bdd::{ALL, NONE, Set};
 
 /// A requirement, and the settings for which it is in question.
 #[derive(Clone, Copy)]
@@ -41,27 +41,28 @@ struct Change {
 }
 
 struct Properties<'c, 'a> {
-    checker: &'c mut Checker<'a>,
+    survey: &'c mut Survey<'a>,
     /// When each property does not hold, among the settings that are not rejected.
-    missing: Vec<Set>,
-    history: Vec<Vec<Change>>,
+    missing: IndexVec<PropertyId, Set>,
+    history: IndexVec<PropertyId, Vec<Change>>,
     loops: Vec<Loop>,
     doubted: IdSet<PropertyId>,
     reported: IdSet<(Span, PropertyId)>,
 }
 
-pub(super) fn check(checker: &mut Checker<'_>) {
-    let (outline, flow, program) = (checker.outline, checker.flow, checker.input.program);
-    let mut missing = vec![ALL; outline.properties.len()];
+pub(super) fn check(survey: &mut Survey<'_>) {
+    let (outline, draft, program) = (survey.outline, survey.draft, survey.input.program);
+    let mut missing: IndexVec<PropertyId, Set> = vec![ALL; outline.properties.len()].into();
     outline.requires.iter().for_each(|&property| missing[property] = NONE);
-    let clauses = flow.doubts.passes.union(&flow.doubts.kept).flat_map(|&pass| &program.passes[pass].clauses);
+    let clauses =
+        draft.doubts.passes.union(&draft.doubts.kept).flat_map(|&pass| &program.passes[pass].clauses);
     let doubted = clauses.filter(|clause| clause.kind != ClauseKind::Requires).map(|clause| clause.property);
-    let doubted = doubted.chain(checker.input.bodies.doubted_properties.iter().copied()).collect();
-    let history = vec![Vec::new(); missing.len()];
+    let doubted = doubted.chain(survey.input.bodies.doubted_properties.iter().copied()).collect();
+    let history = vec![Vec::new(); missing.len()].into();
     let mut state =
-        Properties { checker, missing, history, loops: Vec::new(), doubted, reported: IdSet::default() };
+        Properties { survey, missing, history, loops: Vec::new(), doubted, reported: IdSet::default() };
 
-    for (index, event) in flow.events.iter().enumerate() {
+    for (index, event) in draft.events.iter().enumerate() {
         match *event {
             Event::Open(step) => match &outline.steps[step].kind {
                 StepKind::Pass(pass) => state.pass(index, step, pass),
@@ -72,7 +73,7 @@ pub(super) fn check(checker: &mut Checker<'_>) {
             },
             Event::Close(step) => state.close(step),
             Event::Mark { mark: Mark::Contract { clause, .. }, .. } => {
-                let when = state.checker.reach_of(event);
+                let when = state.survey.reach_of(event);
                 state.require(Need { event: index, property: clause.property, when });
             }
             Event::Mark { .. } => {}
@@ -89,7 +90,7 @@ impl Properties<'_, '_> {
         for (effects, provides) in [(&pass.destroys, false), (&pass.provides, true)] {
             for effect in effects {
                 let (property, when) = (effect.property, self.when(step, effect));
-                let sets = &mut self.checker.space.sets;
+                let sets = &mut self.survey.space.sets;
                 self.missing[property] =
                     sets.choose(when, if provides { NONE } else { ALL }, self.missing[property]);
                 self.history[property].push(Change { step, provides, when });
@@ -99,8 +100,8 @@ impl Properties<'_, '_> {
     }
 
     fn when(&mut self, step: StepId, effect: &Effect) -> Set {
-        let condition = self.checker.space.condition(effect.when);
-        self.checker.space.sets.and(self.checker.reach[step], condition)
+        let condition = self.survey.space.condition(effect.when);
+        self.survey.space.sets.and(self.survey.reach[step], condition)
     }
 
     fn require(&mut self, need: Need) {
@@ -111,14 +112,14 @@ impl Properties<'_, '_> {
     fn decide(&mut self, property: PropertyId, when: Set) {
         if let Some(inner) = self.loops.last_mut() {
             let decided = inner.decided.entry(property).or_insert(NONE);
-            *decided = self.checker.space.sets.or(*decided, when);
+            *decided = self.survey.space.sets.or(*decided, when);
         }
     }
 
     fn expose(&mut self, need: Need) {
         if let Some(inner) = self.loops.last_mut() {
             let decided = inner.decided.get(&need.property).copied().unwrap_or(NONE);
-            let when = self.checker.space.sets.minus(need.when, decided);
+            let when = self.survey.space.sets.minus(need.when, decided);
             inner.exposed.extend((when != NONE).then_some(Need { when, ..need }));
         }
     }
@@ -136,26 +137,26 @@ impl Properties<'_, '_> {
 
     /// `again` is the block in whose second round this is.
     fn verify(&mut self, need: Need, again: Option<StepId>) {
-        let (sets, missing) = (&mut self.checker.space.sets, self.missing[need.property]);
+        let (sets, missing) = (&mut self.survey.space.sets, self.missing[need.property]);
         if !sets.overlap(need.when, missing) || self.doubted.contains(&need.property) {
             return;
         }
         let failing = sets.and(need.when, missing);
-        let failing = sets.and(failing, self.checker.accepted);
+        let failing = sets.and(failing, self.survey.accepted);
         if failing == NONE {
             return;
         }
         // From here on it counts as provided, so that each later pass that needs it does not repeat the error.
         self.missing[need.property] = sets.minus(missing, failing);
         let (error, span) = self.headline(need);
-        if !self.checker.is_full() && self.reported.insert((span, need.property)) {
+        if !self.survey.is_full() && self.reported.insert((span, need.property)) {
             let error = self.explain(error, need, failing, again);
-            self.checker.found.push(error);
+            self.survey.found.push(error);
         }
     }
 
     fn headline(&self, need: Need) -> (Diagnostic, Span) {
-        let Checker { outline, flow, input, .. } = *self.checker;
+        let Survey { outline, draft, input, .. } = *self.survey;
         let property = &outline.properties[need.property];
         let unmet = |name: &str, span: Span| {
             let message = format!("`{name}` requires `{property}`, which does not hold here");
@@ -165,7 +166,7 @@ impl Properties<'_, '_> {
                 span,
             )
         };
-        match flow.events[need.event] {
+        match draft.events[need.event] {
             Event::Mark { mark: Mark::Contract { pipeline, clause, at }, .. } => {
                 let name = &input.program.pipelines[pipeline].decl.name;
                 if let (ClauseKind::Requires, Some(at)) = (clause.kind, at) {
@@ -174,7 +175,7 @@ impl Properties<'_, '_> {
                 let message = format!("`{name}` provides `{property}`, which does not hold at its end");
                 (Diagnostic::new(Code::BrokenPromise, message).at(clause.span, "promised here"), clause.span)
             }
-            Event::Open(step) | Event::Close(step) => unmet(outline.step_name(step), self.checker.span(step)),
+            Event::Open(step) | Event::Close(step) => unmet(outline.step_name(step), self.survey.span(step)),
             Event::Mark { .. } => unreachable!("no other mark requires anything"),
         }
     }
@@ -186,9 +187,9 @@ impl Properties<'_, '_> {
         mut failing: Set,
         again: Option<StepId>,
     ) -> Diagnostic {
-        let outline = self.checker.outline;
+        let outline = self.survey.outline;
         let (property, history) = (&outline.properties[need.property], &self.history[need.property]);
-        let sets = &mut self.checker.space.sets;
+        let sets = &mut self.survey.space.sets;
         // The last change that any failing setting sees must be the one that destroyed it.
         let destroyer =
             history.iter().rposition(|change| !change.provides && sets.overlap(change.when, failing));
@@ -197,11 +198,11 @@ impl Properties<'_, '_> {
         if let Some(change) = destroyer.map(|at| history[at]) {
             failing = sets.and(failing, change.when);
             let name = outline.step_name(change.step);
-            error = error.label(self.checker.span(change.step), format!("`{name}` destroys `{property}`"));
+            error = error.label(self.survey.span(change.step), format!("`{name}` destroys `{property}`"));
             help = format!("change the order, or provide `{property}` again after `{name}`");
         }
         if let Some(block) = again {
-            error = error.label(self.checker.span(block), "it fails when these steps run a second time");
+            error = error.label(self.survey.span(block), "it fails when these steps run a second time");
         }
         let since = destroyer.map(|at| history[at].step);
         let idle =
@@ -211,7 +212,7 @@ impl Properties<'_, '_> {
             help = format!("keep the pass, or put in one that provides `{property}`");
         } else if let Some(change) = idle {
             let label = format!("`{}` provides it, but not for this setting", outline.step_name(change.step));
-            error = error.label(self.checker.span(change.step), label);
+            error = error.label(self.survey.span(change.step), label);
         } else if destroyer.is_none() {
             error =
                 error.note(format!("no earlier pass provides `{property}`, and the input does not have it"));
@@ -219,7 +220,7 @@ impl Properties<'_, '_> {
                 "run a pass that provides `{property}` first, or say that the pipeline `requires {property}`"
             );
         }
-        error.note(self.checker.failing(failing)).help(help)
+        error.note(self.survey.failing(failing)).help(help)
     }
 
     /// Adds the provider that an edit took out after the step `since`, with the failing settings that reach it.
@@ -230,8 +231,8 @@ impl Properties<'_, '_> {
         since: Option<StepId>,
         failing: Set,
     ) -> Option<(Diagnostic, Set)> {
-        let Checker { flow, input, .. } = *self.checker;
-        let earlier = flow.events[..need.event].iter().rev();
+        let Survey { draft, input, .. } = *self.survey;
+        let earlier = draft.events[..need.event].iter().rev();
         for event in earlier.take_while(|event| !matches!(event, Event::Open(step) if Some(*step) == since)) {
             let Event::Mark { mark: Mark::TakenOut { pass, span, by }, .. } = *event else { continue };
             let pass = &input.program.passes[pass];
@@ -242,8 +243,8 @@ impl Properties<'_, '_> {
             {
                 continue;
             }
-            let reach = self.checker.reach_of(event);
-            let failing = self.checker.space.sets.and(failing, reach);
+            let reach = self.survey.reach_of(event);
+            let failing = self.survey.space.sets.and(failing, reach);
             if failing != NONE {
                 let verb = match by.kind {
                     RemovalKind::Disabled => "disabled",

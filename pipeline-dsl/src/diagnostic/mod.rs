@@ -11,8 +11,10 @@ pub use wording::{did_you_mean, word_list};
 
 pub(crate) use wording::{arrow_chain, nearest, shorten};
 
-use crate::limits;
 use crate::source::Span;
+
+/// The errors that are reported, and likewise the warnings.
+pub(crate) const MOST_REPORTS: usize = 100;
 
 /// An error or a warning.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,9 +110,9 @@ impl Reporter {
         self.reports += usize::from(diagnostic.is_error());
         let count = if diagnostic.is_error() { &mut self.errors } else { &mut self.warnings };
         let spans = diagnostic.primary.iter().chain(&diagnostic.labels).map(|label| label.span).collect();
-        if *count <= limits::DIAGNOSTICS && self.seen.insert((diagnostic.message.clone(), spans)) {
+        if *count <= MOST_REPORTS && self.seen.insert((diagnostic.message.clone(), spans)) {
             *count += 1;
-            if *count <= limits::DIAGNOSTICS {
+            if *count <= MOST_REPORTS {
                 self.kept.push(diagnostic);
             }
         }
@@ -118,7 +120,7 @@ impl Reporter {
 
     /// Whether further errors would be dropped, so that costly ones need not be worded.
     pub fn is_full(&self) -> bool {
-        self.errors > limits::DIAGNOSTICS
+        self.errors > MOST_REPORTS
     }
 
     pub fn has_errors(&self) -> bool {
@@ -130,8 +132,8 @@ impl Reporter {
         self.kept.sort_by_key(Diagnostic::span);
         for (count, is_error, plural) in [(self.errors, true, "errors"), (self.warnings, false, "warnings")] {
             let last = self.kept.iter_mut().rfind(|diagnostic| diagnostic.is_error() == is_error);
-            if let Some(last) = last.filter(|_| count > limits::DIAGNOSTICS) {
-                last.notes.push(format!("there are more {plural}; only {} are shown", limits::DIAGNOSTICS));
+            if let Some(last) = last.filter(|_| count > MOST_REPORTS) {
+                last.notes.push(format!("there are more {plural}; only {} are shown", MOST_REPORTS));
             }
         }
         self.kept

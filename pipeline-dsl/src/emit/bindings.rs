@@ -3,7 +3,7 @@
 //! A table is the one place that needs a binding's trait bounds, and it asks through a generated trait. That is
 //! what makes a wrong binding one `rustc` error, headed by the `.pipeline` line.
 
-use pipeline_outline::{LevelId, Type};
+use pipeline_outline::{AdaptorId, LevelId, PassId, Type};
 use proc_macro2::{Group, Ident, Literal, Span as RustSpan, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
@@ -53,7 +53,7 @@ impl Emitter<'_> {
         quote!((#(#types,)*))
     }
 
-    pub(super) fn pass(&mut self, index: usize, level: LevelId) -> Table {
+    pub(super) fn pass(&mut self, index: PassId, level: LevelId) -> Table {
         let pass = &self.compilation.program.passes[index];
         self.table(&Bound {
             decl: &pass.decl,
@@ -64,7 +64,7 @@ impl Emitter<'_> {
         })
     }
 
-    pub(super) fn adaptor(&mut self, index: usize, level: LevelId) -> Table {
+    pub(super) fn adaptor(&mut self, index: AdaptorId, level: LevelId) -> Table {
         let adaptor = &self.compilation.program.adaptors[index];
         let inner = adaptor.level.or(Some(level));
         self.table(&Bound {

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pipeline_outline::{LevelId, Outline, StepId, StepKind};
+use pipeline_outline::{IndexVec, LevelId, Outline, StepId, StepKind};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -43,12 +43,11 @@ struct Parts {
 struct Managers<'a, 'e> {
     emitter: &'a mut Emitter<'e>,
     prefix: &'a Ident,
-    expansion: &'a Expansion,
     outline: &'a Outline,
     /// For each step, whether it is or holds a `barrier` or an `enter`.
-    splits: Vec<bool>,
+    splits: IndexVec<StepId, bool>,
     /// For each step, the last step inside it, or itself.
-    last: Vec<StepId>,
+    last: IndexVec<StepId, StepId>,
     parts: BTreeMap<LevelId, Parts>,
     /// The walks that an `enter` goes above, each with that step's level.
     entered: BTreeSet<(StepId, LevelId)>,
@@ -58,16 +57,15 @@ impl Emitter<'_> {
     /// Declares a pipeline's managers, and gives the type of its root's.
     pub(super) fn managers(&mut self, prefix: &Ident, expansion: &Expansion) -> TokenStream {
         let outline = &expansion.outline;
-        let mut splits = vec![false; outline.steps.len()];
-        let mut last: Vec<StepId> = (0..outline.steps.len()).collect();
-        for (id, step) in outline.steps.iter().enumerate().rev() {
+        let mut splits: IndexVec<StepId, bool> = vec![false; outline.steps.len()].into();
+        let mut last: IndexVec<StepId, StepId> = outline.steps.indices().collect();
+        for (id, step) in outline.steps.iter_enumerated().rev() {
             splits[id] = matches!(step.kind, StepKind::Barrier(_) | StepKind::Enter { .. })
                 || step.body.iter().any(|&inner| splits[inner]);
             last[id] = step.body.last().map_or(id, |&inner| last[inner]);
         }
         let (parts, entered) = Default::default();
-        let mut managers =
-            Managers { emitter: self, prefix, expansion, outline, splits, last, parts, entered };
+        let mut managers = Managers { emitter: self, prefix, outline, splits, last, parts, entered };
         let root = managers.body(outline.root, &outline.body, &format!("The root of `{}`.", outline.name));
         for (level, parts) in std::mem::take(&mut managers.parts) {
             managers.declare_parts(level, parts);
@@ -128,8 +126,8 @@ impl Managers<'_, '_> {
         match &step.kind {
             StepKind::Reject(_) => None,
             StepKind::Pass(pass) => {
-                let Table { ty, table } = self.emitter.pass(self.expansion.passes[pass.pass], step.level);
-                let (rt, step) = (&self.emitter.rt, Literal::usize_unsuffixed(id));
+                let Table { ty, table } = self.emitter.pass(pass.pass, step.level);
+                let (rt, step) = (&self.emitter.rt, Literal::usize_unsuffixed(id.index()));
                 let name = pass.label.as_deref().unwrap_or(self.outline.step_name(id)).to_owned();
                 let (ty, build) = (quote!(#rt::Option<#ty>), quote!(builder.pass(#step, #table)));
                 Some(Field { name, doc: self.describe(id), ty, build, kind: Kind::Pass { step, table } })
@@ -147,7 +145,7 @@ impl Managers<'_, '_> {
     fn block(&mut self, id: StepId, body: TokenStream, is_part: bool) -> Field {
         let (step, inner) = (&self.outline.steps[id], self.outline.body_level(id));
         let (rt, level, number) =
-            (self.emitter.rt.clone(), self.emitter.level(inner), Literal::usize_unsuffixed(id));
+            (self.emitter.rt.clone(), self.emitter.level(inner), Literal::usize_unsuffixed(id.index()));
         let node = if is_part { quote!(#rt::Some(node)) } else { quote!(builder.node(#number)) };
         let args = self.emitter.args(&self.emitter.compilation.program.levels[inner].params);
         let (ty, build) = match step.kind {
@@ -158,7 +156,7 @@ impl Managers<'_, '_> {
                 (quote!(#rt::Fresh<#level, #body, #args>), quote!(builder.parallel(#node)))
             }
             StepKind::Adaptor { adaptor, .. } => {
-                let Table { ty, table } = self.emitter.adaptor(self.expansion.adaptors[adaptor], step.level);
+                let Table { ty, table } = self.emitter.adaptor(adaptor, step.level);
                 let outer = self.emitter.level(step.level);
                 (
                     quote!(#rt::Adapted<#outer, #level, #ty, #rt::Manager<#body>>),
@@ -182,10 +180,8 @@ impl Managers<'_, '_> {
 
     fn describe(&self, id: StepId) -> String {
         let step = &self.outline.steps[id];
-        let hook = step
-            .splice
-            .map(|splice| format!(", in `{}`", self.outline.splices[splice].name))
-            .unwrap_or_default();
+        let hook =
+            self.outline.sites.phase_of(step.site).map(|hook| format!(", in `{hook}`")).unwrap_or_default();
         format!("{}{hook}{}", step.location, if step.when.is_some() { ", under a condition" } else { "" })
     }
 
@@ -267,7 +263,8 @@ impl Managers<'_, '_> {
         for (field, first, last) in &variants {
             let variant = scope.unique(&camel(&field.name));
             let (doc, ty, build, rt) = (doc(&field.doc), &field.ty, &field.build, &self.emitter.rt);
-            let (first, last) = (Literal::usize_unsuffixed(*first), Literal::usize_unsuffixed(*last));
+            let (first, last) =
+                (Literal::usize_unsuffixed(first.index()), Literal::usize_unsuffixed(last.index()));
             declarations.push(quote!(#doc #variant(#ty)));
             builds.push(match field.kind {
                 Kind::Steps => quote!(#first..=#last => (Self::#variant(#build), #rt::Some(#last))),

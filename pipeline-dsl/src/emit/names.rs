@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, Span};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::program::{Binding, Program, camel_case};
 use crate::rust::is_rust_keyword;
@@ -37,7 +38,8 @@ impl Names {
 
     /// `wanted` holds only characters that identifiers may.
     pub(super) fn unique(&mut self, wanted: &str) -> Ident {
-        let mut name = wanted.to_owned();
+        // Rust takes the forms of one Unicode name for the same identifier.
+        let mut name: String = wanted.nfc().collect();
         if !name.starts_with(|c: char| c == '_' || unicode_ident::is_xid_start(c)) {
             name.insert(0, '_');
         }

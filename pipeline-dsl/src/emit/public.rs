@@ -1,6 +1,6 @@
 //! What callers see of a pipeline: its type, its options and their enums.
 
-use pipeline_outline::{OptionDecl, Type};
+use pipeline_outline::{Outline, Type};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -73,14 +73,14 @@ impl Emitter<'_> {
                 }
             }
         });
-        self.options_items(name, options, &outline.options);
+        self.options_items(name, options, outline);
     }
 
-    fn options_items(&mut self, pipeline: &Ident, name: &Ident, options: &[OptionDecl]) {
+    fn options_items(&mut self, pipeline: &Ident, name: &Ident, outline: &Outline) {
         let (runtime, allow) = (&self.options.runtime, allow());
         let (mut scope, mut setter_scope) = (Names::default(), Names::default());
         let (mut fields, mut setters, mut settings) = (quote!(), quote!(), quote!());
-        for option in options.iter().filter(|option| option.fixed_at.is_none()) {
+        for option in outline.options.values().filter(|option| option.fixed_at.is_none()) {
             let text = &option.name;
             let (field, setter) =
                 (scope.unique(&snake(text)), setter_scope.unique(&format!("with_{}", snake(text))));

@@ -104,20 +104,19 @@ impl Emitter<'_> {
         let program = &self.compilation.program;
         let (rt, ir, life) = (self.rt.clone(), self.ir.clone(), self.life());
         let (mut finds, mut splits) = (quote!(), quote!());
-        for (id, decl) in program.levels.iter().enumerate() {
+        for (id, decl) in program.levels.iter_enumerated() {
             let (level, level_name) = (self.level(id), &decl.decl.name);
             finds.extend(quote!(#level_name => <#level as #rt::Level>::find_pass(name).is_some(),));
             let (mut named, mut walks) = (Arms::default(), quote!());
             for (index, pass) in
-                program.passes.iter().enumerate().filter(|(_, pass)| pass.levels.contains(&id))
+                program.passes.iter_enumerated().filter(|(_, pass)| pass.levels.contains(&id))
             {
                 let (name, Table { table, .. }) = (&pass.decl.name, self.pass(index, id));
                 named.add(name, quote!(builder.boxed_pass(node, #table)));
             }
             for (index, adaptor) in program
                 .adaptors
-                .iter()
-                .enumerate()
+                .iter_enumerated()
                 .filter(|(_, adaptor)| adaptor.parent.or(adaptor.level) == Some(id))
             {
                 let (name, Table { table, .. }) = (&adaptor.decl.name, self.adaptor(index, id));
@@ -125,7 +124,7 @@ impl Emitter<'_> {
                 named.add(name, quote!(#rt::boxed(builder.adapt::<_, _, _, #body>(#rt::Some(node), #table))));
             }
             for (child_id, child) in
-                program.levels.iter().enumerate().filter(|(_, child)| child.parents.contains(&id))
+                program.levels.iter_enumerated().filter(|(_, child)| child.parents.contains(&id))
             {
                 let (name, args) = (&child.decl.name, self.args(&child.params));
                 let (child, body) = (self.level(child_id), self.loaded(catalog, child_id));
@@ -211,8 +210,8 @@ fn declarations(program: &Program, root: LevelId) -> Outline {
     Outline {
         root,
         levels: program.levels.iter().map(Into::into).collect(),
-        passes: program.passes.iter().map(Into::into).collect(),
-        adaptors: program.adaptors.iter().map(Into::into).collect(),
+        passes: program.passes.iter_enumerated().map(|(id, pass)| (id, pass.into())).collect(),
+        adaptors: program.adaptors.iter_enumerated().map(|(id, adaptor)| (id, adaptor.into())).collect(),
         ..Outline::default()
     }
 }

@@ -1,96 +1,59 @@
 //! Finds the instances that an anchor means, and says why when it means none or several.
 
-use std::collections::{HashMap, HashSet};
+use pipeline_outline::{IndexVec, Pick, SiteId, quote_name};
 
-use pipeline_outline::quote_name;
-
-use super::Expander;
-use super::tree::{NodeId, Visit};
+use super::expander::{Expander, Key};
+use super::tree::Visit;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::program::{Action, CauseKind, HookId, PipelineId, Reference};
-use crate::resolve::body::{Anchor, AnchorName, Edit, Kind, Pick, Step};
+use crate::program::{Action, CauseKind, PipelineId, Reference};
+use crate::resolve::body::{Anchor, AnchorName, Edit, Step};
 use crate::source::Span;
 
 /// An error lists no more instances than this.
 const LISTED: usize = 8;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Name<'a> {
-    Pass(usize),
-    Label(&'a str),
-}
-
-type Key<'a> = (Name<'a>, Option<HookId>);
-
-fn key(anchor: &Anchor) -> Key<'_> {
-    match &anchor.name {
-        AnchorName::Pass(pass) => (Name::Pass(*pass), anchor.hook),
-        AnchorName::Label(label) => (Name::Label(label), anchor.hook),
-    }
-}
-
-fn names(step: &Step) -> impl Iterator<Item = Name<'_>> {
-    let call = if let Kind::Pass(call) = &step.kind { Some(call) } else { None };
-    let label = call.and_then(|call| call.label.as_ref()).map(|label| Name::Label(&label.name));
-    call.map(|call| Name::Pass(call.pass)).into_iter().chain(label)
-}
-
-/// The instances of each anchor that some edit has.
-#[derive(Default)]
-pub(super) struct Anchors<'a> {
-    /// In the order of their making.
-    instances: HashMap<Key<'a>, Vec<NodeId>>,
-    any_in_hook: bool,
-    /// For `[N]`: the instances from before the current target's edits, in the order of the text.
-    numbered: HashMap<Key<'a>, Vec<NodeId>>,
-    /// The first node with each label.
-    labels: HashMap<&'a str, NodeId>,
-    /// The labels that name several instances, as one does in a hook that is used twice.
-    repeated_labels: HashSet<&'a str>,
-}
-
-impl<'a> Anchors<'a> {
-    pub fn new(edits: impl Iterator<Item = &'a Edit>) -> Self {
-        let instances: HashMap<_, _> = edits.map(|edit| (key(&edit.anchor), Vec::new())).collect();
-        Self { any_in_hook: instances.keys().any(|(_, hook)| hook.is_some()), instances, ..Self::default() }
-    }
-}
-
 impl<'a> Expander<'a> {
+    /// Only the anchors that some edit has are indexed.
+    pub(super) fn expect_anchors(&mut self) {
+        let (program, tree) = (self.program, &mut self.tree);
+        for Edit { anchor, .. } in self.chain.iter().flat_map(|&id| &self.bodies.pipelines[id].edits) {
+            let within = anchor.within.clone().map(|within| tree.name(within, program));
+            self.anchors.instances.insert((tree.name(anchor.name.clone(), program), within), Vec::new());
+            self.anchors.any_within |= within.is_some();
+        }
+    }
+
+    fn key(&self, anchor: &Anchor) -> Key {
+        (self.tree.name_ids[&anchor.name], anchor.within.as_ref().map(|within| self.tree.name_ids[within]))
+    }
+
     /// Makes a new node known under each anchor that means it.
-    pub(super) fn index(&mut self, id: NodeId) {
-        let tree = &self.tree;
-        for name in names(tree.nodes[id].step) {
-            // In `replacePass p { p(n = 1); }` the new `p` answers to the old one's anchor, and is no second one.
-            let namesake =
-                tree.replaced_by(id).find(|&old| names(tree.nodes[old].step).any(|its| its == name));
-            let hooks = tree.hooks_around(id).take_while(|_| self.anchors.any_in_hook).map(Some);
-            for hook in hooks.chain([None]) {
-                let covered = namesake
-                    .is_some_and(|old| hook.is_none_or(|hook| tree.hooks_around(old).any(|its| its == hook)));
-                if let Some(instances) = self.anchors.instances.get_mut(&(name, hook))
-                    && !covered
+    pub(super) fn index(&mut self, id: SiteId) {
+        let (tree, sites) = (&self.tree, &self.tree.sites);
+        for &name in &sites.all[id].names {
+            let around = sites.around(id).take_while(|_| self.anchors.any_within);
+            for within in around.flat_map(|outer| &sites.all[outer].names).copied().map(Some).chain([None]) {
+                if let Some(instances) = self.anchors.instances.get_mut(&(name, within))
                     && instances.last() != Some(&id)
+                    && sites.is_instance(id, name, within)
                 {
                     instances.push(id);
                 }
             }
-            if let (Name::Label(label), None) = (name, namesake) {
-                let span = |id: NodeId| {
-                    tree.nodes[id].call().and_then(|call| call.label.as_ref()).map(|label| label.span)
-                };
-                let first = *self.anchors.labels.entry(label).or_insert(id);
-                self.anchors.repeated_labels.extend((first != id).then_some(label));
-                if let Some((first, again)) =
-                    span(first).zip(span(id)).filter(|(first, again)| first != again)
-                {
-                    self.reporter.report(
-                        Diagnostic::new(Code::Duplicate, format!("the label `{label}` is given twice"))
-                            .at(first.max(again), "again here")
-                            .label(first.min(again), "first here")
-                            .help("a label names one step; rename one of them"),
-                    );
-                }
+        }
+        if let Some((label, &name)) = tree.nodes[id].step.label().zip(sites.all[id].names.last())
+            && sites.is_instance(id, name, None)
+            && let first = *self.anchors.labels.entry(name).or_insert(id)
+            && let Some(first) = tree.nodes[first].step.label().filter(|_| first != id)
+        {
+            self.anchors.repeated_labels.extend([first.span, label.span]);
+            if first.span != label.span {
+                self.reporter.report(
+                    Diagnostic::new(Code::Duplicate, format!("the label `{}` is given twice", label.name))
+                        .at(first.span.max(label.span), "again here")
+                        .label(first.span.min(label.span), "first here")
+                        .help("a label names one step; rename one of them"),
+                );
             }
         }
     }
@@ -99,22 +62,21 @@ impl<'a> Expander<'a> {
     pub(super) fn number_instances(&mut self, edits: &'a [Edit]) {
         self.anchors.numbered.clear();
         let mut ranks = None;
-        for anchor in
-            edits.iter().map(|edit| &edit.anchor).filter(|anchor| matches!(anchor.pick, Pick::Nth(_)))
-        {
-            if !self.anchors.numbered.contains_key(&key(anchor)) {
+        for edit in edits.iter().filter(|edit| matches!(edit.anchor.pick, Pick::Nth(_))) {
+            let key = self.key(&edit.anchor);
+            if !self.anchors.numbered.contains_key(&key) {
                 let ranks = ranks.get_or_insert_with(|| self.ranks());
-                let mut instances = self.anchors.instances[&key(anchor)].clone();
+                let mut instances = self.anchors.instances[&key].clone();
                 instances.sort_by_key(|&id| ranks[id]);
-                self.anchors.numbered.insert(key(anchor), instances);
+                self.anchors.numbered.insert(key, instances);
             }
         }
         self.inherited_nodes = self.tree.nodes.len();
     }
 
     /// Each node's place in the text.
-    fn ranks(&self) -> Vec<usize> {
-        let mut ranks = vec![0; self.tree.nodes.len()];
+    fn ranks(&self) -> IndexVec<SiteId, usize> {
+        let mut ranks: IndexVec<SiteId, usize> = vec![0; self.tree.nodes.len()].into();
         for (rank, visit) in self.tree.walk().enumerate() {
             if let Visit::Open(id) = visit {
                 ranks[id] = rank;
@@ -124,12 +86,11 @@ impl<'a> Expander<'a> {
     }
 
     /// `None` after an error.
-    pub(super) fn instances(&mut self, edit: &'a Edit, target: PipelineId) -> Option<Vec<NodeId>> {
+    pub(super) fn instances(&mut self, edit: &'a Edit, target: PipelineId) -> Option<Vec<SiteId>> {
         let anchor = &edit.anchor;
-        let found = match anchor.pick {
-            Pick::Nth(n) => self.anchors.numbered[&key(anchor)].get(n - 1..n).unwrap_or_default(),
-            _ => &self.anchors.instances[&key(anchor)],
-        };
+        let all =
+            if let Pick::Nth(_) = anchor.pick { &self.anchors.numbered } else { &self.anchors.instances };
+        let found = anchor.pick.among(&all[&self.key(anchor)]);
         let needs_one = matches!(edit.action, Action::InsertBefore | Action::InsertAfter)
             && anchor.pick == Pick::Bare
             && matches!(anchor.name, AnchorName::Pass(_));
@@ -144,14 +105,14 @@ impl<'a> Expander<'a> {
             return None;
         }
         let found = found.to_vec();
-        let label = self.tree.nodes[found[0]].call().and_then(|call| call.label.as_ref());
+        let label = self.tree.nodes[found[0]].step.label();
         match (label, &anchor.name) {
             (Some(label), AnchorName::Label(_)) => {
                 self.shared.references.push(Reference { span: anchor.name_span, definition: label.span });
             }
             (Some(label), AnchorName::Pass(_))
                 if matches!(anchor.pick, Pick::Nth(_))
-                    && !self.anchors.repeated_labels.contains(label.name.as_str()) =>
+                    && !self.anchors.repeated_labels.contains(&label.span) =>
             {
                 self.reporter.report(
                     Diagnostic::new(
@@ -183,19 +144,13 @@ impl<'a> Expander<'a> {
             || match &anchor.name {
                 AnchorName::Pass(pass) => self.doubts.passes.contains(pass),
                 AnchorName::Label(label) => self.doubts.labels.contains(label),
+                AnchorName::Hook(_) | AnchorName::Pipeline(_) => false,
             }
     }
 
-    fn anchor_name(&self, anchor: &'a Anchor) -> &'a str {
-        match &anchor.name {
-            AnchorName::Pass(pass) => &self.program.passes[*pass].decl.name,
-            AnchorName::Label(label) => label,
-        }
-    }
-
     fn no_match(&self, edit: &'a Edit, target: PipelineId) -> Diagnostic {
-        let (anchor, name) = (&edit.anchor, self.anchor_name(&edit.anchor));
-        let (wanted, hook) = key(anchor);
+        let (anchor, name) = (&edit.anchor, edit.anchor.name.text(self.program));
+        let is_wanted = |step: &Step| step.names().any(|its| its == anchor.name);
         let text = self.sources.text(anchor.span);
         let error = Diagnostic::new(
             Code::AnchorNotFound,
@@ -203,11 +158,8 @@ impl<'a> Expander<'a> {
         );
         let error = error.at(anchor.span, "");
 
-        let is_wanted =
-            |pass, label: Option<&str>| wanted == Name::Pass(pass) || label.map(Name::Label) == Some(wanted);
-        let mut shadowed = self.tree.shadowed.iter().map(|(_, removed)| removed);
-        let matching = &self.anchors.instances[&key(anchor)];
-        let inherited = matching.iter().filter(|&&id| id < self.inherited_nodes).count();
+        let matching = &self.anchors.instances[&self.key(anchor)];
+        let inherited = matching.iter().filter(|&&id| id.index() < self.inherited_nodes).count();
         let error = if let Pick::Nth(_) = anchor.pick
             && !matching.is_empty()
         {
@@ -222,21 +174,21 @@ impl<'a> Expander<'a> {
             return error
                 .help("`[N]` does not count what this target inserts; give that a label: `PASS as LABEL;`");
         }
-        if let Some(removed) = shadowed.rfind(|removed| is_wanted(removed.pass, removed.label.as_deref())) {
-            let removal = removed.origin.removals[0];
+        if let Some((.., origin)) = self.tree.shadowed.iter().rfind(|(_, step, _)| is_wanted(step)) {
+            let removal = origin.removals[0];
             let by = &self.program.pipelines[removal.target].decl.name;
             return error
                 .label(removal.span, format!("this override in `{by}` removed it"))
-                .label(removed.origin.span, "it stood here")
+                .label(origin.span, "it stood here")
                 .help("keep it with `super;` in the override, or name it there");
         }
         if inherited > 0 {
             return error.help(format!("the last one is `{}[{inherited}]`", quote_name(name)));
         }
-        if let Some(hook) = hook
-            && let Some(node) = self.tree.nodes.iter().find(|node| names(node.step).any(|its| its == wanted))
+        if let Some(hook) = &anchor.within
+            && let Some(node) = self.tree.nodes.iter().find(|node| is_wanted(node.step))
         {
-            let hook = &self.program.hooks[hook].decl.name;
+            let hook = hook.text(self.program);
             return error
                 .label(node.step.span, format!("this is not in `{hook}`"))
                 .help(format!("remove `in {hook}`"));
@@ -247,7 +199,7 @@ impl<'a> Expander<'a> {
             .skip_while(|&&id| id != target)
             .flat_map(|&id| &self.bodies.pipelines[id].edits);
         let mut later = edits.skip_while(|other| other.span != edit.span).skip(1);
-        match later.find(|other| mentions(&other.steps, wanted)) {
+        match later.find(|other| mentions(&other.steps, &anchor.name)) {
             Some(other) => error
                 .label(other.span, "this inserts it, but later")
                 .help("an edit sees only what earlier edits inserted; swap the two"),
@@ -258,8 +210,8 @@ impl<'a> Expander<'a> {
     }
 
     fn ambiguous(&self, edit: &'a Edit) -> Diagnostic {
-        let (anchor, name) = (&edit.anchor, quote_name(self.anchor_name(&edit.anchor)));
-        let (mut instances, ranks) = (self.anchors.instances[&key(anchor)].clone(), self.ranks());
+        let (anchor, name) = (&edit.anchor, quote_name(edit.anchor.name.text(self.program)));
+        let (mut instances, ranks) = (self.anchors.instances[&self.key(anchor)].clone(), self.ranks());
         instances.sort_by_key(|&id| ranks[id]);
         let text = self.sources.text(anchor.span);
         let message =
@@ -267,12 +219,12 @@ impl<'a> Expander<'a> {
         let mut error =
             Diagnostic::new(Code::AnchorAmbiguous, message).at(anchor.span, "an insertion needs one");
         let scope =
-            anchor.hook.map(|hook| format!(" in {}", self.program.hooks[hook].decl.name)).unwrap_or_default();
+            anchor.within.as_ref().map(|hook| format!(" in {}", hook.text(self.program))).unwrap_or_default();
         let mut number = 0;
         for &id in instances.iter().take(LISTED) {
             let node = &self.tree.nodes[id];
             let mut facts = Vec::new();
-            if id < self.inherited_nodes {
+            if id.index() < self.inherited_nodes {
                 number += 1;
                 facts.push(format!("`{name}[{number}]{scope}`"));
             } else {
@@ -295,6 +247,6 @@ impl<'a> Expander<'a> {
     }
 }
 
-fn mentions(steps: &[Step], name: Name<'_>) -> bool {
-    steps.iter().any(|step| names(step).any(|its| its == name) || mentions(&step.body, name))
+fn mentions(steps: &[Step], name: &AnchorName) -> bool {
+    steps.iter().any(|step| step.names().any(|its| its == *name) || mentions(&step.body, name))
 }

@@ -1,11 +1,12 @@
 //! Applies a target's insertions, replacements and `disablePass`es.
 
-use pipeline_outline::quote_name;
+use pipeline_outline::{ExprId, SiteId, quote_name};
 
-use super::tree::{NodeId, Patch, Place};
-use super::{Expander, Stop};
+use super::bind::OUTERMOST;
+use super::expander::{Expander, Stop};
+use super::exprs::TRUE;
+use super::tree::{Patch, Place};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::exprs::TRUE;
 use crate::hash::IdSet;
 use crate::limits;
 use crate::program::{Action, CauseKind, PipelineId, Removal, RemovalKind};
@@ -32,7 +33,7 @@ impl<'a> Expander<'a> {
             self.doubts.add(&doubt);
             return self.spend(doubt.passes.len(), edit.span);
         };
-        let mut checked_levels = IdSet::default();
+        let (when, mut checked_levels) = (self.bind(OUTERMOST, edit.when), IdSet::default());
         for id in instances {
             self.spend(limits::LINK_WORK * (1 + edit.branches.len()), edit.span)?;
             if let Some(level) = self.tree.nodes[id].place.level.filter(|&level| checked_levels.insert(level))
@@ -41,9 +42,9 @@ impl<'a> Expander<'a> {
             }
             match edit.action {
                 Action::InsertBefore | Action::InsertAfter => _ = self.is_open(id, edit),
-                Action::Disable | Action::Replace => self.take_out(id, edit, target)?,
+                Action::Disable | Action::Replace => self.take_out(id, edit, when, target)?,
             }
-            let patch = Patch { when: edit.when, nodes: self.edit_steps(id, edit, target)? };
+            let patch = Patch { when, nodes: self.edit_steps(id, edit, target)? };
             let edits = self.tree.nodes[id].edits_mut();
             match edit.action {
                 Action::InsertBefore => edits.before.push(patch),
@@ -51,8 +52,8 @@ impl<'a> Expander<'a> {
                 Action::Replace => edits.replacements.push(patch),
                 Action::Disable => {}
             }
-            if edit.when != TRUE && edit.steps.is_empty() {
-                self.bare_edits.entry(id).or_default().push(edit);
+            if when != TRUE && edit.steps.is_empty() {
+                self.bare_edits.entry(id).or_default().push((edit.span, when));
             }
         }
         Ok(())
@@ -60,10 +61,10 @@ impl<'a> Expander<'a> {
 
     fn edit_steps(
         &mut self,
-        anchor: NodeId,
+        anchor: SiteId,
         edit: &'a Edit,
         target: PipelineId,
-    ) -> Result<Vec<NodeId>, Stop> {
+    ) -> Result<Vec<SiteId>, Stop> {
         if edit.steps.is_empty() {
             return Ok(Vec::new());
         }
@@ -83,9 +84,15 @@ impl<'a> Expander<'a> {
     }
 
     /// Turns off an instance, and whatever stands in for it.
-    fn take_out(&mut self, anchor: NodeId, edit: &'a Edit, target: PipelineId) -> Result<(), Stop> {
+    fn take_out(
+        &mut self,
+        anchor: SiteId,
+        edit: &'a Edit,
+        when: ExprId,
+        target: PipelineId,
+    ) -> Result<(), Stop> {
         let kind = if edit.action == Action::Disable { RemovalKind::Disabled } else { RemovalKind::Replaced };
-        let removal = Removal { kind, target, span: edit.span, conditional: edit.when != TRUE };
+        let removal = Removal { kind, target, span: edit.span, conditional: when != TRUE };
         let stand_ins = &mut self.tree.nodes[anchor].edits_mut().stand_ins;
         let stand_ins = if removal.conditional { stand_ins.clone() } else { std::mem::take(stand_ins) };
         self.spend(limits::LINK_WORK * stand_ins.len(), edit.span)?;
@@ -95,13 +102,13 @@ impl<'a> Expander<'a> {
                 continue;
             }
             let edits = self.tree.nodes[id].edits_mut();
-            edits.off = self.shared.exprs.or(off, edit.when);
+            edits.off = self.binder.exprs.or(off, when);
             edits.removals.push(removal);
         }
         Ok(())
     }
 
-    fn is_open(&mut self, id: NodeId, edit: &Edit) -> bool {
+    fn is_open(&mut self, id: SiteId, edit: &Edit) -> bool {
         let node = &self.tree.nodes[id];
         let Some(sealed) = node.place.sealed else { return true };
         let message = format!("`{}` reaches into sealed steps", edit.action.keyword());
@@ -115,7 +122,7 @@ impl<'a> Expander<'a> {
         false
     }
 
-    fn may_remove(&mut self, id: NodeId, anchor: NodeId, edit: &Edit) -> bool {
+    fn may_remove(&mut self, id: SiteId, anchor: SiteId, edit: &Edit) -> bool {
         let node = &self.tree.nodes[id];
         let pass = node.call().map(|call| &self.program.passes[call.pass]);
         let Some(pass) = pass.filter(|pass| pass.required && edit.action == Action::Disable) else {

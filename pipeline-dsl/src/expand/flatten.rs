@@ -1,14 +1,14 @@
 //! The edited tree to an outline: conditions are folded into steps, and what is taken out for good is left out.
 
-use pipeline_outline::{self as outline, Arg, Effect, ExprId, Outline, PassUse, Replaced, StepId, StepKind};
+use pipeline_outline::{
+    self as outline, Effect, ExprId, OptionDecl, Outline, PassUse, SiteId, StepId, StepKind,
+};
 
-use super::flow::{Event, Flow, Mark};
-use super::options::Copier;
-use super::tree::{NodeId, Tree, Visit};
-use super::{Expander, Stop};
-use crate::exprs::{FALSE, TRUE};
+use super::draft::{Draft, Event, Mark};
+use super::expander::{Expander, Stop};
+use super::exprs::{FALSE, TRUE};
+use super::tree::{Place, Tree, Visit};
 use crate::hash::IdMap;
-use crate::limits;
 use crate::program::{ClauseKind, EmptyHook, Expansion, Origin, PipelineId, Removed};
 use crate::resolve::body::{Call, Kind};
 use crate::source::Span;
@@ -24,32 +24,31 @@ struct Scope {
 struct Flattener<'e, 'a> {
     expander: &'e mut Expander<'a>,
     tree: &'e Tree<'a>,
-    copier: Copier<'a>,
+    /// The site of each instance that an override took out.
+    shadowed: Vec<SiteId>,
     out: Expansion,
     events: Vec<Event>,
-    pass_ids: IdMap<usize, usize>,
-    adaptor_ids: IdMap<usize, usize>,
+    enters: IdMap<StepId, Vec<outline::Arg>>,
 }
 
-impl<'a> Expander<'a> {
-    pub(super) fn flatten(mut self, copier: Copier<'a>) -> Result<(Expansion, Flow), Stop> {
-        let tree = std::mem::take(&mut self.tree);
-        let (out, pass_ids, adaptor_ids) = (Expansion::default(), IdMap::default(), IdMap::default());
-        let mut flattener = Flattener {
-            expander: &mut self,
-            tree: &tree,
-            copier,
-            out,
-            events: Vec::new(),
-            pass_ids,
-            adaptor_ids,
-        };
+impl Expander<'_> {
+    pub(super) fn flatten(mut self) -> Result<Draft, Stop> {
+        let mut tree = std::mem::take(&mut self.tree);
+        let shadowed: Vec<_> = tree.shadowed.iter().map(|&(hook, step, _)| (step, Some(hook))).collect();
+        let site = |(step, within)| tree.add_site(step, Place { within, ..Place::default() }, self.program);
+        let shadowed = shadowed.into_iter().map(site).collect();
+        let (out, events, enters) = Default::default();
+        let mut flattener = Flattener { expander: &mut self, tree: &tree, shadowed, out, events, enters };
         flattener.steps();
         flattener.declarations()?;
-        let Flattener { mut out, events, .. } = flattener;
-        (out.causes, out.outline.splices) = (tree.causes, tree.splices);
-        Ok((out, Flow { events, doubts: self.doubts }))
+        let Flattener { mut out, events, enters, .. } = flattener;
+        (out.causes, out.outline.sites) = (tree.causes, tree.sites);
+        Ok(Draft { id: self.id(), expansion: out, events, enters, doubts: self.doubts })
     }
+}
+
+fn condition(when: ExprId) -> Option<ExprId> {
+    (when != TRUE).then_some(when)
 }
 
 impl<'a> Flattener<'_, 'a> {
@@ -77,36 +76,41 @@ impl<'a> Flattener<'_, 'a> {
     }
 
     fn under(&mut self, scope: Scope, when: ExprId) -> Scope {
-        Scope { when: self.expander.shared.exprs.and(scope.when, when), ..scope }
+        Scope { when: self.expander.binder.exprs.and(scope.when, when), ..scope }
     }
 
     /// Where a splice counts as used. Its body has a scope of its own, since what edits hung there still runs.
-    fn unless_off(&mut self, id: NodeId, scope: Scope) -> Scope {
-        let on = self.expander.shared.exprs.not(self.tree.nodes[id].edits().off);
+    fn unless_off(&mut self, id: SiteId, scope: Scope) -> Scope {
+        let on = self.expander.binder.exprs.not(self.tree.nodes[id].edits().off);
         self.under(scope, on)
     }
 
     /// Returns the scope of the node's body.
-    fn open(&mut self, id: NodeId, scope: Scope) -> Scope {
+    fn open(&mut self, id: SiteId, scope: Scope) -> Scope {
         let node = &self.tree.nodes[id];
         let kind = match node.step.kind {
-            Kind::Branch { when, .. } => return self.under(scope, when),
+            Kind::Branch { .. } => return self.under(scope, node.conditions[0]),
             Kind::Sealed | Kind::Super | Kind::Faulty(_) => return scope,
             Kind::Hook(hook) => {
-                let (position, parent) = (self.out.origins.len(), scope.parent);
+                let (position, parent) = (self.out.origins.next_idx(), scope.parent);
                 if let Some(cause) = node.empty_hook {
-                    let when = self.condition(scope.when);
+                    let when = condition(scope.when);
                     self.out.empty_hooks.push(EmptyHook { cause, position, parent, when });
                 }
                 if node.empty_hook.is_some() && self.expander.program.hooks[hook].required {
                     let used = self.unless_off(id, scope);
                     self.mark(Mark::EmptyHook { hook, span: node.step.span }, used);
                 }
-                let shadowed = &self.tree.shadowed[self.tree.shadowed.partition_point(|(at, _)| *at < id)..];
-                for (_, removed) in shadowed.iter().take_while(|(at, _)| *at == id) {
-                    let (span, by) = (removed.origin.span, removed.origin.removals[0]);
-                    self.mark(Mark::TakenOut { pass: removed.pass, span, by }, scope);
-                    self.out.removed.push(Removed { position, parent, ..removed.clone() });
+                let first = self.tree.shadowed.partition_point(|(at, ..)| *at < id);
+                for (index, (_, step, origin)) in
+                    (first..).zip(&self.tree.shadowed[first..]).take_while(|(_, (at, ..))| *at == id)
+                {
+                    let Kind::Pass(call) = &step.kind else { continue };
+                    self.mark(
+                        Mark::TakenOut { pass: call.pass, span: origin.span, by: origin.removals[0] },
+                        scope,
+                    );
+                    self.removed(call, self.shadowed[index], origin.clone(), scope);
                 }
                 return scope;
             }
@@ -116,17 +120,14 @@ impl<'a> Flattener<'_, 'a> {
                 return scope;
             }
             Kind::Pass(ref call) => return self.pass(id, call, scope),
-            Kind::Walk { level, ref args, parallel } => {
-                StepKind::Walk { level, args: self.args(args), parallel }
+            Kind::Walk { level, parallel, .. } => StepKind::Walk { level, args: node.args.clone(), parallel },
+            Kind::Adaptor { adaptor, .. } => {
+                let declared = &self.expander.program.adaptors[adaptor];
+                self.out.outline.adaptors.entry(adaptor).or_insert_with(|| declared.into());
+                StepKind::Adaptor { adaptor, args: node.args.clone() }
             }
-            Kind::Adaptor { adaptor, ref args } => StepKind::Adaptor {
-                adaptor: number(&mut self.adaptor_ids, &mut self.out.adaptors, adaptor),
-                args: self.args(args),
-            },
             Kind::Repeat(rounds) => StepKind::Repeat(rounds),
-            Kind::Barrier(level) => StepKind::Barrier(level),
-            // The nesting check finds the walk that it goes above.
-            Kind::Enter { level, ref args } => StepKind::Enter { level, args: self.args(args), above: 0 },
+            Kind::Barrier(level) | Kind::Enter { level, .. } => StepKind::Barrier(level),
             Kind::Reject(ref message) => StepKind::Reject(message.clone()),
         };
         // A barrier that is taken out stays if other edits hang steps in it.
@@ -138,9 +139,9 @@ impl<'a> Flattener<'_, 'a> {
     }
 
     /// Whether an edit hung a step in this one that is not taken out along with it.
-    fn holds_edits(&self, id: NodeId) -> bool {
+    fn holds_edits(&self, id: SiteId) -> bool {
         let nodes = &self.tree.nodes;
-        let mut todo: Vec<(NodeId, bool)> = nodes[id].body.iter().map(|&inner| (inner, false)).collect();
+        let mut todo: Vec<(SiteId, bool)> = nodes[id].body.iter().map(|&inner| (inner, false)).collect();
         while let Some((inner, is_hung)) = todo.pop() {
             let (node, edits) = (&nodes[inner], nodes[inner].edits());
             let acts = matches!(
@@ -157,56 +158,44 @@ impl<'a> Flattener<'_, 'a> {
         false
     }
 
-    fn pass(&mut self, id: NodeId, call: &Call, scope: Scope) -> Scope {
+    fn pass(&mut self, id: SiteId, call: &Call, scope: Scope) -> Scope {
         let (tree, program) = (self.tree, self.expander.program);
         let (edits, span) = (tree.nodes[id].edits(), tree.nodes[id].step.span);
-        for edit in self.expander.bare_edits.remove(&id).unwrap_or_default() {
-            let scope = self.under(scope, edit.when);
-            self.mark(Mark::Edit(edit.span), scope);
+        for (edit, when) in self.expander.bare_edits.remove(&id).unwrap_or_default() {
+            let scope = self.under(scope, when);
+            self.mark(Mark::Edit(edit), scope);
         }
         if let Some(&by) = edits.removals.last() {
             self.mark(Mark::TakenOut { pass: call.pass, span, by }, scope);
         }
-        let label = |call: &Call| call.label.as_ref().map(|label| label.name.clone());
         if edits.off == TRUE {
-            let position = self.out.origins.len();
-            self.out.removed.push(Removed {
-                pass: call.pass,
-                label: label(call),
-                origin: self.origin(id),
-                parent: scope.parent,
-                position,
-            });
+            self.removed(call, id, self.origin(id), scope);
             return scope;
         }
-        let replaced = |group: NodeId| {
-            let call = tree.nodes[group].call()?;
-            Some(Replaced { pass: program.passes[call.pass].decl.name.clone(), label: label(call), group })
-        };
-        let mut effects = |kind: ClauseKind| {
-            let clauses = program.passes[call.pass].clauses.iter().zip(&call.conditions);
+        let effects = |kind: ClauseKind| {
+            let clauses = program.passes[call.pass].clauses.iter().zip(&tree.nodes[id].conditions);
             let clauses = clauses.filter(|&(clause, &when)| clause.kind == kind && when != FALSE);
             clauses
-                .map(|(clause, &when)| Effect { property: clause.property, when: self.condition(when) })
+                .map(|(clause, &when)| Effect { property: clause.property, when: condition(when) })
                 .collect()
         };
         let instance = PassUse {
             requires: effects(ClauseKind::Requires),
             provides: effects(ClauseKind::Provides),
             destroys: effects(ClauseKind::Destroys),
-            pass: number(&mut self.pass_ids, &mut self.out.passes, call.pass),
-            args: self.args(&call.args),
-            label: label(call),
-            replaces: tree.replaced_by(id).filter_map(replaced).collect(),
+            pass: call.pass,
+            args: tree.nodes[id].args.clone(),
+            label: call.label.as_ref().map(|label| label.name.clone()),
         };
+        self.out.outline.passes.entry(call.pass).or_insert_with(|| (&program.passes[call.pass]).into());
         self.push(id, StepKind::Pass(instance), edits.off, scope)
     }
 
-    fn push(&mut self, id: NodeId, kind: StepKind, off: ExprId, scope: Scope) -> Scope {
-        let (node, step) = (&self.tree.nodes[id], self.out.origins.len());
-        let on = self.expander.shared.exprs.not(off);
+    fn push(&mut self, id: SiteId, kind: StepKind, off: ExprId, scope: Scope) -> Scope {
+        let (node, step) = (&self.tree.nodes[id], self.out.origins.next_idx());
+        let on = self.expander.binder.exprs.not(off);
         let when = self.under(scope, on).when;
-        let when = self.condition(when);
+        let when = condition(when);
         self.expander.doubts.levels |= node.place.level.is_none();
         self.out.origins.push(self.origin(id));
         let outline = &mut self.out.outline;
@@ -215,20 +204,25 @@ impl<'a> Flattener<'_, 'a> {
             level: node.place.level.unwrap_or_default(),
             when,
             body: Vec::new(),
-            splice: node.place.splice,
+            site: id,
             sealed: node.place.sealed.is_some(),
             location: self.expander.sources.location(node.step.span),
         });
         scope.parent.map_or(&mut outline.body, |parent| &mut outline.steps[parent].body).push(step);
         self.events.push(Event::Open(step));
+        self.enters.extend(matches!(node.step.kind, Kind::Enter { .. }).then(|| (step, node.args.clone())));
         Scope { parent: Some(step), when: TRUE }
     }
 
-    fn origin(&self, id: NodeId) -> Origin {
+    fn removed(&mut self, call: &Call, site: SiteId, origin: Origin, Scope { parent, .. }: Scope) {
+        let (label, position) =
+            (call.label.as_ref().map(|label| label.name.clone()), self.out.origins.next_idx());
+        self.out.removed.push(Removed { pass: call.pass, site, label, origin, parent, position });
+    }
+
+    fn origin(&self, id: SiteId) -> Origin {
         let node = &self.tree.nodes[id];
-        let pass = |id: NodeId| self.tree.nodes[id].call().map(|call| call.pass);
         Origin {
-            takes_over: self.tree.replaced_by(id).any(|old| pass(old) == pass(id)),
             span: node.step.span,
             owner: node.place.owner,
             cause: node.place.cause,
@@ -237,7 +231,7 @@ impl<'a> Flattener<'_, 'a> {
     }
 
     fn mark(&mut self, mark: Mark, scope: Scope) {
-        let when = self.condition(scope.when);
+        let when = condition(scope.when);
         self.events.push(Event::Mark { parent: scope.parent, when, mark });
     }
 
@@ -249,34 +243,37 @@ impl<'a> Flattener<'_, 'a> {
         }
     }
 
-    fn copy(&mut self, expr: ExprId) -> ExprId {
-        self.copier.copy(expr, &self.expander.shared.exprs, self.expander.reporter)
-    }
-
-    fn condition(&mut self, when: ExprId) -> Option<ExprId> {
-        (when != TRUE).then(|| self.copy(when))
-    }
-
-    fn args(&mut self, args: &[Arg]) -> Vec<Arg> {
-        args.iter().map(|arg| Arg { value: self.copy(arg.value), written: arg.written }).collect()
-    }
-
     fn declarations(&mut self) -> Result<(), Stop> {
         let Expander { program, sources, ref chain, .. } = *self.expander;
         let (base, own) = (&program.pipelines[chain[0]], &program.pipelines[chain[chain.len() - 1]].decl);
-        let options =
-            self.copier.declarations(&mut self.expander.shared.exprs, sources, self.expander.reporter);
+        let binder = &self.expander.binder;
+        let option = |(&id, &default)| {
+            let (item, setting) = (&program.options[id], binder.setting(id));
+            let (name, docs, ty) = (item.decl.name.clone(), item.decl.docs.clone(), item.ty.clone());
+            (
+                id,
+                OptionDecl {
+                    name,
+                    docs,
+                    ty,
+                    default,
+                    fixed_at: setting.fixed.then(|| sources.location(setting.span)),
+                },
+            )
+        };
+        let outline = &mut self.out.outline;
+        outline.options = binder.options.iter().map(option).collect();
 
         // Each outline has its own copy of these, so a long text counts for each.
-        let decls = self.copier.options.iter().map(|&id| &program.options[id].decl);
-        let decls = decls.chain(self.out.passes.iter().map(|&id| &program.passes[id].decl));
-        let decls = decls.chain(self.out.adaptors.iter().map(|&id| &program.adaptors[id].decl));
+        let decls = outline.options.keys().map(|&id| &program.options[id].decl);
+        let decls = decls.chain(outline.passes.keys().map(|&id| &program.passes[id].decl));
+        let decls = decls.chain(outline.adaptors.keys().map(|&id| &program.adaptors[id].decl));
         let decls = decls.chain(program.levels.iter().map(|level| &level.decl));
         let text: usize = decls
             .map(|decl| 64 + decl.item.range().len().min(4096) + decl.name.len() + decl.docs.len())
             .sum();
         let text = text + program.properties.iter().map(|decl| 64 + decl.name.len()).sum::<usize>();
-        self.expander.spend(text / 64 + limits::LINK_WORK * self.copier.exprs.len(), own.span)?;
+        self.expander.spend(text / 64, own.span)?;
 
         let contract = |kind| {
             base.clauses.iter().filter(|clause| clause.kind == kind).map(|clause| clause.property).collect()
@@ -287,24 +284,12 @@ impl<'a> Flattener<'_, 'a> {
             root: base.level.unwrap_or_default(),
             levels: program.levels.iter().map(Into::into).collect(),
             properties: program.properties.iter().map(|property| property.name.clone()).collect(),
-            options,
-            exprs: std::mem::take(&mut self.copier.exprs),
-            passes: self.out.passes.iter().map(|&id| (&program.passes[id]).into()).collect(),
-            adaptors: self.out.adaptors.iter().map(|&id| (&program.adaptors[id]).into()).collect(),
+            exprs: std::mem::take(&mut self.expander.binder.exprs.all),
             requires: contract(ClauseKind::Requires),
             provides: contract(ClauseKind::Provides),
             ..std::mem::take(&mut self.out.outline)
         };
         self.out.outline.steps.shrink_to_fit();
-        self.out.options = std::mem::take(&mut self.copier.options);
         Ok(())
     }
-}
-
-/// The outline's number for a declaration of the program.
-fn number(ids: &mut IdMap<usize, usize>, used: &mut Vec<usize>, id: usize) -> usize {
-    *ids.entry(id).or_insert_with(|| {
-        used.push(id);
-        used.len() - 1
-    })
 }

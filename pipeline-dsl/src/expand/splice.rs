@@ -1,29 +1,23 @@
 //! Written steps to nodes, with hooks and pipelines spliced in and overrides resolved.
 
-use super::tree::{Node, NodeId, Place};
-use super::{Expander, Stop};
+use pipeline_outline::{Arg, SiteId};
+
+use super::bind::OUTERMOST;
+use super::expander::{Expander, OpenHook, Stop};
+use super::tree::{Node, Place};
 use crate::diagnostic::arrow_chain;
 use crate::limits;
-use crate::program::{Cause, CauseId, CauseKind, HookId, Origin, PipelineId, Removal, RemovalKind, Removed};
+use crate::program::{Cause, CauseId, CauseKind, HookId, Origin, Removal, RemovalKind};
 use crate::resolve::body::{Kind, Step};
 use crate::resolve::cycles::recursion;
 use crate::source::Span;
 
-/// A hook that is being spliced.
-pub(super) struct OpenHook {
-    hook: HookId,
-    /// Whose body: 0 for the hook's own, and then its overrides from the base down.
-    layer: usize,
-    /// Who used the hook. Its own steps belong to them, even when a `super` brings them in.
-    user: PipelineId,
-}
-
 impl<'a> Expander<'a> {
-    pub(super) fn steps(&mut self, steps: &'a [Step], place: Place) -> Result<Vec<NodeId>, Stop> {
+    pub(super) fn steps(&mut self, steps: &'a [Step], place: Place) -> Result<Vec<SiteId>, Stop> {
         steps.iter().map(|step| self.step(step, place)).collect()
     }
 
-    fn step(&mut self, step: &'a Step, place: Place) -> Result<NodeId, Stop> {
+    fn step(&mut self, step: &'a Step, place: Place) -> Result<SiteId, Stop> {
         let id = self.add_node(step, place)?;
         let program = self.program;
         let mut inner = place;
@@ -59,32 +53,60 @@ impl<'a> Expander<'a> {
         Ok(id)
     }
 
-    fn add_node(&mut self, step: &'a Step, place: Place) -> Result<NodeId, Stop> {
-        let work = match &step.kind {
-            Kind::Pass(call) => {
-                let label = call.label.as_ref().map_or(0, |label| label.name.len() / 32);
-                Some(
-                    call.args.len()
-                        + call.conditions.len()
-                        + label
-                        + usize::from(place.replacements) * limits::LINK_WORK,
-                )
+    fn add_node(&mut self, step: &'a Step, place: Place) -> Result<SiteId, Stop> {
+        let program = self.program;
+        let (name, params, written) = match step.kind {
+            Kind::Pass(ref call) => {
+                let pass = &program.passes[call.pass];
+                (Some(&*pass.decl.name), &*pass.params, &*call.args)
             }
-            Kind::Walk { args, .. } | Kind::Adaptor { args, .. } | Kind::Enter { args, .. } => {
-                Some(args.len())
+            Kind::Walk { level, ref args, .. } | Kind::Enter { level, ref args } => {
+                (Some(&*program.levels[level].decl.name), &*program.levels[level].params, &**args)
             }
-            Kind::Reject(message) => Some(message.len() / 32),
-            Kind::Repeat(_) | Kind::Barrier(_) => Some(0),
-            _ => None,
+            Kind::Adaptor { adaptor, ref args } => {
+                (Some(&*program.adaptors[adaptor].decl.name), &*program.adaptors[adaptor].params, &**args)
+            }
+            Kind::Reject(ref message) => (Some(&**message), &[][..], &[][..]),
+            Kind::Repeat(_) | Kind::Barrier(_) => (Some(""), &[][..], &[][..]),
+            _ => (None, &[][..], &[][..]),
         };
-        self.step_count += usize::from(work.is_some());
+        self.step_count += usize::from(name.is_some());
         if self.step_count > limits::STEPS || self.tree.nodes.len() >= limits::NODES {
-            return Err(self.stop(limits::too_many_steps(self.program.pipelines[place.owner].decl.span)));
+            return Err(self.stop(limits::too_many_steps(program.pipelines[place.owner].decl.span)));
         }
-        self.spend(work.map_or(limits::LINK_WORK, |work| work + limits::STEP_WORK), step.span)?;
+        let args: Vec<Arg> = written
+            .iter()
+            .map(|arg| Arg { value: self.bind(OUTERMOST, arg.value), written: arg.written })
+            .collect();
+        let conditions: Vec<_> = match step.kind {
+            Kind::Branch { when, .. } => vec![self.bind(OUTERMOST, when)],
+            Kind::Pass(ref call) => {
+                let frame = self.binder.frame(args.iter().map(|arg| arg.value).collect());
+                self.bodies.conditions[call.pass].iter().map(|&when| self.bind(frame, when)).collect()
+            }
+            _ => Vec::new(),
+        };
+        let level = place.level.map(|level| &*program.levels[level].decl.name);
+        let texts =
+            [name, level, step.label().map(|label| &*label.name), Some(&self.sources[step.span.file].name)];
+        let texts = texts.into_iter().flatten().chain(params.iter().map(|param| &*param.decl.name));
+        let work = if name.is_some() { limits::STEP_WORK } else { limits::LINK_WORK }
+            + texts.map(limits::text_work).sum::<usize>()
+            + args.iter().map(|arg| 1 + self.binder.exprs.work[arg.value]).sum::<usize>()
+            + conditions.len()
+            + usize::from(place.replacements) * limits::LINK_WORK;
+        self.spend(work, step.span)?;
 
-        let id = self.tree.nodes.len();
-        self.tree.nodes.push(Node { step, place, body: Vec::new(), empty_hook: None, edits: None });
+        let id = self.tree.add_site(step, place, program);
+        self.tree.nodes.push(Node {
+            step,
+            place,
+            args,
+            conditions,
+            body: Vec::new(),
+            empty_hook: None,
+            edits: None,
+        });
         self.substance += usize::from(matches!(step.kind, Kind::Pass(_) | Kind::Reject(_) | Kind::Faulty(_)));
         // A walk does nothing by itself, so taking it out would only lose what edits hang in it.
         if matches!(
@@ -96,7 +118,7 @@ impl<'a> Expander<'a> {
                 | Kind::Hook(_)
                 | Kind::Pipeline(_)
         ) {
-            for replaced in self.tree.replaced_by(id).collect::<Vec<_>>() {
+            for replaced in self.tree.sites.replaced_by(id).collect::<Vec<_>>() {
                 self.tree.nodes[replaced].edits_mut().stand_ins.push(id);
             }
         }
@@ -116,14 +138,14 @@ impl<'a> Expander<'a> {
         self.tree.add_cause(Cause { kind, span, parent })
     }
 
-    fn splice(&mut self, id: NodeId, mut place: Place) -> Result<Vec<NodeId>, Stop> {
+    fn splice(&mut self, id: SiteId, mut place: Place) -> Result<Vec<SiteId>, Stop> {
         let step = self.tree.nodes[id].step;
         match step.kind {
             Kind::Hook(hook) => self.hook(id, hook, place),
             Kind::Pipeline(pipeline) => {
                 let declared = &self.program.pipelines[pipeline];
-                self.spend(declared.clauses.len(), step.span)?;
-                self.open_splice(&declared.decl.name, None, step.span, &mut place)?;
+                self.spend(declared.clauses.len() + limits::text_work(&declared.decl.name), step.span)?;
+                place.within = Some(id);
                 place.cause = self.cause(CauseKind::Pipeline(pipeline), step.span, place.cause);
                 place.level = declared.level;
                 self.steps(&self.bodies.pipelines[pipeline].steps, place)
@@ -137,21 +159,7 @@ impl<'a> Expander<'a> {
         }
     }
 
-    fn open_splice(
-        &mut self,
-        name: &str,
-        hook: Option<HookId>,
-        span: Span,
-        place: &mut Place,
-    ) -> Result<(), Stop> {
-        self.spend(name.len() / 32, span)?;
-        self.tree.splices.push(pipeline_outline::Splice { name: name.into(), parent: place.splice });
-        self.tree.spliced_hooks.push(hook);
-        place.splice = Some(self.tree.splices.len() - 1);
-        Ok(())
-    }
-
-    fn hook(&mut self, id: NodeId, hook: HookId, mut place: Place) -> Result<Vec<NodeId>, Stop> {
+    fn hook(&mut self, id: SiteId, hook: HookId, mut place: Place) -> Result<Vec<SiteId>, Stop> {
         let (hooks, span) = (&self.program.hooks, self.tree.nodes[id].step.span);
         if let Some(start) = self.open_hooks.iter().position(|open| open.hook == hook) {
             let mut cycle: Vec<HookId> = self.open_hooks[start..].iter().map(|open| open.hook).collect();
@@ -161,7 +169,8 @@ impl<'a> Expander<'a> {
             self.doubts.anything = true;
             return Ok(Vec::new());
         }
-        self.open_splice(&hooks[hook].decl.name, Some(hook), span, &mut place)?;
+        self.spend(limits::text_work(&hooks[hook].decl.name), span)?;
+        place.within = Some(id);
         place.cause = self.cause(CauseKind::Hook(hook), span, place.cause);
         place.level = hooks[hook].level;
         if self.used_hooks.insert(hook) {
@@ -177,7 +186,7 @@ impl<'a> Expander<'a> {
         Ok(body)
     }
 
-    fn layer(&mut self, hook: HookId, layer: usize, place: Place) -> Result<Vec<NodeId>, Stop> {
+    fn layer(&mut self, hook: HookId, layer: usize, place: Place) -> Result<Vec<SiteId>, Stop> {
         self.open_hooks.push(OpenHook { hook, layer, user: place.owner });
         let (steps, place) = self.layer_steps(hook, layer, place);
         let body = self.steps(steps, place);
@@ -193,7 +202,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Notes the passes of the bodies that no `super` reaches, so that their absence can be explained.
-    fn record_shadowed(&mut self, id: NodeId, hook: HookId, place: Place) -> Result<(), Stop> {
+    fn record_shadowed(&mut self, id: SiteId, hook: HookId, place: Place) -> Result<(), Stop> {
         let mut removal = None;
         for layer in (0..=self.overrides_of(hook).len()).rev() {
             if let Some(removal) = removal {
@@ -214,7 +223,7 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
-    fn shadow(&mut self, id: NodeId, steps: &'a [Step], place: Place, removal: Removal) -> Result<(), Stop> {
+    fn shadow(&mut self, id: SiteId, steps: &'a [Step], place: Place, removal: Removal) -> Result<(), Stop> {
         let mut todo = vec![(steps.iter(), place)];
         while let Some((steps, place)) = todo.last_mut() {
             let mut place = *place;
@@ -224,18 +233,13 @@ impl<'a> Expander<'a> {
             };
             self.spend(limits::LINK_WORK, step.span)?;
             match step.kind {
-                Kind::Pass(ref call) => {
-                    let origin = Origin {
-                        span: step.span,
-                        owner: place.owner,
-                        cause: place.cause,
-                        removals: vec![removal],
-                        takes_over: false,
-                    };
-                    let label = call.label.as_ref().map(|label| label.name.clone());
-                    self.tree
-                        .shadowed
-                        .push((id, Removed { pass: call.pass, label, origin, position: 0, parent: None }));
+                Kind::Pass(_) => {
+                    let Place { owner, cause, .. } = place;
+                    self.tree.shadowed.push((
+                        id,
+                        step,
+                        Origin { span: step.span, owner, cause, removals: vec![removal] },
+                    ));
                 }
                 // Each is looked into once, or hooks that double would cost as much as if they were used.
                 Kind::Hook(hook) if self.shadowed_hooks.insert(hook) => {

@@ -2,32 +2,35 @@
 //!
 //! An edit never moves a node: it hangs its steps on the anchor. So it costs the same however large the tree is.
 
-use pipeline_outline::{ExprId, LevelId, Splice, SpliceId};
+use std::collections::HashMap;
 
-use crate::exprs::FALSE;
-use crate::program::{Cause, CauseId, HookId, PipelineId, Removal, Removed};
-use crate::resolve::body::{Call, Kind, Step};
+use pipeline_outline::{Arg, ExprId, IndexVec, LevelId, Name, NameId, Site, SiteId, Sites};
+
+use super::exprs::FALSE;
+use crate::program::{Cause, CauseId, Origin, PipelineId, Program, Removal};
+use crate::resolve::body::{AnchorName, Call, Kind, Step};
 use crate::source::Span;
-
-pub(super) type NodeId = usize;
 
 #[derive(Default)]
 pub(super) struct Tree<'a> {
-    pub nodes: Vec<Node<'a>>,
-    pub root: Vec<NodeId>,
-    pub causes: Vec<Cause>,
-    pub splices: Vec<Splice>,
-    /// By `SpliceId`: the hook, unless it is a pipeline.
-    pub spliced_hooks: Vec<Option<HookId>>,
+    /// Each node is a site.
+    pub nodes: IndexVec<SiteId, Node<'a>>,
+    pub sites: Sites,
+    pub name_ids: HashMap<AnchorName, NameId>,
+    pub root: Vec<SiteId>,
+    pub causes: IndexVec<CauseId, Cause>,
     /// The instances that overrides took out, each with its hook's node, in the order of those.
-    pub shadowed: Vec<(NodeId, Removed)>,
+    pub shadowed: Vec<(SiteId, &'a Step, Origin)>,
 }
 
 /// One use of a written step.
 pub(super) struct Node<'a> {
     pub step: &'a Step,
     pub place: Place,
-    pub body: Vec<NodeId>,
+    pub args: Vec<Arg>,
+    /// Of a branch, or of each clause of a pass.
+    pub conditions: Vec<ExprId>,
+    pub body: Vec<SiteId>,
     /// For a hook that got no steps: its link among the causes.
     pub empty_hook: Option<CauseId>,
     pub edits: Option<Box<Edits>>,
@@ -51,16 +54,17 @@ impl<'a> Node<'a> {
 }
 
 /// What a step takes over from those around it, or from its anchor.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Place {
     /// `None` only after an error.
     pub level: Option<LevelId>,
     pub owner: PipelineId,
     pub cause: Option<CauseId>,
-    pub splice: Option<SpliceId>,
+    /// The innermost splice around it.
+    pub within: Option<SiteId>,
     pub sealed: Option<Span>,
     /// The instance that it stands in for, after `replacePass`.
-    pub replaces: Option<NodeId>,
+    pub replaces: Option<SiteId>,
     pub blocks: u8,
     pub splices: u8,
     pub replacements: u8,
@@ -73,7 +77,7 @@ pub(super) struct Edits {
     pub after: Vec<Patch>,
     pub replacements: Vec<Patch>,
     /// What answers to its anchor and can still run, through however many replacements.
-    pub stand_ins: Vec<NodeId>,
+    pub stand_ins: Vec<SiteId>,
     /// When it is taken out.
     pub off: ExprId,
     pub removals: Vec<Removal>,
@@ -92,14 +96,14 @@ static NO_EDITS: Edits = Edits {
 #[derive(Clone)]
 pub(super) struct Patch {
     pub when: ExprId,
-    pub nodes: Vec<NodeId>,
+    pub nodes: Vec<SiteId>,
 }
 
 /// A point in the text of the edited pipeline.
 #[derive(Clone, Copy)]
 pub(super) enum Visit {
-    Open(NodeId),
-    Close(NodeId),
+    Open(SiteId),
+    Close(SiteId),
     /// What follows is under an edit's condition, until `EndPatch`.
     Patch(ExprId),
     EndPatch,
@@ -108,9 +112,9 @@ pub(super) enum Visit {
 enum Todo {
     Visit(Visit),
     /// What was inserted before a node.
-    Before(NodeId),
+    Before(SiteId),
     /// A node, and all that follows it.
-    From(NodeId),
+    From(SiteId),
 }
 
 impl Tree<'_> {
@@ -134,7 +138,7 @@ impl Tree<'_> {
         })
     }
 
-    fn schedule(&self, id: NodeId, todo: &mut Vec<Todo>) {
+    fn schedule(&self, id: SiteId, todo: &mut Vec<Todo>) {
         let (node, edits) = (&self.nodes[id], self.nodes[id].edits());
         todo.push(Todo::Visit(Visit::Open(id)));
         todo.extend(whole(&node.body));
@@ -153,24 +157,23 @@ impl Tree<'_> {
     }
 
     pub fn add_cause(&mut self, cause: Cause) -> Option<CauseId> {
-        self.causes.push(cause);
-        Some(self.causes.len() - 1)
+        Some(self.causes.push(cause))
     }
 
-    /// The hooks that a node stands in, innermost first.
-    pub fn hooks_around(&self, id: NodeId) -> impl Iterator<Item = HookId> {
-        let splices =
-            std::iter::successors(self.nodes[id].place.splice, |&splice| self.splices[splice].parent);
-        splices.filter_map(|splice| self.spliced_hooks[splice])
+    pub fn name(&mut self, name: AnchorName, program: &Program) -> NameId {
+        *self.name_ids.entry(name).or_insert_with_key(|name| {
+            let is_phase = matches!(name, AnchorName::Hook(_) | AnchorName::Pipeline(_));
+            self.sites.names.push(Name { spellings: vec![name.text(program).to_owned()], is_phase })
+        })
     }
 
-    /// The instances that a node stands in for, the latest first.
-    pub fn replaced_by(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        std::iter::successors(self.nodes[id].place.replaces, |&outer| self.nodes[outer].place.replaces)
+    pub fn add_site(&mut self, step: &Step, place: Place, program: &Program) -> SiteId {
+        let names = step.names().map(|name| self.name(name, program)).collect();
+        self.sites.all.push(Site { names, within: place.within, replaces: place.replaces })
     }
 }
 
-fn whole(nodes: &[NodeId]) -> impl DoubleEndedIterator<Item = Todo> {
+fn whole(nodes: &[SiteId]) -> impl DoubleEndedIterator<Item = Todo> {
     nodes.iter().flat_map(|&id| [Todo::Before(id), Todo::From(id)])
 }
 

@@ -1,20 +1,32 @@
-//! Steps and edits with their names looked up and their values typed. Passes, adaptors and options have their
-//! numbers in the `Program`, and expressions theirs in the program's one `Exprs`.
+//! Steps and edits with their names looked up and their values typed.
 
-use pipeline_outline::{Arg, ExprId, LevelId, OptionId, PropertyId};
+use pipeline_outline::{AdaptorId, IndexVec, LevelId, OptionId, PassId, Pick, PropertyId};
 
+use super::terms::{TermId, Terms};
 use super::visibility::Visibility;
-use crate::program::{Action, HookId, PipelineId};
-use crate::source::Span;
+use crate::program::{Action, HookId, PipelineId, Program};
+use crate::source::{SourceMap, Span};
+
+pub(crate) type Arg = pipeline_outline::Arg<TermId>;
+
+/// What the stages after this one read.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a> {
+    pub sources: &'a SourceMap,
+    pub program: &'a Program,
+    pub bodies: &'a Bodies,
+}
 
 /// What the declarations of a `Program` hold.
 pub(crate) struct Bodies {
-    /// By `HookId`.
-    pub hooks: Vec<Vec<Step>>,
-    /// By `PipelineId`.
-    pub pipelines: Vec<Definition>,
-    /// By `OptionId`.
-    pub defaults: Vec<Setting>,
+    pub hooks: IndexVec<HookId, Vec<Step>>,
+    pub pipelines: IndexVec<PipelineId, Definition>,
+    pub defaults: IndexVec<OptionId, Setting>,
+    /// For each option, the one term that reads it.
+    pub reads: IndexVec<OptionId, TermId>,
+    /// The condition of each clause of each pass.
+    pub conditions: IndexVec<PassId, Vec<TermId>>,
+    pub terms: Terms,
     pub visibility: Visibility,
     /// The properties that a faulty clause may have meant. Errors about them would only follow from that one.
     pub doubted_properties: Vec<PropertyId>,
@@ -36,7 +48,7 @@ pub(crate) struct Doubt {
     /// Anything at all.
     pub anything: bool,
     /// These passes may be meant to run, or not to.
-    pub passes: Vec<usize>,
+    pub passes: Vec<PassId>,
     /// These labels may be meant to exist.
     pub labels: Vec<String>,
 }
@@ -78,6 +90,34 @@ pub(crate) struct Step {
     pub body: Vec<Step>,
 }
 
+impl Step {
+    /// What anchors call it: the item that it uses, and then its label.
+    pub fn names(&self) -> impl Iterator<Item = AnchorName> {
+        let item = match self.kind {
+            Kind::Pass(ref call) => Some(AnchorName::Pass(call.pass)),
+            Kind::Hook(hook) => Some(AnchorName::Hook(hook)),
+            Kind::Pipeline(pipeline) => Some(AnchorName::Pipeline(pipeline)),
+            _ => None,
+        };
+        item.into_iter().chain(self.label().map(|label| AnchorName::Label(label.name.clone())))
+    }
+
+    pub fn label(&self) -> Option<&Label> {
+        if let Kind::Pass(call) = &self.kind { call.label.as_ref() } else { None }
+    }
+}
+
+impl AnchorName {
+    pub fn text<'a>(&'a self, program: &'a Program) -> &'a str {
+        match self {
+            Self::Pass(pass) => &program.passes[*pass].decl.name,
+            Self::Hook(hook) => &program.hooks[*hook].decl.name,
+            Self::Pipeline(pipeline) => &program.pipelines[*pipeline].decl.name,
+            Self::Label(label) => label,
+        }
+    }
+}
+
 pub(crate) enum Kind {
     Pass(Call),
     Hook(HookId),
@@ -88,7 +128,7 @@ pub(crate) enum Kind {
         parallel: bool,
     },
     Adaptor {
-        adaptor: usize,
+        adaptor: AdaptorId,
         args: Vec<Arg>,
     },
     Repeat(u32),
@@ -100,7 +140,7 @@ pub(crate) enum Kind {
     Reject(String),
     /// One branch of an `if`. `when` includes that the earlier ones were not taken.
     Branch {
-        when: ExprId,
+        when: TermId,
         is_else: bool,
     },
     Sealed,
@@ -111,11 +151,9 @@ pub(crate) enum Kind {
 
 /// A use of a pass.
 pub(crate) struct Call {
-    pub pass: usize,
+    pub pass: PassId,
     pub args: Vec<Arg>,
     pub label: Option<Label>,
-    /// For each of the pass's clauses, its condition with these arguments.
-    pub conditions: Vec<ExprId>,
 }
 
 pub(crate) struct Label {
@@ -137,7 +175,7 @@ pub(crate) struct Edit {
     pub anchor: Anchor,
     pub steps: Vec<Step>,
     /// All the `if`s around it.
-    pub when: ExprId,
+    pub when: TermId,
     /// The condition of each, outermost first, and whether it stands in the `else`.
     pub branches: Vec<(Span, bool)>,
     /// Its text, without its body.
@@ -148,29 +186,24 @@ pub(crate) struct Anchor {
     pub name: AnchorName,
     pub name_span: Span,
     pub pick: Pick,
-    pub hook: Option<HookId>,
+    pub within: Option<AnchorName>,
     pub span: Span,
 }
 
+/// What a step can be called in an anchor.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum AnchorName {
-    Pass(usize),
+    Pass(PassId),
+    Hook(HookId),
+    Pipeline(PipelineId),
     Label(String),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Pick {
-    /// No brackets.
-    Bare,
-    All,
-    /// From 1.
-    Nth(usize),
 }
 
 /// A default, or a `set`.
 #[derive(Clone, Copy)]
 pub(crate) struct Setting {
     pub option: OptionId,
-    pub value: ExprId,
+    pub value: TermId,
     pub fixed: bool,
     pub span: Span,
 }

@@ -1,10 +1,12 @@
 //! Reports and cuts the cycles that declarations make by themselves, so that later stages can follow any link.
 
+use pipeline_outline::IndexVec;
+
 use super::body::{Definition, Doubt, Kind, Step};
 use crate::diagnostic::{Code, Diagnostic, Reporter, arrow_chain};
 use crate::hash::IdSet;
 use crate::limits;
-use crate::program::Program;
+use crate::program::{PipelineId, Program};
 use crate::source::Span;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,8 +20,9 @@ enum State {
 /// Also gives each target its level. One that has no pipeline at its base gets none.
 pub(super) fn break_inheritance(program: &mut Program, reporter: &mut Reporter) {
     let pipelines = &mut program.pipelines;
-    let (mut states, mut depths) = (vec![State::New; pipelines.len()], vec![0; pipelines.len()]);
-    for start in 0..pipelines.len() {
+    let mut states: IndexVec<PipelineId, State> = vec![State::New; pipelines.len()].into();
+    let mut depths: IndexVec<PipelineId, usize> = vec![0; pipelines.len()].into();
+    for start in pipelines.indices() {
         let (mut path, mut next) = (Vec::new(), Some(start));
         while let Some(id) = next.filter(|&id| states[id] == State::New) {
             states[id] = State::Open(path.len());
@@ -67,8 +70,8 @@ pub(super) fn break_splices(
     let mut uses = vec![Vec::new(); bodies.len()];
     for (body, uses) in bodies.iter_mut().zip(&mut uses) {
         each_step(body, &mut |step| match step.kind {
-            Kind::Hook(hook) => uses.push((hook, step.span)),
-            Kind::Pipeline(pipeline) => uses.push((first_pipeline + pipeline, step.span)),
+            Kind::Hook(hook) => uses.push((hook.index(), step.span)),
+            Kind::Pipeline(pipeline) => uses.push((first_pipeline + pipeline.index(), step.span)),
             _ => {}
         });
         uses.reverse();

@@ -1,14 +1,14 @@
 //! The inside of a target.
 
-use pipeline_outline::{Expr, ExprId};
+use pipeline_outline::{Expr, OptionId, Pick};
 
-use super::Resolver;
-use super::body::{Anchor, AnchorName, Definition, Doubt, Edit, Kind, Override, Pick, Setting, Step};
-use super::names::{Miss, Sort};
-use super::values::SIZE;
+use super::body::{Anchor, AnchorName, Definition, Doubt, Edit, Kind, Override, Setting, Step};
+use super::resolver::Resolver;
+use super::symbols::{Miss, Sort, Symbol};
+use super::terms::{TRUE, TermId};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::exprs::TRUE;
 use crate::hash::IdMap;
+use crate::program::HookId;
 use crate::source::Span;
 use crate::syntax::ast::{self, EditKind, Name};
 
@@ -16,7 +16,7 @@ use crate::syntax::ast::{self, EditKind, Name};
 struct Target {
     definition: Definition,
     /// Where each hook is overridden.
-    overridden: IdMap<usize, Span>,
+    overridden: IdMap<HookId, Span>,
     /// The `if`s around the current edit.
     branches: Vec<(Span, bool)>,
 }
@@ -28,7 +28,7 @@ impl Resolver<'_> {
         target.definition
     }
 
-    fn edits(&mut self, edits: &ast::Edits, when: ExprId, target: &mut Target) {
+    fn edits(&mut self, edits: &ast::Edits, when: TermId, target: &mut Target) {
         for edit in &edits.body {
             match &edit.kind {
                 EditKind::Override { hook, body } => {
@@ -65,7 +65,7 @@ impl Resolver<'_> {
                 EditKind::If(chain) => {
                     for branch in self.branches(chain) {
                         target.definition.doubt.anything |= branch.when.is_none();
-                        let when = self.exprs.and(when, branch.when.unwrap_or(TRUE));
+                        let when = self.terms.apply(Expr::And(when, branch.when.unwrap_or(TRUE)));
                         target.branches.push((branch.span, branch.is_else));
                         self.edits(branch.body, when, target);
                         target.branches.pop();
@@ -87,7 +87,7 @@ impl Resolver<'_> {
     fn override_hook(&mut self, name: &Name, body: &ast::Block, span: Span, target: &mut Target) {
         self.forbid_in_if("override", span, "put the condition inside: `if … { … } else { super; }`", target);
         let steps = self.steps(Some(body), true);
-        let Ok(hook) = self.lookup(name, &[Sort::Hook]).map(|symbol| symbol.id) else {
+        let Ok(hook) = self.lookup(name, &[Sort::Hook]).map(Symbol::id) else {
             target.definition.doubt.anything = true;
             return;
         };
@@ -111,15 +111,15 @@ impl Resolver<'_> {
         }
     }
 
-    fn setting_value(&mut self, name: &Name, written: &ast::Expr, fixed: bool) -> Option<(usize, ExprId)> {
-        let option = self.lookup(name, &[Sort::Option]).ok()?.id;
-        if option == SIZE {
+    fn setting_value(&mut self, name: &Name, written: &ast::Expr, fixed: bool) -> Option<(OptionId, TermId)> {
+        let symbol = self.lookup(name, &[Sort::Option]).ok()?;
+        if symbol.sort == Sort::Size {
             let error = Diagnostic::new(Code::FixedOption, "`size` is read-only").at(name.span, "");
             self.reporter.report(error.help("it follows `opt`: 1 at `Os`, 2 at `Oz` and 0 otherwise"));
             return None;
         }
-        let value = self.option_value(option, written)?;
-        if fixed && !matches!(self.exprs[value], Expr::Const(_)) {
+        let value = self.option_value(symbol.id(), written)?;
+        if fixed && self.terms.constant(value).is_none() {
             let error = Diagnostic::new(Code::WrongType, "`set` takes a constant")
                 .at(written.span, "this reads an option");
             self.reporter.report(
@@ -127,12 +127,12 @@ impl Resolver<'_> {
             );
             return None;
         }
-        Some((option, value))
+        Some((symbol.id(), value))
     }
 
     fn anchor(&mut self, anchor: &ast::Anchor) -> Result<Anchor, Doubt> {
         let symbol = self.lookup(&anchor.name, &[Sort::Pass, Sort::Label]);
-        let hook = anchor.hook.as_ref().map(|hook| self.lookup(hook, &[Sort::Hook]).map(|symbol| symbol.id));
+        let hook = anchor.hook.as_ref().map(|hook| self.lookup(hook, &[Sort::Hook]).map(Symbol::id));
         let symbol = symbol.map_err(|miss| miss.doubt())?;
         let doubt = || Miss::Near(symbol).doubt();
         let pick = match anchor.index {
@@ -149,11 +149,11 @@ impl Resolver<'_> {
             }
         };
         let name = match symbol.sort {
-            Sort::Pass => AnchorName::Pass(symbol.id),
+            Sort::Pass => AnchorName::Pass(symbol.id()),
             _ => AnchorName::Label(anchor.name.text.clone()),
         };
-        let hook = hook.transpose().map_err(|_| doubt())?;
-        Ok(Anchor { name, name_span: anchor.name.span, pick, hook, span: anchor.span })
+        let within = hook.transpose().map_err(|_| doubt())?.map(AnchorName::Hook);
+        Ok(Anchor { name, name_span: anchor.name.span, pick, within, span: anchor.span })
     }
 }
 

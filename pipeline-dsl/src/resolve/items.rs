@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use pipeline_outline::{ExprId, LevelId, OptLevel, Type, Value};
+use pipeline_outline::{Expr, IndexVec, LevelId, OptLevel, OptionId, Type, Value};
 
 use super::body::Setting;
-use super::names::{Miss, Sort, Symbol};
-use super::values::{SIZE, Scope, Slot};
-use super::{Resolver, Signature};
+use super::resolver::Resolver;
+use super::slots::{Scope, Signature, Slot};
+use super::symbols::{Miss, Sort, Symbol};
+use super::terms::{TRUE, Term, TermId};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::exprs::TRUE;
 use crate::program::{self, Binding, Decl, camel_case};
 use crate::rust::is_rust_keyword;
 use crate::source::Span;
@@ -33,6 +33,7 @@ impl<'a> Resolver<'a> {
         let mut items = Items { all: all.collect(), ..Items::default() };
         let (mut levels, mut passes, mut adaptors) = (0.., 0.., 0..);
         let next = |ids: &mut std::ops::RangeFrom<usize>| ids.next().unwrap_or_default();
+        let mut options = Vec::new();
         for &item in &items.all {
             match &item.kind {
                 ItemKind::Import(_) => {}
@@ -49,14 +50,10 @@ impl<'a> Resolver<'a> {
                 ItemKind::Option { name, ty, .. } => {
                     self.declare(name, Sort::Option, self.program.options.len());
                     let (ty, alternatives) = self.ty(ty);
-                    self.option_slots.push(Rc::new(Slot {
-                        name: &name.text,
-                        span: Some(name.span),
-                        ty: ty.clone(),
-                        alternatives,
-                        default: None,
-                    }));
-                    self.program.options.push(program::OptionItem { decl: decl(name, item), ty });
+                    let slot =
+                        Slot { name: &name.text, span: Some(name.span), ty, alternatives, default: None };
+                    self.add_option(decl(name, item), slot);
+                    options.push(name);
                 }
                 ItemKind::Pass { signatures, .. } => {
                     signatures
@@ -83,6 +80,7 @@ impl<'a> Resolver<'a> {
                 }
             }
         }
+        self.check_normal_forms(options, "option");
         items
     }
 
@@ -97,11 +95,16 @@ impl<'a> Resolver<'a> {
 
     fn declare_built_ins(&mut self) {
         let opt = Decl { name: "opt".into(), docs: "The optimization level.".into(), ..Decl::default() };
-        self.program.options.push(program::OptionItem { decl: opt, ty: Type::Opt });
-        self.option_slots.push(Rc::new(Slot { name: "opt", ..Slot::anonymous(Type::Opt) }));
-        for (name, id) in [("opt", 0), ("size", SIZE)] {
-            self.names.insert(name, Symbol { sort: Sort::Option, id, span: None });
+        self.add_option(opt, Slot { name: "opt", ..Slot::anonymous(Type::Opt) });
+        for (name, sort) in [("opt", Sort::Option), ("size", Sort::Size)] {
+            self.names.insert(name, Symbol { sort, number: 0, span: None });
         }
+    }
+
+    fn add_option(&mut self, decl: Decl, slot: Slot<'a>) {
+        let option = self.program.options.push(program::OptionItem { decl, ty: slot.ty.clone() });
+        self.option_slots.push(Rc::new(slot));
+        self.reads.push(self.terms.0.push(Term::Option(option)));
     }
 
     fn declare_labels(&mut self, block: Option<&'a ast::Block>) {
@@ -110,7 +113,7 @@ impl<'a> Resolver<'a> {
             match &step.kind {
                 Call { label: Some(label), .. } => {
                     self.names
-                        .insert(&label.text, Symbol { sort: Sort::Label, id: 0, span: Some(label.span) });
+                        .insert(&label.text, Symbol { sort: Sort::Label, number: 0, span: Some(label.span) });
                 }
                 Nest { body, .. } | Repeat { body, .. } | Sealed(body) => self.declare_labels(Some(body)),
                 Barrier { body, .. } | Enter { body, .. } => self.declare_labels(body.as_ref()),
@@ -134,20 +137,24 @@ impl<'a> Resolver<'a> {
     }
 
     /// Defines everything but steps and edits, and returns the options' defaults.
-    pub(super) fn define_all(&mut self, items: &Items<'a>) -> Vec<Setting> {
-        let value = self.exprs.constant(Value::Opt(OptLevel::default()));
-        let mut defaults = vec![Setting { option: 0, value, fixed: false, span: Span::default() }];
+    pub(super) fn define_all(&mut self, items: &Items<'a>) -> IndexVec<OptionId, Setting> {
+        let value = self.terms.apply(Expr::Const(Value::Opt(OptLevel::default())));
+        let mut defaults = IndexVec::from_vec(vec![Setting {
+            option: OptionId::OPT,
+            value,
+            fixed: false,
+            span: Span::default(),
+        }]);
         for &item in &items.all {
             match &item.kind {
                 ItemKind::Import(_) | ItemKind::Property(_) => {}
                 ItemKind::Option { default, .. } => {
-                    let option = defaults.len();
+                    let option = defaults.next_idx();
                     let value = self.option_value(option, default).unwrap_or(TRUE);
                     defaults.push(Setting { option, value, fixed: false, span: default.span });
                 }
                 ItemKind::Level { signature: written, parents, binding } => {
-                    let (signature, params) = self.signature(written);
-                    self.signatures.levels.push(Rc::new(signature));
+                    let (_, params) = self.signature(written);
                     let (parents, binding) = (self.levels(parents), self.binding(binding, &written.name));
                     self.program.levels.push(program::Level {
                         decl: decl(&written.name, item),
@@ -159,15 +166,14 @@ impl<'a> Resolver<'a> {
                 ItemKind::Pass { required, signatures, levels, clauses, binding } => {
                     let levels = self.levels(levels);
                     for written in signatures {
-                        let (mut signature, params) = self.signature(written);
+                        let (signature, params) = self.signature(written);
                         let size = levels.len()
                             + clauses.iter().map(|clause| clause.span.range().len()).sum::<usize>();
                         let size = size + binding.as_ref().map_or(0, |binding| binding.path.len());
                         let fits = self.budget.spend(size / 4, written.name.span, self.reporter);
                         let (clauses, conditions) =
                             self.clauses(if fits { clauses } else { &[] }, Some(&signature));
-                        signature.conditions = conditions;
-                        self.signatures.passes.push(Rc::new(signature));
+                        self.conditions.push(conditions);
                         let pass = program::Pass {
                             decl: self.shared_decl(&written.name, item),
                             levels: if fits { levels.clone() } else { Vec::new() },
@@ -180,8 +186,7 @@ impl<'a> Resolver<'a> {
                     }
                 }
                 ItemKind::Adaptor { signature: written, level, parent, binding } => {
-                    let (signature, params) = self.signature(written);
-                    self.signatures.adaptors.push(Rc::new(signature));
+                    let (_, params) = self.signature(written);
                     let (level, parent) =
                         (self.level(level), parent.as_ref().map(|parent| self.level(parent)));
                     // Without its parent, nothing is known about where it may stand.
@@ -211,8 +216,7 @@ impl<'a> Resolver<'a> {
                     self.program.pipelines.push(pipeline);
                 }
                 ItemKind::Target { name, parent, .. } => {
-                    let parent =
-                        self.lookup(parent, &[Sort::Pipeline, Sort::Target]).ok().map(|symbol| symbol.id);
+                    let parent = self.lookup(parent, &[Sort::Pipeline, Sort::Target]).ok().map(Symbol::id);
                     let (decl, clauses) = (decl(name, item), Vec::new());
                     let target = program::Pipeline {
                         decl,
@@ -233,13 +237,13 @@ impl<'a> Resolver<'a> {
     fn levels(&mut self, names: &[Name]) -> Vec<LevelId> {
         self.check_distinct(names, "level");
         let level = |name| match self.lookup(name, &[Sort::Level]) {
-            Ok(symbol) | Err(Miss::Near(symbol)) => Some(symbol.id),
+            Ok(symbol) | Err(Miss::Near(symbol)) => Some(symbol.id()),
             Err(_) => None,
         };
         names.iter().filter_map(level).collect()
     }
 
-    fn signature(&mut self, written: &'a ast::Signature) -> (Signature<'a>, Vec<program::Param>) {
+    fn signature(&mut self, written: &'a ast::Signature) -> (Rc<Signature<'a>>, Vec<program::Param>) {
         self.check_distinct(written.params.iter().map(|param| &param.name), "parameter");
         let (mut slots, mut params) = (Vec::new(), Vec::new());
         for param in &written.params {
@@ -262,15 +266,17 @@ impl<'a> Resolver<'a> {
             params.push(program::Param { decl, ty, default });
         }
         let by_name = slots.iter().enumerate().map(|(index, slot)| (slot.name, index)).collect();
-        (Signature { name: &written.name, params: slots, by_name, conditions: Vec::new() }, params)
+        let signature = Rc::new(Signature { name: &written.name, params: slots, by_name });
+        self.signatures.insert(written.name.span, signature.clone());
+        (signature, params)
     }
 
-    /// Each property of each clause, and the parts of its condition.
+    /// Each property of each clause, and its condition.
     fn clauses(
         &mut self,
         written: &[ast::Clause],
         pass: Option<&Signature<'a>>,
-    ) -> (Vec<program::Clause>, Vec<Rc<[ExprId]>>) {
+    ) -> (Vec<program::Clause>, Vec<TermId>) {
         let (mut clauses, mut conditions) = (Vec::new(), Vec::new());
         for clause in written {
             self.check_distinct(&clause.properties, "property");
@@ -278,18 +284,17 @@ impl<'a> Resolver<'a> {
                 (Some(condition), Some(pass)) => self.condition(condition, Scope::Params(pass)),
                 _ => Some(TRUE),
             };
-            let parts: Rc<[ExprId]> = self.exprs.parts(condition.unwrap_or(TRUE)).into();
             for name in &clause.properties {
                 match self.lookup(name, &[Sort::Property]) {
                     Ok(symbol) if condition.is_some() => {
                         clauses.push(program::Clause {
                             kind: clause.kind,
-                            property: symbol.id,
+                            property: symbol.id(),
                             span: name.span,
                         });
-                        conditions.push(parts.clone());
+                        conditions.extend(condition);
                     }
-                    Ok(symbol) | Err(Miss::Near(symbol)) => self.doubted_properties.push(symbol.id),
+                    Ok(symbol) | Err(Miss::Near(symbol)) => self.doubted_properties.push(symbol.id()),
                     Err(_) => {}
                 }
             }

@@ -213,10 +213,10 @@ impl Checker<'_> {
     fn outer_levels(&self, level: LevelId) -> Vec<LevelId> {
         let (mut found, mut seen) = (vec![level], vec![false; self.program.levels.len()]);
         let mut next = 0;
-        seen[level] = true;
+        seen[level.index()] = true;
         while let Some(&inner) = found.get(next).filter(|_| next < crate::limits::NESTING) {
             let parents = self.program.levels[inner].parents.iter().copied();
-            found.extend(parents.filter(|&parent| !std::mem::replace(&mut seen[parent], true)));
+            found.extend(parents.filter(|&parent| !std::mem::replace(&mut seen[parent.index()], true)));
             next += 1;
         }
         found.truncate(crate::limits::NESTING);

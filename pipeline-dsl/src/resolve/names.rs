@@ -1,118 +1,21 @@
-//! The namespaces: declaring a name, looking one up, and what is said when that fails.
+//! Declaring a name, looking one up, and what is said when that fails.
 
 use std::collections::HashMap;
 
-use super::Resolver;
+use pipeline_outline::LevelId;
+use unicode_normalization::UnicodeNormalization;
+
+use super::resolver::Resolver;
+use super::symbols::{Miss, Sort, Symbol};
 use crate::diagnostic::{Code, Diagnostic, nearest, shorten};
 use crate::program::Reference;
 use crate::source::Span;
 use crate::syntax::ast::Name;
 
-/// What a name is declared as.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sort {
-    Level,
-    Property,
-    Option,
-    Pass,
-    Adaptor,
-    Hook,
-    Pipeline,
-    Target,
-    Label,
-}
-
-impl Sort {
-    fn namespace(self) -> usize {
-        match self {
-            Self::Level => 0,
-            Self::Property => 1,
-            Self::Option => 2,
-            Self::Label => 3,
-            _ => 4,
-        }
-    }
-
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Level => "level",
-            Self::Property => "property",
-            Self::Option => "option",
-            Self::Pass => "pass",
-            Self::Adaptor => "adaptor",
-            Self::Hook => "hook",
-            Self::Pipeline => "pipeline",
-            Self::Target => "target",
-            Self::Label => "label",
-        }
-    }
-
-    fn with_article(self) -> String {
-        let article = if matches!(self, Self::Option | Self::Adaptor) { "an" } else { "a" };
-        format!("{article} {}", self.noun())
-    }
-
-    fn usage(self, name: &str) -> String {
-        match self {
-            Self::Level | Self::Adaptor => format!("{} takes a block: `{name} {{ … }}`", self.with_article()),
-            Self::Property => "a property stands only after `requires`, `provides` or `destroys`".into(),
-            Self::Option => format!("an option is tested with `if {name} {{ … }}`, or given as an argument"),
-            Self::Pass => {
-                format!("a pass runs as `{name};`, and a target changes it with `replacePass {name} {{ … }}`")
-            }
-            Self::Hook => {
-                format!("a hook is used as `{name};`, and a target fills it with `override {name} {{ … }}`")
-            }
-            Self::Pipeline => format!("a pipeline is used as `{name};`, or extended by a target"),
-            Self::Target => {
-                "a target can only be run or extended; put steps that are shared in a hook".into()
-            }
-            Self::Label => "a label stands only as an anchor".into(),
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Symbol {
-    pub sort: Sort,
-    /// Its index in the program's list of that sort.
-    pub id: usize,
-    /// `None` for a built-in.
-    pub span: Option<Span>,
-}
-
-/// Why a name was not found. It has been reported, unless it follows from another error.
-pub(super) enum Miss {
-    /// It is likely a misspelling of this.
-    Near(Symbol),
-    /// It may be declared in text that could not be read, or is of the wrong sort.
-    Obscure,
-    Unknown,
-}
-
-#[derive(Default)]
-pub(super) struct Namespaces<'a>([HashMap<&'a str, Symbol>; 5]);
-
-impl<'a> Namespaces<'a> {
-    /// Returns the symbol that has the name already.
-    pub fn insert(&mut self, name: &'a str, symbol: Symbol) -> Option<Symbol> {
-        let first = *self.0[symbol.sort.namespace()].entry(name).or_insert(symbol);
-        (first.span != symbol.span).then_some(first)
-    }
-
-    pub fn get(&self, name: &str, sort: Sort) -> Option<Symbol> {
-        self.0[sort.namespace()].get(name).copied().filter(|symbol| symbol.sort == sort)
-    }
-
-    pub fn all(&self, sorts: &[Sort]) -> impl Iterator<Item = &'a str> {
-        self.0.iter().flatten().filter(|(_, symbol)| sorts.contains(&symbol.sort)).map(|(&name, _)| name)
-    }
-}
-
 impl<'a> Resolver<'a> {
-    pub(super) fn declare(&mut self, name: &'a Name, sort: Sort, id: usize) {
+    pub(super) fn declare(&mut self, name: &'a Name, sort: Sort, number: usize) {
         self.check_spelling(name);
-        let first = self.names.insert(&name.text, Symbol { sort, id, span: Some(name.span) });
+        let first = self.names.insert(&name.text, Symbol { sort, number, span: Some(name.span) });
         // Both take a block, so nothing would tell them apart.
         let rival = match sort {
             Sort::Level => self.names.get(&name.text, Sort::Adaptor),
@@ -146,6 +49,18 @@ impl<'a> Resolver<'a> {
             let first = *seen.entry(&name.text).or_insert(name.span);
             if first != name.span {
                 self.report_repeat(format!("{what} `{}` is given twice", name.text), name.span, first);
+            }
+        }
+    }
+
+    /// Reports names that Rust takes for one, as it does `é` written as one character and as two.
+    pub(super) fn check_normal_forms<'n>(&mut self, names: impl IntoIterator<Item = &'n Name>, what: &str) {
+        let mut seen = HashMap::<String, &Name>::new();
+        for name in names {
+            let first = *seen.entry(name.text.nfc().collect()).or_insert(name);
+            if first.text != name.text {
+                let message = format!("{what} `{}` is declared twice, in two Unicode forms", name.text);
+                self.report_repeat(message, name.span, first.span);
             }
         }
     }
@@ -187,8 +102,8 @@ impl<'a> Resolver<'a> {
         self.find(name, sorts).ok_or_else(|| self.report_unknown(name, sorts))
     }
 
-    pub(super) fn level(&mut self, name: &Name) -> Option<usize> {
-        self.lookup(name, &[Sort::Level]).ok().map(|symbol| symbol.id)
+    pub(super) fn level(&mut self, name: &Name) -> Option<LevelId> {
+        self.lookup(name, &[Sort::Level]).ok().map(Symbol::id)
     }
 
     /// Whether a name may be declared in text that could not be read, or no more errors are wanted.

@@ -2,38 +2,24 @@
 
 use std::rc::Rc;
 
-use pipeline_outline::{Arg, Expr, ExprId};
+use pipeline_outline::Expr;
 
-use super::body::{Call, Doubt, Kind, Label, Step};
-use super::names::{Miss, Sort, Symbol};
-use super::values::{Scope, Slot, param_placeholder};
-use super::{Resolver, Signature};
+use super::body::{Arg, Call, Doubt, Kind, Label, Step};
+use super::resolver::Resolver;
+use super::slots::{Scope, Signature, Slot};
+use super::symbols::{Sort, Symbol};
+use super::terms::{TRUE, TermId};
 use crate::diagnostic::{Code, Diagnostic, word_list};
-use crate::exprs::{TRUE, with_operands};
-use crate::hash::IdMap;
-use crate::limits;
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, StepKind};
 
 /// One branch of an `if`, among steps or edits.
 pub(super) struct Branch<'b, T> {
     /// `None` if a condition on the way had an error.
-    pub when: Option<ExprId>,
+    pub when: Option<TermId>,
     pub span: Span,
     pub is_else: bool,
     pub body: &'b T,
-}
-
-impl Miss {
-    pub(super) fn doubt(&self) -> Doubt {
-        match self {
-            Self::Near(Symbol { sort: Sort::Pass, id, .. }) => {
-                Doubt { passes: vec![*id], ..Doubt::default() }
-            }
-            Self::Near(_) | Self::Obscure => Doubt::anything(),
-            Self::Unknown => Doubt::default(),
-        }
-    }
 }
 
 impl<'a> Resolver<'a> {
@@ -95,14 +81,14 @@ impl<'a> Resolver<'a> {
             let both = none_taken.zip(self.condition(condition, Scope::Options));
             span = condition.span;
             branches.push(Branch {
-                when: both.map(|(a, b)| self.exprs.and(a, b)),
+                when: both.map(|(a, b)| self.terms.apply(Expr::And(a, b))),
                 span,
                 is_else: false,
                 body,
             });
             none_taken = both.map(|(earlier, this)| {
-                let not_this = self.exprs.not(this);
-                self.exprs.and(earlier, not_this)
+                let not_this = self.terms.apply(Expr::Not(this));
+                self.terms.apply(Expr::And(earlier, not_this))
             });
         }
         branches.extend(chain.otherwise.iter().map(|body| Branch {
@@ -123,19 +109,8 @@ impl<'a> Resolver<'a> {
             }
         };
         if symbol.sort == Sort::Pass {
-            let signature = self.signatures.passes[symbol.id].clone();
-            let size =
-                signature.conditions.iter().map(|parts| 1 + (parts.len() - 1) * limits::LINK_WORK).sum();
-            let Some(args) = self.args(name, args, &signature, size) else {
-                return Kind::Faulty(Doubt::anything());
-            };
-            let conditions = signature.conditions.iter().map(|parts| self.fill_in(parts, &args)).collect();
-            return Kind::Pass(Call {
-                pass: symbol.id,
-                args,
-                label: label.map(|label| self.label(label)),
-                conditions,
-            });
+            let Some(args) = self.args(name, args, symbol) else { return Kind::Faulty(Doubt::anything()) };
+            return Kind::Pass(Call { pass: symbol.id(), args, label: label.map(|label| self.label(label)) });
         }
         let extra = args.first().map(|arg| (arg.value.span(), "arguments", "let its steps read an option"));
         let extra =
@@ -144,7 +119,7 @@ impl<'a> Resolver<'a> {
             let message = format!("`{}` is a {}, and takes no {what}", name.text, symbol.sort.noun());
             self.reporter.report(Diagnostic::new(Code::WrongKind, message).at(span, "").help(help));
         }
-        if symbol.sort == Sort::Hook { Kind::Hook(symbol.id) } else { Kind::Pipeline(symbol.id) }
+        if symbol.sort == Sort::Hook { Kind::Hook(symbol.id()) } else { Kind::Pipeline(symbol.id()) }
     }
 
     fn label(&mut self, label: &Name) -> Label {
@@ -165,23 +140,18 @@ impl<'a> Resolver<'a> {
 
     fn nest(&mut self, name: &Name, args: &[ast::Arg], parallel: bool) -> Kind {
         let sorts = if parallel { &[Sort::Level][..] } else { &[Sort::Level, Sort::Adaptor] };
-        let Ok(Symbol { sort, id, .. }) = self.lookup(name, sorts) else {
-            return Kind::Faulty(Doubt::default());
-        };
-        let signatures =
-            if sort == Sort::Level { &self.signatures.levels } else { &self.signatures.adaptors };
-        match self.args(name, args, &signatures[id].clone(), 0) {
-            Some(args) if sort == Sort::Level => Kind::Walk { level: id, args, parallel },
-            Some(args) => Kind::Adaptor { adaptor: id, args },
+        let Ok(symbol) = self.lookup(name, sorts) else { return Kind::Faulty(Doubt::default()) };
+        match self.args(name, args, symbol) {
+            Some(args) if symbol.sort == Sort::Level => Kind::Walk { level: symbol.id(), args, parallel },
+            Some(args) => Kind::Adaptor { adaptor: symbol.id(), args },
             None => Kind::Faulty(Doubt::anything()),
         }
     }
 
     fn enter(&mut self, name: &Name) -> Kind {
-        let enter = self.level(name).and_then(|level| {
-            let signature = self.signatures.levels[level].clone();
-            Some(Kind::Enter { level, args: self.args(name, &[], &signature, 0)? })
-        });
+        let level = self.lookup(name, &[Sort::Level]).ok();
+        let enter = level
+            .and_then(|level| Some(Kind::Enter { level: level.id(), args: self.args(name, &[], level)? }));
         enter.unwrap_or(Kind::Faulty(Doubt::anything()))
     }
 
@@ -206,15 +176,10 @@ impl<'a> Resolver<'a> {
         Kind::Faulty(Doubt::anything())
     }
 
-    /// One argument for each parameter. `None` if they, and `extra` more work, are past the program's limit.
-    fn args(
-        &mut self,
-        name: &Name,
-        written: &[ast::Arg],
-        of: &Rc<Signature<'a>>,
-        extra: usize,
-    ) -> Option<Vec<Arg>> {
-        if !self.budget.spend(of.params.len() + extra, name.span, self.reporter) {
+    /// One argument for each parameter. `None` if they are past the program's limit.
+    fn args(&mut self, name: &Name, written: &[ast::Arg], callee: Symbol) -> Option<Vec<Arg>> {
+        let of = &self.signatures[&callee.span?].clone();
+        if !self.budget.spend(of.params.len(), name.span, self.reporter) {
             return None;
         }
         let mut given: Vec<Option<(Arg, Span)>> = vec![None; of.params.len()];
@@ -276,22 +241,5 @@ impl<'a> Resolver<'a> {
             }
         }
         index
-    }
-
-    /// A clause's condition, given as its parts, with the arguments in place of the parameters.
-    fn fill_in(&mut self, parts: &[ExprId], args: &[Arg]) -> ExprId {
-        if parts == [TRUE] {
-            return TRUE;
-        }
-        let (mut filled, mut last) = (IdMap::default(), TRUE);
-        for &part in parts {
-            last = match self.exprs[part] {
-                // The numbering is its own inverse.
-                Expr::Option(option) if let Some(arg) = args.get(param_placeholder(option)) => arg.value,
-                ref other => self.exprs.add(with_operands(other, |operand| filled[&operand])),
-            };
-            filled.insert(part, last);
-        }
-        last
     }
 }

@@ -3,91 +3,14 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use pipeline_outline::{Comparison, Expr, ExprId, OptLevel, OptionId, Type, Value};
+use pipeline_outline::{Comparison, Expr, OptLevel, OptionId, Type, Value};
 
-use super::names::Sort;
-use super::{Resolver, Signature};
+use super::resolver::Resolver;
+use super::slots::{Alternatives, Scope, Signature, Slot};
+use super::symbols::Sort;
+use super::terms::{FALSE, TRUE, Term, TermId};
 use crate::diagnostic::{Code, Diagnostic, nearest, shorten, word_list};
-use crate::exprs::{FALSE, TRUE};
-use crate::source::Span;
 use crate::syntax::ast::{self, ExprKind, Name};
-
-/// The number of the built-in `size`, which is computed from `opt` and is no option of the program.
-pub(super) const SIZE: OptionId = usize::MAX;
-
-/// In a clause's condition, parameters stand as options that are numbered from the top down.
-pub(super) fn param_placeholder(index: usize) -> OptionId {
-    SIZE - 1 - index
-}
-
-/// Where each alternative of a type is written.
-pub(super) type Alternatives<'a> = HashMap<&'a str, Span>;
-
-/// Something that takes a value: an option, a parameter or a condition.
-pub(super) struct Slot<'a> {
-    pub name: &'a str,
-    pub span: Option<Span>,
-    pub ty: Type,
-    pub alternatives: Alternatives<'a>,
-    pub default: Option<ExprId>,
-}
-
-impl Slot<'_> {
-    pub fn anonymous(ty: Type) -> Self {
-        Self { name: "", span: None, ty, alternatives: HashMap::new(), default: None }
-    }
-
-    /// A choice of nothing stands for a type that had an error.
-    fn is_untyped(&self) -> bool {
-        matches!(&self.ty, Type::Choice(names) if names.is_empty())
-    }
-
-    fn spellings(&self) -> Vec<&str> {
-        match &self.ty {
-            Type::Bool => vec!["true", "false"],
-            Type::Choice(names) => names.iter().map(String::as_str).collect(),
-            Type::Opt => OptLevel::ALL.iter().map(|level| level.name()).collect(),
-            Type::Int | Type::String => Vec::new(),
-        }
-    }
-
-    fn description(&self) -> String {
-        match &self.ty {
-            Type::Bool => "a `bool`".into(),
-            Type::Int => "an `int`".into(),
-            Type::String => "a `string`".into(),
-            Type::Choice(_) | Type::Opt => word_list(self.spellings(), "or"),
-        }
-    }
-
-    fn accepts(&self, other: &Slot<'_>) -> bool {
-        match (&self.ty, &other.ty) {
-            (Type::Choice(_), Type::Choice(names)) => {
-                names.iter().all(|name| self.alternatives.contains_key(name.as_str()))
-            }
-            (Type::String, Type::Choice(_)) => true,
-            (wanted, given) => wanted == given,
-        }
-    }
-
-    fn mismatch(&self, span: Span, found: &str) -> Diagnostic {
-        let error =
-            Diagnostic::new(Code::WrongType, format!("expected {}, found {found}", self.description()))
-                .at(span, "");
-        match self.span {
-            Some(declared) => error.label(declared, format!("`{}` is declared here", self.name)),
-            None => error,
-        }
-    }
-}
-
-/// What a name that is no literal can be.
-#[derive(Clone, Copy)]
-pub(super) enum Scope<'s, 'a> {
-    Options,
-    /// A pass's parameters, and then the options.
-    Params(&'s Signature<'a>),
-}
 
 impl<'a> Resolver<'a> {
     pub(super) fn ty(&mut self, written: &'a ast::Type) -> (Type, Alternatives<'a>) {
@@ -115,22 +38,23 @@ impl<'a> Resolver<'a> {
             return (ty, HashMap::new());
         }
         self.check_distinct(&written.0, "alternative");
+        self.check_normal_forms(&written.0, "alternative");
         written.0.iter().for_each(|name| self.check_spelling(name));
         let alternatives = written.0.iter().map(|name| (name.text.as_str(), name.span)).collect();
         (Type::Choice(written.0.iter().map(|name| name.text.clone()).collect()), alternatives)
     }
 
     /// A default or a `set`.
-    pub(super) fn option_value(&mut self, option: OptionId, value: &ast::Expr) -> Option<ExprId> {
+    pub(super) fn option_value(&mut self, option: OptionId, value: &ast::Expr) -> Option<TermId> {
         let slot = self.option_slots[option].clone();
         self.expr(value, &slot, Scope::Options)
     }
 
-    pub(super) fn condition(&mut self, condition: &ast::Expr, scope: Scope<'_, 'a>) -> Option<ExprId> {
+    pub(super) fn condition(&mut self, condition: &ast::Expr, scope: Scope<'_, 'a>) -> Option<TermId> {
         self.expr(condition, &Slot::anonymous(Type::Bool), scope)
     }
 
-    fn expr(&mut self, expr: &ast::Expr, wanted: &Slot<'a>, scope: Scope<'_, 'a>) -> Option<ExprId> {
+    fn expr(&mut self, expr: &ast::Expr, wanted: &Slot<'a>, scope: Scope<'_, 'a>) -> Option<TermId> {
         let value = match &expr.kind {
             ExprKind::Value(value) => return self.value(value, wanted, scope),
             ExprKind::Parenthesized(inner) => return self.expr(inner, wanted, scope),
@@ -142,14 +66,14 @@ impl<'a> Resolver<'a> {
                 let arms: Vec<_> = arms.collect();
                 let last = self.expr(chain.otherwise.as_ref()?, wanted, scope)?;
                 let choose = |rest, (test, value): (Option<_>, Option<_>)| {
-                    Some(self.exprs.add(Expr::If(test?, value?, rest)))
+                    Some(self.terms.apply(Expr::If(test?, value?, rest)))
                 };
                 return arms.into_iter().rev().try_fold(last, choose);
             }
             ExprKind::Compare(left, comparison, right) => self.compare(left, *comparison, right, scope),
             ExprKind::Not(count, inner) => self
                 .condition(inner, scope)
-                .map(|inner| if count % 2 == 1 { self.exprs.not(inner) } else { inner }),
+                .map(|inner| if count % 2 == 1 { self.terms.apply(Expr::Not(inner)) } else { inner }),
             ExprKind::And(operands) => self.chain(operands, TRUE, Expr::And, scope),
             ExprKind::Or(operands) => self.chain(operands, FALSE, Expr::Or, scope),
         };
@@ -164,13 +88,13 @@ impl<'a> Resolver<'a> {
     fn chain(
         &mut self,
         operands: &[ast::Expr],
-        neutral: ExprId,
-        join: fn(ExprId, ExprId) -> Expr,
+        neutral: TermId,
+        join: fn(TermId, TermId) -> Expr<TermId>,
         scope: Scope<'_, 'a>,
-    ) -> Option<ExprId> {
+    ) -> Option<TermId> {
         // All operands are looked at before the first error ends the chain.
         let operands: Vec<_> = operands.iter().map(|operand| self.condition(operand, scope)).collect();
-        operands.into_iter().try_fold(neutral, |all, operand| Some(self.exprs.add(join(all, operand?))))
+        operands.into_iter().try_fold(neutral, |all, operand| Some(self.terms.apply(join(all, operand?))))
     }
 
     fn compare(
@@ -179,7 +103,7 @@ impl<'a> Resolver<'a> {
         comparison: Comparison,
         right: &ast::Value,
         scope: Scope<'_, 'a>,
-    ) -> Option<ExprId> {
+    ) -> Option<TermId> {
         let span = left.span().to(right.span());
         let (variable, comparison, constant) = match (self.variable(left, scope), left, right) {
             (Some(variable), ..) => (variable, comparison, right),
@@ -224,7 +148,7 @@ impl<'a> Resolver<'a> {
                     .help(format!("test `size`, which is {} at `{level}`", level.size())),
             );
         }
-        Some(self.exprs.add(Expr::Compare(variable, comparison, value)))
+        Some(self.terms.apply(Expr::Compare(variable, comparison, value)))
     }
 
     /// A literal, or else an option or a parameter.
@@ -233,9 +157,9 @@ impl<'a> Resolver<'a> {
         value: &ast::Value,
         wanted: &Slot<'a>,
         scope: Scope<'_, 'a>,
-    ) -> Option<ExprId> {
+    ) -> Option<TermId> {
         if let Some(literal) = self.literal(value, wanted) {
-            return Some(self.exprs.constant(literal));
+            return Some(self.terms.apply(Expr::Const(literal)));
         }
         let Some((variable, given)) = self.variable(value, scope) else {
             match value {
@@ -279,26 +203,21 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn variable(&mut self, value: &ast::Value, scope: Scope<'_, 'a>) -> Option<(ExprId, Rc<Slot<'a>>)> {
+    fn variable(&mut self, value: &ast::Value, scope: Scope<'_, 'a>) -> Option<(TermId, Rc<Slot<'a>>)> {
         let ast::Value::Name(name) = value else { return None };
         if let Scope::Params(pass) = scope
             && let Some(&index) = pass.by_name.get(name.text.as_str())
         {
             self.refer(name.span, pass.params[index].span?);
-            return Some((
-                self.exprs.add(Expr::Option(param_placeholder(index))),
-                pass.params[index].clone(),
-            ));
+            return Some((self.terms.0.push(Term::Param(index)), pass.params[index].clone()));
         }
-        let option = self.find(name, &[Sort::Option])?.id;
-        if option == SIZE {
-            let opt = self.exprs.add(Expr::Option(0));
-            return Some((
-                self.exprs.add(Expr::Size(opt)),
-                Rc::new(Slot { name: "size", ..Slot::anonymous(Type::Int) }),
-            ));
+        let symbol = self.find(name, &[Sort::Option])?;
+        if symbol.sort == Sort::Size {
+            let size = self.terms.apply(Expr::Size(self.reads[OptionId::OPT]));
+            return Some((size, Rc::new(Slot { name: "size", ..Slot::anonymous(Type::Int) })));
         }
-        Some((self.exprs.add(Expr::Option(option)), self.option_slots[option].clone()))
+        let option: OptionId = symbol.id();
+        Some((self.reads[option], self.option_slots[option].clone()))
     }
 
     fn report_unknown_variable(&mut self, name: &Name, scope: Scope<'_, 'a>) {

@@ -71,7 +71,7 @@ fn an_outline_has_the_options_that_its_file_can_see() {
     ]);
     let outline = &compilation.program.pipelines[0].expansion.as_ref().unwrap().outline;
     assert_eq!(
-        outline.options.iter().map(|option| &option.name).collect::<Vec<_>>(),
+        outline.options.values().map(|option| &option.name).collect::<Vec<_>>(),
         ["opt", "shared", "of-a"]
     );
 }

@@ -197,7 +197,7 @@ fn how_a_file_is_saved_changes_nothing() {
     let text = "level m; // é\n/// One.\n/// Two.\npass a: m;\n/* x /* y */ */ pipeline main: m {\n    a;\n}\n/* lib/*.cpp */\n";
     let outcome = |text: &str| {
         let mut program = accept(text).program;
-        (program.passes[0].decl.docs.clone(), program.pipelines.remove(0).expansion.unwrap().outline)
+        (program.passes[0].decl.docs.clone(), program.pipelines.remove(0.into()).expansion.unwrap().outline)
     };
     assert_eq!(outcome(text).0, "One.\nTwo.");
     for saved in [
@@ -258,11 +258,12 @@ fn each_step_knows_what_put_it_there_and_what_took_it_out() {
         expansion.chain(origin).map(|cause| text(cause.span)).collect::<Vec<_>>(),
         ["insertAfter a", "x", "override h", "h"]
     );
-    assert!(matches!(expansion.chain(origin).last().unwrap().kind, CauseKind::Hook(0)));
-    let removed = expansion
-        .removed
-        .iter()
-        .map(|removed| (text(removed.origin.span), removed.origin.removals[0].kind, removed.position));
+    assert!(
+        matches!(expansion.chain(origin).last().unwrap().kind, CauseKind::Hook(hook) if hook.index() == 0)
+    );
+    let removed = expansion.removed.iter().map(|removed| {
+        (text(removed.origin.span), removed.origin.removals[0].kind, removed.position.index())
+    });
     assert_eq!(
         removed.collect::<Vec<_>>(),
         [("d", RemovalKind::Overridden, 0), ("q", RemovalKind::Disabled, 2)]

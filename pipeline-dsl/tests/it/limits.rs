@@ -147,6 +147,39 @@ fn a_bad_order_of_options_is_no_obstacle() {
 }
 
 #[test]
+fn options_that_exclude_each_other_in_pairs_are_accepted() {
+    let options = each(200, |n| format!("option a{n}: bool = false; option b{n}: bool = false;"));
+    let any = format!("if a0 {} {{ p; }}", each(200, |n| format!("|| a{n} ")));
+    let alone = each(200, |n| format!("if a{n} {{ p; }}")) + &each(200, |n| format!("if b{n} {{ p; }}"));
+    let flat = each(200, |n| format!("if a{n} && b{n} {{ reject \"no\"; }}"));
+    let nested = each(200, |n| format!("if a{n} {{ if !b{n} {{ reject \"no\"; }} }}"));
+    for steps in [format!("{any}{flat}"), format!("{alone}{any}{nested}"), format!("{flat}{any}")] {
+        accept(&format!(
+            "level m; property s; pass p: m requires s; {options} pipeline t: m requires s {{ {steps} }}"
+        ));
+    }
+}
+
+#[test]
+fn a_long_name_or_string_counts_at_each_use() {
+    let long = "x".repeat(100_000);
+    for (items, step) in [
+        (format!("pass {long}: m;"), format!("{long};")),
+        (format!("pass p({long}: int = 1): m;"), "p;".to_owned()),
+        (format!("pass p(s: string = \"{long}\"): m;"), "p;".to_owned()),
+        (format!("option o: string = \"{long}\"; pass p(s: string): m;"), "p(s = o);".to_owned()),
+        (format!("level {long} in m; pass p: {long};"), format!("{long} {{ p; }}")),
+        (format!("pass p: m; hook {long}: m {{ p; }}"), format!("{long};")),
+    ] {
+        let text = |uses: usize| {
+            format!("level m; {items} hook h: m {{ {step} }} pipeline t: m {{ {} }}", "h;".repeat(uses))
+        };
+        accept(&text(10));
+        assert_eq!(codes(&compile(&text(5000))), ["E0009"]);
+    }
+}
+
+#[test]
 fn conditions_that_no_order_suits_are_an_error() {
     let shuffled = |step: usize| {
         format!("if x {} {{ a; }}", each(40, |n| format!("|| a{n} && b{} ", (n * step + 1) % 40)))

@@ -55,7 +55,7 @@ impl Recipe<'_> {
     /// The schedule, and the options as they were set, for passes and drivers that read them.
     fn pipeline(&self) -> String {
         let mut text = self.schedule.print(Format::Text) + "\n";
-        for option in self.schedule.outline().options.iter().filter(|option| option.ty != Type::Opt) {
+        for option in self.schedule.outline().options.values().filter(|option| option.ty != Type::Opt) {
             let value = self.schedule.option(&option.name).map(ToString::to_string).unwrap_or_default();
             let (ty, value) = match &option.ty {
                 Type::Choice(names) => (
@@ -78,7 +78,7 @@ impl Recipe<'_> {
             loaded.push(format!(":{}", schedule.name()));
             return vec!["--pipeline".into(), loaded];
         }
-        let options = schedule.outline().options.iter().filter(|option| option.ty != Type::Opt);
+        let options = schedule.outline().options.values().filter(|option| option.ty != Type::Opt);
         let settings = options
             .filter_map(|option| Some(format!("--set={}={}", option.name, schedule.option(&option.name)?)));
         let disabled = flags.disable_pass.iter().map(|anchor| format!("--disable-pass={anchor}"));

@@ -6,9 +6,7 @@ use super::run::Driver;
 use crate::output;
 use crate::pass::Level;
 use crate::pipeline::Definition;
-use pipeline_outline::{
-    Cut, Node, Outline, Schedule, ScheduleError, Settings, StepId, StepKind, quote_string,
-};
+use pipeline_outline::{Cut, Node, Outline, Schedule, ScheduleError, Settings, StepKind, quote_string};
 use std::collections::HashSet;
 use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
@@ -141,7 +139,7 @@ impl<L: Level> Setup<L> {
     fn all_settings(&self) -> Settings {
         let options = &self.definition.outline.options;
         let applies =
-            |name: &str| self.flags.pipeline.is_none() || options.iter().any(|option| option.name == name);
+            |name: &str| self.flags.pipeline.is_none() || options.values().any(|option| option.name == name);
         let own = self.settings.iter().filter(|(option, _)| applies(option));
         own.chain(self.flags.set.iter()).fold(Settings::new(), |all, (option, value)| all.with(option, value))
     }
@@ -168,7 +166,7 @@ fn answer<T>(text: &str) -> Result<Option<T>, SetupError> {
 
 fn list_options(outline: &Outline, settings: &Settings) -> Result<String, ScheduleError> {
     let mut text = String::new();
-    for (option, value) in outline.options.iter().zip(outline.evaluate(settings)?.0) {
+    for (option, value) in outline.options.values().zip(outline.evaluate(settings)?.0) {
         let value = match option.ty {
             pipeline_outline::Type::String => quote_string(&value.to_string()),
             _ => value.to_string(),
@@ -201,8 +199,8 @@ fn dump(flags: &Flags, whole: &Schedule, edited: &Schedule) -> Result<Option<Dum
 }
 
 /// Anchors are numbered in the whole schedule, so that they mean the same to every flag.
-fn steps(anchors: &[String], whole: &Schedule, edited: &Schedule) -> Result<HashSet<StepId>, SetupError> {
-    let running: HashSet<StepId> = edited.passes().iter().map(|pass| pass.id()).collect();
+fn steps(anchors: &[String], whole: &Schedule, edited: &Schedule) -> Result<HashSet<usize>, SetupError> {
+    let running: HashSet<usize> = edited.passes().iter().map(|pass| pass.id()).collect();
     let mut steps = HashSet::new();
     for anchor in anchors {
         let found = whole.find(anchor)?;
@@ -223,7 +221,7 @@ fn warn_of_split_rounds(whole: &Schedule, cut: &Cut) -> Result<(), ScheduleError
         Cut::After(anchor) => (anchor, whole.find(anchor)?.last().map(|pass| pass.id() + 1)),
     };
     let edge = |node: &Node, side: fn(&[Node]) -> Option<&Node>| {
-        std::iter::successors(Some(node), |node| side(&node.body)).last().map(|pass| pass.step)
+        std::iter::successors(Some(node), |node| side(&node.body)).last().map(|pass| pass.step.index())
     };
     let is_cut = |node: &&Node| edge(node, <[_]>::first) < position && position <= edge(node, <[_]>::last);
     let mut blocks =

@@ -9,7 +9,7 @@ use crate::pass::{Context, Level, Pass, PassResult};
 use crate::plan::{NodeId, Plan};
 use crate::site::Site;
 use crate::walk::{ParallelWalk, ParallelWalker};
-use pipeline_outline::{StepId, StepKind};
+use pipeline_outline::StepKind;
 use std::cell::OnceCell;
 use std::marker::PhantomData;
 
@@ -48,26 +48,26 @@ pub struct Builder<'a, I: Ir> {
 
 impl<'a, I: Ir> Builder<'a, I> {
     /// The node of a step that no barrier splits, if it runs.
-    pub fn node(&self, step: StepId) -> Option<NodeId> {
+    pub fn node(&self, step: usize) -> Option<NodeId> {
         self.plan.node_of[step]
     }
 
     /// The step of a node.
-    pub fn step(&self, node: NodeId) -> StepId {
-        self.plan.nodes[node].step
+    pub fn step(&self, node: NodeId) -> usize {
+        self.plan.nodes[node].step.index()
     }
 
-    fn site(&self, step: StepId) -> Site<'a, I> {
+    fn site(&self, step: usize) -> Site<'a, I> {
         Site { env: self.env, schedule: &self.plan.schedule, step }
     }
 
     #[inline(never)]
-    fn wants(&self, step: StepId) -> bool {
+    fn wants(&self, step: usize) -> bool {
         self.node(step).is_some() && self.failure.get().is_none()
     }
 
     #[inline(always)]
-    pub(super) fn make<T>(&self, step: StepId, make: fn(&Site<'_, I>) -> Result<T, I::Error>) -> Option<T> {
+    pub(super) fn make<T>(&self, step: usize, make: fn(&Site<'_, I>) -> Result<T, I::Error>) -> Option<T> {
         if !self.wants(step) {
             return None;
         }
@@ -81,8 +81,8 @@ impl<'a, I: Ir> Builder<'a, I> {
     }
 
     #[cold]
-    fn refused(&self, step: StepId, error: I::Error) {
-        self.fail(RunError::from(error).at(Some(self.plan.schedule.instance(step).name()), None));
+    fn refused(&self, step: usize, error: I::Error) {
+        self.fail(RunError::from(error).at(Some(self.plan.schedule.instance(step.into()).name()), None));
     }
 
     pub(super) fn fail(&self, error: RunError<I::Error>) {
@@ -91,7 +91,7 @@ impl<'a, I: Ir> Builder<'a, I> {
 
     /// A pass.
     #[inline(always)]
-    pub fn pass<L: Level<Ir = I>, P>(&self, step: StepId, table: Table<L, P>) -> Option<P> {
+    pub fn pass<L: Level<Ir = I>, P>(&self, step: usize, table: Table<L, P>) -> Option<P> {
         self.make(step, table.make)
     }
 
@@ -151,7 +151,7 @@ impl<P: Level, C: ParallelWalk<P, Args>, S: Build<C>, Args> Pass<P> for Fresh<C,
 /// one walk of a block with one. Which of them a walk gets depends on the settings.
 pub trait Part<L: Level>: Steps<L> + Sized {
     /// The part that starts with `node`, and for a stretch its last step.
-    fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> (Self, Option<StepId>);
+    fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> (Self, Option<usize>);
 }
 
 /// The steps of one walk of such a block.
@@ -163,8 +163,7 @@ impl<L: Level, P: Part<L>> Build<L> for Parts<P> {
         let mut nodes = builder.plan.nodes[node].body.iter().peekable();
         while let Some(&first) = nodes.next() {
             let (part, last) = P::build(builder, first);
-            let covered =
-                |step: StepId| last.is_some_and(|last| (builder.step(first)..=last).contains(&step));
+            let covered = |step: usize| last.is_some_and(|last| (builder.step(first)..=last).contains(&step));
             while nodes.next_if(|&&node| covered(builder.step(node))).is_some() {}
             parts.push(part);
         }

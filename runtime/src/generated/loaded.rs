@@ -38,7 +38,7 @@ impl<'x, L: Level + 'x, K: Catalog<'x, L> + 'x> Build<L> for Loaded<'x, L, K> {
         let mut manager = PassManager::new();
         for &node in &builder.plan.nodes[node].body {
             let step = builder.step(node);
-            let (name, kind) = (outline.step_name(step), &outline.steps[step].kind);
+            let (name, kind) = (outline.step_name(step.into()), &outline.steps[step].kind);
             let built = match *kind {
                 StepKind::Repeat(_) => boxed(builder.repeat::<L, Self>(Some(node))),
                 StepKind::Walk { parallel, .. } => K::walk(builder, node, name, parallel),

@@ -124,12 +124,12 @@ impl<'a> Fit<'a> {
     }
 
     fn passes(&mut self, is_new: &dyn Fn(&Decl) -> bool, expansion: &Expansion) {
-        for (id, pass) in self.program.passes.iter().enumerate() {
+        for (id, pass) in self.program.passes.iter_enumerated() {
             let decl = &pass.decl;
-            if !is_new(decl) && !expansion.passes.contains(&id) {
+            if !is_new(decl) && !expansion.outline.passes.contains_key(&id) {
                 continue;
             }
-            let known = self.known.passes.iter().find(|known| known.name == decl.name);
+            let known = self.known.passes.values().find(|known| known.name == decl.name);
             let levels: Vec<&str> =
                 known.iter().flat_map(|known| &known.levels).map(|&level| self.known_level(level)).collect();
             for &level in &pass.levels {
@@ -138,9 +138,11 @@ impl<'a> Fit<'a> {
                     Some(known) if levels.contains(&level) => self.params(decl, &pass.params, &known.params),
                     _ if !self.is_known(level) || (self.finds)(level, &decl.name) => {}
                     Some(_) => self.wrong_level(decl, level, &levels.join(" | ")),
-                    None => {
-                        self.unknown("pass", decl, self.known.passes.iter().map(|known| known.name.as_str()))
-                    }
+                    None => self.unknown(
+                        "pass",
+                        decl,
+                        self.known.passes.values().map(|known| known.name.as_str()),
+                    ),
                 }
             }
         }
@@ -151,13 +153,13 @@ impl<'a> Fit<'a> {
             Some(parent) => format!("{level} in {parent}"),
             None => level.to_owned(),
         };
-        for (id, adaptor) in self.program.adaptors.iter().enumerate() {
+        for (id, adaptor) in self.program.adaptors.iter_enumerated() {
             let (decl, Some(level)) = (&adaptor.decl, adaptor.level) else { continue };
-            if !is_new(decl) && !expansion.adaptors.contains(&id) {
+            if !is_new(decl) && !expansion.outline.adaptors.contains_key(&id) {
                 continue;
             }
-            let Some(known) = self.known.adaptors.iter().find(|known| known.name == decl.name) else {
-                self.unknown("adaptor", decl, self.known.adaptors.iter().map(|known| known.name.as_str()));
+            let Some(known) = self.known.adaptors.values().find(|known| known.name == decl.name) else {
+                self.unknown("adaptor", decl, self.known.adaptors.values().map(|known| known.name.as_str()));
                 continue;
             };
             let declared = shape(self.level(level), adaptor.parent.map(|parent| self.level(parent)));
@@ -172,7 +174,7 @@ impl<'a> Fit<'a> {
 
     fn parallel_walks(&mut self, expansion: &Expansion) {
         let steps = &expansion.outline.steps;
-        for (id, step) in steps.iter().enumerate() {
+        for (id, step) in steps.iter_enumerated() {
             // `enter` gives the walk below it a new parent.
             let (parent, walk) = match step.kind {
                 StepKind::Enter { level, above, .. } => (level, above),

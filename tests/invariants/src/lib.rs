@@ -131,7 +131,7 @@ fn meaning(text: &str) -> (Vec<&'static str>, Vec<Option<String>>) {
 
 /// A value for each option that can be set, chosen by the input's last bytes.
 fn settings(outline: &Outline, data: &[u8]) -> Settings {
-    let options = outline.options.iter().filter(|option| option.fixed_at.is_none());
+    let options = outline.options.values().filter(|option| option.fixed_at.is_none());
     options.zip(data.iter().rev().map(|&byte| usize::from(byte))).fold(Settings::new(), |all, (option, n)| {
         let value = match &option.ty {
             Type::Bool => (n % 2 == 0).to_string(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pipeline_dsl::internal::{CauseKind, quote_name};
+use pipeline_dsl::internal::{CauseKind, HookId, quote_name};
 
 use super::{Completer, Kind};
 use crate::subject::{Instance, Subject};
@@ -32,7 +32,7 @@ impl<'a> Completer<'a> {
         }
     }
 
-    fn hooks(&mut self, hooks: BTreeSet<usize>) {
+    fn hooks(&mut self, hooks: BTreeSet<HookId>) {
         let program = self.program;
         self.offer(Kind::Hook, hooks.into_iter().map(|hook| &program.hooks[hook].decl));
     }
@@ -107,6 +107,6 @@ impl<'a> Completer<'a> {
     }
 }
 
-fn hook_of(kind: &CauseKind) -> Option<usize> {
+fn hook_of(kind: &CauseKind) -> Option<HookId> {
     if let CauseKind::Hook(hook) = kind { Some(*hook) } else { None }
 }

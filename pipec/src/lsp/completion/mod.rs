@@ -66,7 +66,7 @@ impl<'a> Completer<'a> {
     }
 
     fn levels(&mut self, wanted: impl Fn(LevelId) -> bool) {
-        let levels = self.program.levels.iter().enumerate();
+        let levels = self.program.levels.iter_enumerated();
         self.offer(Kind::Level, levels.filter(|(id, _)| wanted(*id)).map(|(_, level)| &level.decl));
     }
 

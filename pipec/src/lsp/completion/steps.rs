@@ -9,7 +9,7 @@ impl Completer<'_> {
     /// The levels of the blocks around the cursor, outermost first, as far as the text shows them.
     fn open_levels(&self) -> Vec<LevelId> {
         let program = self.program;
-        let level = |name: &str| program.levels.iter().position(|level| level.decl.name == name);
+        let level = |name: &str| program.levels.position(|level| level.decl.name == name);
         let mut open = vec![];
         for heading in &self.cursor.headings {
             match heading[..] {

@@ -3,18 +3,20 @@
 //! An option that is not fixed can be set to anything, so its default plays no part. Its values fall into a few
 //! classes that no comparison tells apart, and the class is a binary number in the diagrams' variables.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use pipeline_outline::{Comparison, Expr, ExprId, OptLevel, OptionId, Outline, Type, Value};
+use pipeline_outline::{Comparison, Expr, ExprId, IndexVec, OptLevel, OptionId, Outline, Type, Value};
 
 use super::bdd::{ALL, Diagrams, NONE, Set};
-use crate::exprs::operands;
+use crate::hash::IdMap;
 
 /// In which order options get their variables. A diagram's size can depend on that enormously.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Order {
     /// As the pipeline reads them, so that each step adds to the top of what came before.
     AsRead,
+    /// Small conditions first, and each new option beside the one that it is tested with, as in many `a && b`.
+    Neighbours,
     /// Options of the largest conditions first, so that those which are tested together stay together.
     LargestFirst,
 }
@@ -29,29 +31,32 @@ struct Domain {
     bits: u32,
 }
 
-pub(super) struct Space<'a> {
+pub(crate) struct Space<'a> {
     outline: &'a Outline,
     pub sets: Diagrams,
-    domains: Vec<Domain>,
-    /// By `ExprId`, for the conditions that were asked for.
-    conditions: Vec<Set>,
+    domains: BTreeMap<OptionId, Domain>,
+    /// For the conditions that were asked for.
+    conditions: IndexVec<ExprId, Set>,
+    /// The last condition that was worked on while operations were left.
+    pub latest: ExprId,
 }
 
 impl<'a> Space<'a> {
-    pub fn new(outline: &'a Outline, conditions: &[ExprId], order: Order, fuel: usize) -> Self {
-        let domains = outline.options.iter().map(|_| Domain::default()).collect();
+    pub(super) fn new(outline: &'a Outline, conditions: &[ExprId], order: Order, fuel: usize) -> Self {
+        let (sets, all) = (Diagrams::new(fuel), vec![NONE; outline.exprs.len()].into());
         let mut space =
-            Self { outline, sets: Diagrams::new(fuel), domains, conditions: vec![NONE; outline.exprs.len()] };
+            Self { outline, sets, domains: BTreeMap::new(), conditions: all, latest: ExprId::default() };
         let (needed, options) = space.survey(conditions, order);
         let mut first = 1;
         for option in options {
-            let domain = &mut space.domains[option];
-            domain.values = classes(&outline.options[option].ty, std::mem::take(&mut domain.values));
+            let domain = space.domains.entry(option).or_default();
+            domain.values = classes(&outline.options[&option].ty, std::mem::take(&mut domain.values));
             domain.numbers = domain.values.iter().cloned().zip(0..).collect();
             (domain.first, domain.bits) = (first, domain.values.len().next_power_of_two().ilog2());
             first += domain.bits;
         }
-        for id in (0..needed.len()).filter(|&id| needed[id]) {
+        for id in needed.indices().filter(|&id| needed[id]) {
+            space.condition(Some(id));
             space.conditions[id] = space.evaluate(id);
         }
         space
@@ -59,37 +64,51 @@ impl<'a> Space<'a> {
 
     /// Which expressions are needed, and the options that they read. Each domain gets the constants that its
     /// option is compared with.
-    fn survey(&mut self, conditions: &[ExprId], order: Order) -> (Vec<bool>, Vec<OptionId>) {
+    fn survey(&mut self, conditions: &[ExprId], order: Order) -> (IndexVec<ExprId, bool>, Vec<OptionId>) {
         let exprs = &self.outline.exprs;
-        let mut todo = conditions.to_vec();
-        if let Order::LargestFirst = order {
-            let mut sizes: Vec<usize> = Vec::with_capacity(exprs.len());
-            exprs
-                .iter()
-                .for_each(|expr| sizes.push(operands(expr).fold(1, |sum, id| sizes[id].saturating_add(sum))));
-            todo.sort_by_key(|&id| std::cmp::Reverse(sizes[id]));
+        // The size of each expression, and whether it joins several tests.
+        let mut sizes: IndexVec<ExprId, (usize, bool)> = IndexVec::with_capacity(exprs.len());
+        for expr in exprs {
+            let joins = expr.operands().count() > 1 || expr.operands().any(|id| sizes[id].1);
+            sizes.push((expr.operands().fold(1, |sum, id| sizes[id].0.saturating_add(sum)), joins));
         }
-        todo.reverse();
-        let (mut needed, mut options) = (vec![false; exprs.len()], Vec::new());
-        while let Some(id) = todo.pop() {
-            if std::mem::replace(&mut needed[id], true) {
-                continue;
-            }
-            match exprs[id] {
-                Expr::Option(option) if self.outline.options[option].fixed_at.is_none() => {
-                    options.push(option)
-                }
-                Expr::Compare(a, _, ref value) if let Expr::Option(option) = exprs[a] => {
-                    self.domains[option].values.push(value.clone());
-                }
-                _ => {}
-            }
-            todo.extend(operands(&exprs[id]).rev());
+        let mut conditions = conditions.to_vec();
+        match order {
+            Order::AsRead => {}
+            Order::Neighbours => conditions.sort_by_key(|&id| (!sizes[id].1, sizes[id].0)),
+            Order::LargestFirst => conditions.sort_by_key(|&id| std::cmp::Reverse(sizes[id].0)),
         }
-        (needed, options)
+        let mut needed: IndexVec<ExprId, bool> = vec![false; exprs.len()].into();
+        // A linked list, from `None`, so that an option can be put in after any other.
+        let (mut next, mut last) = (IdMap::<Option<OptionId>, OptionId>::default(), None);
+        for condition in conditions {
+            let mut todo = vec![condition];
+            while let Some(id) = todo.pop() {
+                let is_new = !std::mem::replace(&mut needed[id], true);
+                match exprs[id] {
+                    Expr::Option(option, _) if self.outline.options[&option].fixed_at.is_none() => {
+                        if is_new {
+                            let follower = next.insert(last, option);
+                            next.extend(follower.map(|follower| (Some(option), follower)));
+                        }
+                        last = if is_new || order == Order::Neighbours { Some(option) } else { last };
+                    }
+                    Expr::Compare(a, _, ref value) if let Expr::Option(option, _) = exprs[a] => {
+                        self.domains.entry(option).or_default().values.push(value.clone());
+                        todo.push(a);
+                    }
+                    ref other => todo.extend(other.operands().rev().filter(|_| is_new)),
+                }
+            }
+        }
+        (
+            needed,
+            std::iter::successors(next.get(&None), |&&option| next.get(&Some(option))).copied().collect(),
+        )
     }
 
-    pub fn condition(&self, when: Option<ExprId>) -> Set {
+    pub fn condition(&mut self, when: Option<ExprId>) -> Set {
+        self.latest = when.filter(|_| self.sets.fuel > 0).unwrap_or(self.latest);
         when.map_or(ALL, |when| self.conditions[when])
     }
 
@@ -97,10 +116,10 @@ impl<'a> Space<'a> {
         let of = |id: ExprId| self.conditions[id];
         match self.outline.exprs[id] {
             Expr::Const(Value::Bool(true)) => ALL,
-            Expr::Option(option) if self.outline.options[option].ty == Type::Bool => {
+            Expr::Option(option, _) if self.outline.options[&option].ty == Type::Bool => {
                 self.compare(id, Comparison::Equal, &Value::Bool(true))
             }
-            Expr::Const(_) | Expr::Option(_) | Expr::Size(_) => NONE,
+            Expr::Const(_) | Expr::Option(..) | Expr::Size(_) => NONE,
             Expr::Not(a) => self.sets.not(of(a)),
             Expr::And(a, b) => self.sets.and(of(a), of(b)),
             Expr::Or(a, b) => self.sets.or(of(a), of(b)),
@@ -113,17 +132,18 @@ impl<'a> Space<'a> {
     fn compare(&mut self, left: ExprId, comparison: Comparison, right: &Value) -> Set {
         let outline = self.outline;
         let (option, is_size) = match outline.exprs[left] {
-            Expr::Option(option) => (option, false),
-            _ => (0, true),
+            Expr::Option(option, _) => (option, false),
+            _ => (OptionId::OPT, true),
         };
         let holds = |value: &Value| match value {
             Value::Opt(level) if is_size => comparison.holds(&Value::Int(level.size()), right),
             _ => comparison.holds(value, right),
         };
-        let (decl, domain) = (&outline.options[option], &self.domains[option]);
+        let decl = &outline.options[&option];
         if let (Some(_), Expr::Const(value)) = (&decl.fixed_at, &outline.exprs[decl.default]) {
             return if holds(value) { ALL } else { NONE };
         }
+        let domain = &self.domains[&option];
         let count = domain.values.len();
         let ranges: Vec<(usize, usize)> = match domain.numbers.get(right).filter(|_| decl.ty != Type::Opt) {
             // The classes below the constant's all compare alike, and so do those above it.
@@ -142,7 +162,7 @@ impl<'a> Space<'a> {
 
     /// The settings in which an option's class has a number below `limit`.
     fn below(&mut self, option: OptionId, limit: usize) -> Set {
-        let domain = &self.domains[option];
+        let domain = &self.domains[&option];
         if limit >= domain.values.len() {
             return ALL;
         }
@@ -156,12 +176,12 @@ impl<'a> Space<'a> {
     pub fn describe(&self, set: Set) -> String {
         let bits: HashMap<u32, bool> = self.sets.example(set).into_iter().collect();
         let mut flags = Vec::new();
-        for (option, domain) in self.outline.options.iter().zip(&self.domains) {
+        for (option, domain) in &self.domains {
             let given = (0..domain.bits)
                 .filter_map(|bit| Some(usize::from(*bits.get(&(domain.first + bit))?) << bit));
             if let Some(number) = given.reduce(|a, b| a | b) {
                 let value = domain.values[number.min(domain.values.len() - 1)].to_string();
-                let assignment = format!("{}={value}", option.name);
+                let assignment = format!("{}={value}", self.outline.options[option].name);
                 let is_plain = assignment.chars().all(|c| c.is_alphanumeric() || "=-_.".contains(c));
                 // Quoted for a shell, where it will be pasted.
                 let quoted = || format!("'{}'", assignment.replace('\'', r"'\''"));

@@ -1,18 +1,34 @@
-//! What the checks need to know of an expansion, beyond its outline.
+//! An expansion before its walks are placed, with what placing and checking need to know beyond its outline.
 
 use std::collections::HashSet;
 
-use pipeline_outline::{ExprId, StepId};
+use pipeline_outline::{Arg, ExprId, PassId, StepId, StepKind};
 
-use crate::hash::IdSet;
-use crate::program::{Clause, HookId, PipelineId, Removal};
+use crate::hash::{IdMap, IdSet};
+use crate::program::{Clause, Expansion, HookId, PipelineId, Removal};
 use crate::resolve::body::Doubt;
 use crate::source::Span;
 
-pub(crate) struct Flow {
+pub(crate) struct Draft {
+    pub id: PipelineId,
+    pub expansion: Expansion,
     /// In run order.
     pub events: Vec<Event>,
+    /// The barriers that are written as `enter`, and so may open a walk with these arguments.
+    pub enters: IdMap<StepId, Vec<Arg>>,
     pub doubts: Doubts,
+}
+
+impl Draft {
+    /// `walks` has each `enter` that opens a walk, with the block that this goes above.
+    pub fn finish(mut self, walks: Vec<(StepId, StepId)>, is_abstract: bool) -> Expansion {
+        let outline = &mut self.expansion.outline;
+        for (step, above) in walks {
+            let (level, args) = (outline.body_level(step), self.enters.remove(&step).unwrap_or_default());
+            outline.steps[step].kind = StepKind::Enter { level, args, above };
+        }
+        Expansion { is_abstract, ..self.expansion }
+    }
 }
 
 pub(crate) enum Event {
@@ -32,7 +48,7 @@ pub(crate) enum Mark {
     /// A use of a `required` hook that has no steps.
     EmptyHook { hook: HookId, span: Span },
     /// The place of a pass that an edit or an override takes out, for some settings or all.
-    TakenOut { pass: usize, span: Span, by: Removal },
+    TakenOut { pass: PassId, span: Span, by: Removal },
     /// An edit in an `if` that has no steps by which it would be seen.
     Edit(Span),
 }
@@ -41,10 +57,10 @@ pub(crate) enum Mark {
 #[derive(Default)]
 pub(crate) struct Doubts {
     pub anything: bool,
-    pub passes: IdSet<usize>,
+    pub passes: IdSet<PassId>,
     pub labels: HashSet<String>,
     /// The passes that an edit failed to take out. They are still good anchors.
-    pub kept: IdSet<usize>,
+    pub kept: IdSet<PassId>,
     /// Whether some step's level is not known.
     pub levels: bool,
 }

@@ -5,10 +5,10 @@
 use crate::hash::IdMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Set(u32);
+pub(crate) struct Set(u32);
 
-pub(super) const NONE: Set = Set(0);
-pub(super) const ALL: Set = Set(1);
+pub(crate) const NONE: Set = Set(0);
+pub(crate) const ALL: Set = Set(1);
 
 /// Higher variables are nearer the root. The leaves have 0.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,7 +25,7 @@ enum Task {
     Join(Triple, u32),
 }
 
-pub(super) struct Diagrams {
+pub(crate) struct Diagrams {
     nodes: Vec<Node>,
     unique: IdMap<Node, Set>,
     choices: IdMap<Triple, Set>,

@@ -1,11 +1,11 @@
-//! Checks that each `barrier` and `enter` has its walk, and finds the block that each `enter` goes above.
+//! Places walks: finds the one that each `barrier` leads to, and the block that each `enter` goes above.
 
 use pipeline_outline::{LevelId, StepId, StepKind};
 
-use super::Checker;
-use super::bdd::{ALL, NONE, Set};
 use crate::diagnostic::{Code, Diagnostic, word_list};
 use crate::hash::IdMap;
+use crate::survey::Survey;
+use crate::survey::bdd::{ALL, NONE, Set};
 
 /// A block that is open around a step.
 #[derive(Clone, Copy)]
@@ -27,24 +27,25 @@ enum FrameKind {
 }
 
 struct Nesting<'c, 'a> {
-    checker: &'c mut Checker<'a>,
+    survey: &'c mut Survey<'a>,
     /// For each `Walk`: the levels that `enter` may have put above it, and for which settings.
     entered: IdMap<StepId, Vec<(LevelId, Set)>>,
-    /// What each `enter` step turns out to be.
-    resolved: Vec<(StepId, Option<StepId>)>,
+    opened: Vec<(StepId, StepId)>,
 }
 
-/// For each `enter`, the walk that it goes above, or `None` if it is a barrier to a written block.
-pub(super) fn check(checker: &mut Checker<'_>) -> Vec<(StepId, Option<StepId>)> {
-    let outline = checker.outline;
-    let mut nesting = Nesting { checker, entered: IdMap::default(), resolved: Vec::new() };
-    nesting.steps(&outline.body, &[Frame { level: outline.root, kind: FrameKind::Root }]);
-    nesting.resolved
+/// Each `enter` that opens a walk, with the block that this goes above. Any other is a barrier to a written block.
+pub(crate) fn walks(survey: &mut Survey<'_>) -> Vec<(StepId, StepId)> {
+    let outline = survey.outline;
+    let mut nesting = Nesting { survey, entered: IdMap::default(), opened: Vec::new() };
+    if !nesting.survey.draft.doubts.levels {
+        nesting.steps(&outline.body, &[Frame { level: outline.root, kind: FrameKind::Root }]);
+    }
+    nesting.opened
 }
 
 impl Nesting<'_, '_> {
     fn steps(&mut self, steps: &[StepId], frames: &[Frame]) {
-        let outline = self.checker.outline;
+        let outline = self.survey.outline;
         for &id in steps {
             let level = outline.body_level(id);
             let within = |kind| [frames, &[Frame { level, kind }]].concat();
@@ -52,16 +53,16 @@ impl Nesting<'_, '_> {
                 StepKind::Pass(_) | StepKind::Reject(_) => continue,
                 StepKind::Walk { .. } => within(FrameKind::Walk(id)),
                 StepKind::Repeat(_) | StepKind::Adaptor { .. } => within(FrameKind::Unsplittable(id)),
-                StepKind::Barrier(_) => self.split(id, false, frames),
-                StepKind::Enter { .. } => self.split(id, true, frames),
+                StepKind::Barrier(_) | StepKind::Enter { .. } => self.split(id, frames),
             };
             self.steps(&outline.steps[id].body, &inner);
         }
     }
 
     /// Returns the frames of the step's body.
-    fn split(&mut self, id: StepId, is_enter: bool, frames: &[Frame]) -> Vec<Frame> {
-        let level = self.checker.outline.body_level(id);
+    fn split(&mut self, id: StepId, frames: &[Frame]) -> Vec<Frame> {
+        let is_enter = self.survey.draft.enters.contains_key(&id);
+        let level = self.survey.outline.body_level(id);
         let unknown = vec![Frame { level, kind: FrameKind::Unknown }];
         let (kept, above) = match frames.iter().rposition(|frame| frame.level == level) {
             Some(open) => (open + 1, None),
@@ -78,7 +79,7 @@ impl Nesting<'_, '_> {
                 }
             },
         };
-        let reach = self.checker.reach[id];
+        let reach = self.survey.reach[id];
         for frame in frames[kept..].iter().rev() {
             match frame.kind {
                 FrameKind::Unsplittable(block) => {
@@ -86,7 +87,7 @@ impl Nesting<'_, '_> {
                     return unknown;
                 }
                 FrameKind::Walk(walk) | FrameKind::Entered(walk) => {
-                    let sets = &mut self.checker.space.sets;
+                    let sets = &mut self.survey.space.sets;
                     for (other, open) in self.entered.get_mut(&walk).into_iter().flatten() {
                         if above != Some(walk) || *other != level {
                             *open = sets.minus(*open, reach);
@@ -96,9 +97,7 @@ impl Nesting<'_, '_> {
                 FrameKind::Root | FrameKind::Unknown => {}
             }
         }
-        if is_enter {
-            self.resolved.push((id, above));
-        }
+        self.opened.extend(above.filter(|_| is_enter).map(|above| (id, above)));
         let Some(walk) = above else { return frames[..kept].to_vec() };
         let entered = self.entered.entry(walk).or_default();
         let at = entered.iter().position(|&(other, _)| other == level).unwrap_or_else(|| {
@@ -107,7 +106,7 @@ impl Nesting<'_, '_> {
         });
         let open = entered[at].1;
         // Even after an error, so that the next barrier does not repeat it.
-        entered[at].1 = self.checker.space.sets.or(open, reach);
+        entered[at].1 = self.survey.space.sets.or(open, reach);
         if !is_enter {
             self.check_open(id, open);
         }
@@ -121,10 +120,10 @@ impl Nesting<'_, '_> {
         nearest: (usize, StepId),
         frames: &[Frame],
     ) -> Option<(usize, StepId)> {
-        let checker = &mut *self.checker;
-        let outline = checker.outline;
+        let survey = &mut *self.survey;
+        let outline = survey.outline;
         let level = outline.body_level(id);
-        let reach = checker.space.sets.and(checker.reach[id], checker.accepted);
+        let reach = survey.space.sets.and(survey.reach[id], survey.accepted);
         let is_in = |inner: LevelId, outer: LevelId| outline.levels[inner].parents.contains(&outer);
         for (at, frame) in frames.iter().enumerate().take(nearest.0 + 1) {
             let FrameKind::Walk(walk) = frame.kind else { continue };
@@ -133,7 +132,7 @@ impl Nesting<'_, '_> {
                     true => other != level && (is_in(level, other) || is_in(other, level)),
                     false => other == level,
                 };
-                let both = if is_rival { checker.space.sets.and(open, reach) } else { NONE };
+                let both = if is_rival { survey.space.sets.and(open, reach) } else { NONE };
                 if both == NONE {
                     continue;
                 }
@@ -143,11 +142,11 @@ impl Nesting<'_, '_> {
                 let (name, other) = (&outline.levels[level].name, &outline.levels[other].name);
                 let message = format!("it is not clear where this `{name}` walk goes");
                 let error = Diagnostic::new(Code::NoOpenWalk, message)
-                    .at(checker.span(id), "")
-                    .label(checker.span(walk), format!("an entered `{other}` walk is open above this block"))
-                    .note(checker.failing(both))
+                    .at(survey.span(id), "")
+                    .label(survey.span(walk), format!("an entered `{other}` walk is open above this block"))
+                    .note(survey.failing(both))
                     .help("end that walk first with a `barrier` further out, or write it as a block");
-                checker.found.push(error);
+                survey.found.push(error);
                 return None;
             }
         }
@@ -156,7 +155,7 @@ impl Nesting<'_, '_> {
 
     /// The nearest walk that a `level` walk can stand above, and its place among the frames.
     fn walk_below(&self, level: LevelId, is_enter: bool, frames: &[Frame]) -> Option<(usize, StepId)> {
-        let outline = self.checker.outline;
+        let outline = self.survey.outline;
         frames.iter().enumerate().rev().find_map(|(at, frame)| {
             let FrameKind::Walk(walk) = frame.kind else { return None };
             let fits = outline.levels[level].parents.contains(&outline.steps[walk].level)
@@ -164,31 +163,31 @@ impl Nesting<'_, '_> {
             let was_entered =
                 || self.entered.get(&walk).is_some_and(|all| all.iter().any(|&(other, _)| other == level));
             // An abstract pipeline leaves the `enter` to its targets.
-            (fits && (is_enter || !self.checker.is_complete || was_entered())).then_some((at, walk))
+            (fits && (is_enter || !self.survey.is_complete() || was_entered())).then_some((at, walk))
         })
     }
 
     fn check_open(&mut self, id: StepId, open: Set) {
-        let checker = &mut *self.checker;
-        let closed = checker.space.sets.minus(checker.reach[id], open);
-        let closed = checker.space.sets.and(closed, checker.accepted);
-        if closed != NONE && checker.is_complete && open != ALL {
-            let name = &checker.outline.levels[checker.outline.body_level(id)].name;
+        let survey = &mut *self.survey;
+        let closed = survey.space.sets.minus(survey.reach[id], open);
+        let closed = survey.space.sets.and(closed, survey.accepted);
+        if closed != NONE && survey.is_complete() && open != ALL {
+            let name = &survey.outline.levels[survey.outline.body_level(id)].name;
             let error = Diagnostic::new(
                 Code::NoOpenWalk,
                 format!("no `{name}` walk is open here for some settings"),
             )
-            .at(checker.span(id), "")
-            .note(checker.failing(closed))
+            .at(survey.span(id), "")
+            .note(survey.failing(closed))
             .help(format!(
                 "an entered walk lasts until a barrier further out; `enter {name}` opens one if none is open"
             ));
-            checker.found.push(error);
+            survey.found.push(error);
         }
     }
 
     fn report_no_walk(&mut self, id: StepId, is_enter: bool, frames: &[Frame]) {
-        let outline = self.checker.outline;
+        let outline = self.survey.outline;
         let level = outline.body_level(id);
         let name = &outline.levels[level].name;
         let mut open: Vec<&str> =
@@ -208,23 +207,22 @@ impl Nesting<'_, '_> {
         } else {
             "a barrier leads to one of the open levels".into()
         };
-        let error = Diagnostic::new(Code::NoOpenWalk, message).at(self.checker.span(id), "");
+        let error = Diagnostic::new(Code::NoOpenWalk, message).at(self.survey.span(id), "");
         let note = format!("in `{}`, the open levels here are {}", outline.name, word_list(open, "and"));
-        self.checker.found.push(error.note(note).help(help));
+        self.survey.found.push(error.note(note).help(help));
     }
 
     fn report_split(&mut self, id: StepId, block: StepId) {
-        let outline = self.checker.outline;
-        let keyword =
-            if matches!(outline.steps[id].kind, StepKind::Enter { .. }) { "enter" } else { "barrier" };
+        let outline = self.survey.outline;
+        let keyword = if self.survey.draft.enters.contains_key(&id) { "enter" } else { "barrier" };
         let what = match outline.steps[block].kind {
-            StepKind::Adaptor { adaptor, .. } => format!("the adaptor `{}`", outline.adaptors[adaptor].name),
+            StepKind::Adaptor { adaptor, .. } => format!("the adaptor `{}`", outline.adaptors[&adaptor].name),
             _ => "a `repeat`".into(),
         };
         let error = Diagnostic::new(Code::SplitsRepeat, format!("this `{keyword}` would split {what}"))
-            .at(self.checker.span(id), "")
-            .label(self.checker.span(block), "this runs its steps as a whole")
+            .at(self.survey.span(id), "")
+            .label(self.survey.span(block), "this runs its steps as a whole")
             .help(format!("move the `{keyword}` out of it"));
-        self.checker.found.push(error);
+        self.survey.found.push(error);
     }
 }

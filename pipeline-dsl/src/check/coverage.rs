@@ -1,47 +1,14 @@
-//! What some setting reaches: `required` hooks that are empty, and passes and edits that none does.
+//! The passes and edits that no setting reaches.
 
 use pipeline_outline::StepKind;
 
-use super::Checker;
-use super::bdd::{NONE, Set};
 use crate::diagnostic::{Code, Diagnostic, Reporter};
-use crate::expand::flow::{Event, Mark};
+use crate::expand::draft::{Event, Mark};
 use crate::hash::IdMap;
-use crate::program::{HookId, RemovalKind};
+use crate::program::RemovalKind;
 use crate::source::Span;
-
-/// Each `required` hook that is empty, with a use of it and the settings that reach that.
-pub(super) fn empty_hooks(checker: &mut Checker<'_>) -> Vec<(HookId, Span, Set)> {
-    let mut empty: Vec<(HookId, Span, Set)> = Vec::new();
-    for event in &checker.flow.events {
-        if let Event::Mark { mark: Mark::EmptyHook { hook, span }, .. } = *event
-            && empty.len() <= crate::limits::DIAGNOSTICS
-            && empty.iter().all(|&(other, ..)| other != hook)
-        {
-            let reach = checker.reach_of(event);
-            let reach = checker.space.sets.and(reach, checker.accepted);
-            empty.extend((reach != NONE).then_some((hook, span, reach)));
-        }
-    }
-    empty
-}
-
-pub(super) fn empty_hook_error(
-    checker: &Checker<'_>,
-    target: Span,
-    (hook, used): (HookId, Span),
-    reach: Set,
-) -> Diagnostic {
-    let name = &checker.input.program.hooks[hook].decl.name;
-    Diagnostic::new(
-        Code::EmptyRequiredHook,
-        format!("`{}` leaves the required hook `{name}` empty", checker.outline.name),
-    )
-    .at(target, "")
-    .label(used, "the hook is used here")
-    .note(format!("it is reached {}", checker.space.describe(reach)))
-    .help(format!("give it steps: `override {name} {{ … }}`"))
-}
+use crate::survey::Survey;
+use crate::survey::bdd::NONE;
 
 /// A pass or an edit in the text, and whether a setting of one outline reaches it.
 pub(super) struct Sighting {
@@ -52,12 +19,12 @@ pub(super) struct Sighting {
     pub taken_out: Option<Span>,
 }
 
-pub(super) fn sightings(checker: &mut Checker<'_>) -> Vec<Sighting> {
+pub(super) fn sightings(survey: &mut Survey<'_>) -> Vec<Sighting> {
     let mut sightings = Vec::new();
-    for event in &checker.flow.events {
+    for event in &survey.draft.events {
         let (span, is_edit, taken_out) = match *event {
-            Event::Open(step) if matches!(checker.outline.steps[step].kind, StepKind::Pass(_)) => {
-                (checker.span(step), false, None)
+            Event::Open(step) if matches!(survey.outline.steps[step].kind, StepKind::Pass(_)) => {
+                (survey.span(step), false, None)
             }
             Event::Mark { mark: Mark::TakenOut { span, by, .. }, .. }
                 if by.kind != RemovalKind::Overridden =>
@@ -67,8 +34,8 @@ pub(super) fn sightings(checker: &mut Checker<'_>) -> Vec<Sighting> {
             Event::Mark { mark: Mark::Edit(span), .. } => (span, true, None),
             _ => continue,
         };
-        let reach = if taken_out.is_some() { NONE } else { checker.reach_of(event) };
-        let reached = checker.space.sets.overlap(reach, checker.accepted);
+        let reach = if taken_out.is_some() { NONE } else { survey.reach_of(event) };
+        let reached = survey.space.sets.overlap(reach, survey.accepted);
         sightings.push(Sighting { span, is_edit, reached, taken_out });
     }
     sightings
