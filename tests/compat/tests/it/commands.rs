@@ -35,6 +35,7 @@ fn replay(transcript: &str) {
 #[test]
 fn pipec() {
     replay("pipec.txt");
+    replay("pipec-writing.txt");
 }
 
 #[test]
