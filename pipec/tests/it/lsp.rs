@@ -296,6 +296,29 @@ fn completion_offers_only_what_fits_the_level() {
 }
 
 #[test]
+fn completion_offers_the_keywords_that_can_come_next() {
+    let mut editor = Editor::start();
+    let steps = "barrier enter if parallel reject repeat sealed";
+    for (line, offered) in [
+        ("$", "adaptor hook import level option pass pipeline property required target"),
+        ("required $", "hook pass"),
+        ("target t ex$", "extends"),
+        ("pass p: loop $", "destroys provides requires"),
+        ("pipeline p: loop requires ssa $ { }", "provides requires"),
+        ("hook h: loop { $ }", steps),
+        ("target t extends gpu { override addPreISel { $", &format!("{steps} super")),
+        ("target t extends gpu { if verify { $", "disablePass if insertAfter insertBefore replacePass"),
+        ("target t extends gpu { disablePass licm $", "in"),
+    ] {
+        let items = editor.ask("completion", line);
+        let keywords = items.as_array().unwrap().iter().filter(|item| item["kind"] == 14);
+        let mut labels: Vec<_> = keywords.map(|item| item["label"].as_str().unwrap()).collect();
+        labels.sort_unstable();
+        assert_eq!(labels.join(" "), offered, "{line}");
+    }
+}
+
+#[test]
 fn completion_offers_only_anchors_that_the_edit_can_use() {
     let mut editor = Editor::start();
     let base = "pass a, b, c, d, unused: loop; required pass r: loop; hook h: loop; hook idle: loop;

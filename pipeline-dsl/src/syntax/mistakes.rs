@@ -49,9 +49,11 @@ pub(super) fn find(tree: &Node<'_>, text: &str) -> Vec<Diagnostic> {
 /// Asks the grammar why these tokens, which run to the end of the file, do not start with a statement.
 fn why_broken(statement: Rule, tokens: &[&Node<'_>], text: &str) -> Diagnostic {
     let start = tokens[0].span.start as usize;
-    let rules = [Rule::else_head, statement].into_iter().skip(usize::from(statement == Rule::item));
-    let (offset, expected) =
-        rules.filter_map(|rule| rule.mismatch(&text[start..])).max_by_key(|(at, _)| *at).unwrap_or_default();
+    let rules = if statement == Rule::item { &[statement][..] } else { &[statement, Rule::else_head] };
+    let mismatches: Vec<_> = rules.iter().filter_map(|rule| rule.mismatch(&text[start..])).collect();
+    let offset = mismatches.iter().map(|(at, _)| *at).max().unwrap_or(0);
+    let expected: Vec<_> =
+        mismatches.into_iter().filter(|(at, _)| *at == offset).flat_map(|(_, rules)| rules).collect();
     let (before, rest) =
         tokens.split_at(tokens.partition_point(|token| token.span.end as usize <= start + offset));
     let last = tokens[tokens.len() - 1].span;
@@ -83,10 +85,8 @@ fn likely_unclosed<'t, 'a>(node: &'t Node<'a>, text: &str) -> Option<&'t Node<'a
     };
     let is_outdented = || node.text.contains('\n') && indent(node.span.end) < indent(node.span.start);
     let is_suspect = || node.is_braced() && (node.child(Rule::missing_brace).is_some() || is_outdented());
-    node.children
-        .iter()
-        .find_map(|child| likely_unclosed(child, text))
-        .or_else(|| is_suspect().then_some(node))
+    let mut sound = node.children.iter().filter(|child| child.rule != Rule::broken);
+    sound.find_map(|child| likely_unclosed(child, text)).or_else(|| is_suspect().then_some(node))
 }
 
 /// What is wrong within one token or comment.

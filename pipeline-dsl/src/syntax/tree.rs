@@ -92,7 +92,7 @@ impl<'a> Node<'a> {
     pub fn path_to(&self, offset: usize) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), move |node| {
             let part =
-                node.parts().rfind(|part| (part.span.start as usize) < offset && part.rule != Rule::EOI)?;
+                node.parts().rfind(|part| (part.span.start as usize) < offset && !part.text.is_empty())?;
             let last = std::iter::successors(Some(part), |part| part.children.last()).last()?;
             (offset < part.span.end as usize || !matches!(last.text, ";" | "}")).then_some(part)
         })
