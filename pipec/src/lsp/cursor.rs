@@ -1,5 +1,6 @@
 //! Where the cursor stands in a file that may be half written.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use pipeline_dsl::internal::{FileId, Node, Rule, parse};
@@ -10,7 +11,7 @@ pub struct Cursor<'a> {
     /// The tokens of the statement so far. Here and in `headings`, names have no quotes.
     pub statement: Vec<&'a str>,
     /// The keywords that the grammar allows next.
-    pub keywords: Vec<&'static str>,
+    pub keywords: BTreeSet<&'static str>,
     /// What the innermost block holds: `item`, `step`, `edit` or `expr`.
     pub among: Rule,
     /// The word being typed.
