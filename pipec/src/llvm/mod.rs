@@ -1,4 +1,8 @@
 //! `pipec import-llvm`: from the text of LLVM's `-passes=` to a `.pipeline` file.
+#![expect(
+    clippy::result_large_err,
+    reason = "a text has at most 100 errors, so boxing them would gain nothing"
+)]
 
 mod nest;
 mod oracle;
