@@ -69,8 +69,8 @@ impl Schedule {
         }
     }
 
-    /// Every match, as `disablePass` reads a bare name.
-    pub(crate) fn find_all(&self, anchor: &str) -> Result<Vec<Instance<'_>>, ScheduleError> {
+    /// The passes that an anchor names, where a bare name means every instance, as in `disablePass`.
+    pub fn find_all(&self, anchor: &str) -> Result<Vec<Instance<'_>>, ScheduleError> {
         Ok(self.matches(anchor)?.concat())
     }
 

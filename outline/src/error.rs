@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// Settings or an anchor that do not fit a pipeline. The message names the cause and a way out.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct ScheduleError(String);
 
 impl ScheduleError {
@@ -16,6 +16,13 @@ impl ScheduleError {
 impl fmt::Display for ScheduleError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
+    }
+}
+
+/// The message, so that `?` in `main` and `unwrap` read well.
+impl fmt::Debug for ScheduleError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

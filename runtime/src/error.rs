@@ -6,12 +6,14 @@ use std::fmt;
 
 /// A failure that stopped a run, with the pass and the unit. `E` is the IR's [`Error`](crate::Ir::Error), and
 /// `?` converts from it.
-#[derive(Debug)]
+///
+/// Its `Debug` form is the message too, so that `?` in `main` and `unwrap` read well.
 pub struct RunError<E>(Box<Failure<E>>);
 
-#[derive(Debug)]
 struct Failure<E> {
     cause: Cause<E>,
+    /// How the pass's error displays. `Debug` needs it, and may not ask that `E` has `Display`.
+    text: Option<String>,
     pass: Option<String>,
     unit: Option<String>,
     /// The failed step, until a caller that has the schedule turns it into `pass`.
@@ -56,7 +58,7 @@ impl<E> RunError<E> {
 
     #[cold]
     fn new(cause: Cause<E>) -> Self {
-        Self(Box::new(Failure { cause, pass: None, unit: None, step: None }))
+        Self(Box::new(Failure { cause, text: None, pass: None, unit: None, step: None }))
     }
 
     /// Says where it happened, unless a manager further in already has.
@@ -79,6 +81,31 @@ impl<E> RunError<E> {
         self
     }
 
+    #[cold]
+    pub(crate) fn with_text(mut self, text: fn(&E) -> Option<String>) -> Self {
+        if let Cause::Pass(error) = &self.0.cause {
+            self.0.text = text(error);
+        }
+        self
+    }
+
+    fn show(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        error: impl FnOnce(&E, &mut fmt::Formatter<'_>) -> fmt::Result,
+    ) -> fmt::Result {
+        match (self.pass(), self.unit()) {
+            (Some(pass), Some(unit)) => write!(f, "pass `{pass}` failed on {unit}: ")?,
+            (Some(pass), None) => write!(f, "pass `{pass}` failed: ")?,
+            (None, Some(unit)) => write!(f, "in {unit}: ")?,
+            (None, None) => {}
+        }
+        match self.cause() {
+            Cause::Pass(cause) => error(cause, f),
+            Cause::Check(message) => f.write_str(message),
+        }
+    }
+
     pub(crate) fn name_step(mut self, schedule: &Schedule) -> Self {
         let pass = self.0.step.take().map(|step| schedule.instance(step.into()).name());
         self.at(pass, None)
@@ -93,17 +120,38 @@ impl<E> From<E> for RunError<E> {
 
 impl<E: fmt::Display> fmt::Display for RunError<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.pass(), self.unit()) {
-            (Some(pass), Some(unit)) => write!(f, "pass `{pass}` failed on {unit}: ")?,
-            (Some(pass), None) => write!(f, "pass `{pass}` failed: ")?,
-            (None, Some(unit)) => write!(f, "in {unit}: ")?,
-            (None, None) => {}
-        }
-        match self.cause() {
-            Cause::Pass(error) => error.fmt(f),
-            Cause::Check(message) => f.write_str(message),
-        }
+        self.show(f, E::fmt)
+    }
+}
+
+impl<E: fmt::Debug> fmt::Debug for RunError<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.show(f, |error, f| match &self.0.text {
+            Some(text) => f.write_str(text),
+            None => error.fmt(f),
+        })
     }
 }
 
 impl<E: fmt::Display + fmt::Debug> std::error::Error for RunError<E> {}
+
+/// `ErrorText(&error).text()` displays the error if its type can do that, and else is [`NoErrorText`]'s: an inherent
+/// method wins over a trait's, if its bounds hold. `level!` calls it, because only there is the type known.
+pub struct ErrorText<'a, E>(pub &'a E);
+
+impl<E: fmt::Display> ErrorText<'_, E> {
+    /// The message.
+    pub fn text(&self) -> Option<String> {
+        Some(self.0.to_string())
+    }
+}
+
+/// The other half of [`ErrorText`].
+pub trait NoErrorText {
+    /// Nothing.
+    fn text(&self) -> Option<String> {
+        None
+    }
+}
+
+impl<E> NoErrorText for ErrorText<'_, E> {}

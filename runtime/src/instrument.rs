@@ -24,6 +24,12 @@ pub trait Instrument: Sync {
         run.proceed();
     }
 
+    /// Called around each run of an [adaptor](crate::Adaptor), if the runner
+    /// [shows adaptors](crate::Runner::show_adaptors). An adaptor cannot be skipped.
+    fn adaptor(&self, run: &mut PassRun<'_>) {
+        run.proceed();
+    }
+
     /// Called around each computation of an analysis.
     fn analysis(&self, run: &mut AnalysisRun<'_>) {
         run.proceed();
@@ -35,27 +41,33 @@ pub trait Instrument: Sync {
     }
 }
 
-/// One pass on one unit, as an [`Instrument`] sees it.
+/// One pass or adaptor on one unit, as an [`Instrument`] sees it.
 pub struct PassRun<'a> {
     subject: &'a mut dyn Subject,
     /// The instruments that have not had their turn; `None` once the pass has had its own.
     rest: Option<&'a [&'a dyn Instrument]>,
-    pass: &'a str,
-    instance: Option<Instance<'a>>,
+    step: Watched<'a>,
     names: &'a [&'a str],
-    essential: bool,
+}
+
+/// The step that a [`PassRun`] is of.
+#[derive(Clone, Copy)]
+pub(crate) struct Watched<'a> {
+    pub(crate) tag: Tag<'a>,
+    pub(crate) plan: Option<&'a Plan>,
+    pub(crate) title: &'a str,
+    pub(crate) is_essential: bool,
+    pub(crate) is_adaptor: bool,
 }
 
 impl<'a> PassRun<'a> {
     pub(crate) fn new(
         subject: &'a mut dyn Subject,
         instruments: &'a [&'a dyn Instrument],
-        tag: Tag<'a>,
-        plan: Option<&'a Plan>,
+        step: Watched<'a>,
         names: &'a [&'a str],
     ) -> Self {
-        let (pass, instance, essential) = (tag.name(plan), tag.instance(plan), tag.is_essential(plan));
-        Self { subject, rest: Some(instruments), pass, instance, names, essential }
+        Self { subject, rest: Some(instruments), step, names }
     }
 
     /// Runs the instruments inside this one and then the pass, unless that has happened. Tells whether the pass
@@ -64,8 +76,12 @@ impl<'a> PassRun<'a> {
         match self.rest.take().map(<[_]>::split_first) {
             Some(Some((next, rest))) => {
                 self.rest = Some(rest);
-                next.pass(self);
-                if self.essential && !self.subject.failed() {
+                if self.step.is_adaptor {
+                    next.adaptor(self)
+                } else {
+                    next.pass(self)
+                }
+                if self.step.is_essential && !self.subject.failed() {
                     self.proceed();
                 }
                 self.rest = None;
@@ -78,12 +94,29 @@ impl<'a> PassRun<'a> {
 
     /// The pass's name.
     pub fn pass(&self) -> &'a str {
-        self.pass
+        self.step.tag.name(self.step.plan)
+    }
+
+    /// What tells this instance from the others: its label, or else its name, with `[N]` if there are several. In a
+    /// session of several phases, `in PHASE` follows. For a pass, the drivers' flags take it as an anchor.
+    pub fn anchor(&self) -> &'a str {
+        self.step.tag.anchor(self.step.plan)
+    }
+
+    /// What reports should call it: the [anchor](Self::anchor) if the runner
+    /// [shows instances](crate::Runner::show_instances), and else the [name](Self::pass).
+    pub fn title(&self) -> &'a str {
+        self.step.title
+    }
+
+    /// The name of the phase, in a driver's session of several.
+    pub fn phase(&self) -> Option<&'a str> {
+        self.step.plan?.phase.as_deref()
     }
 
     /// The pass's step, unless it runs in a hand-built manager.
     pub fn instance(&self) -> Option<Instance<'a>> {
-        self.instance
+        self.step.tag.instance(self.step.plan)
     }
 
     /// The unit's name, as it was when its visit began.
@@ -98,7 +131,7 @@ impl<'a> PassRun<'a> {
 
     /// Whether the pass cannot be skipped: it is `required`, or a required pass needs a property from it.
     pub fn is_essential(&self) -> bool {
-        self.essential
+        self.step.is_essential
     }
 
     /// Whether the pass, or an instrument, has failed.

@@ -34,6 +34,11 @@ macro_rules! level {
             fn reborrow<'short>($u: &'short mut $crate::Unit<'_, Self>) -> $crate::Unit<'short, Self> {
                 $reborrow
             }
+            fn __error_text(error: &$crate::Error<Self>) -> $crate::__private::Option<$crate::__private::String> {
+                #[allow(unused_imports)]
+                use $crate::__private::NoErrorText as _;
+                $crate::__private::ErrorText(error).text()
+            }
             $($item)*
         }
     };

@@ -51,6 +51,7 @@ mod load;
 #[cfg(feature = "macros")]
 mod macros;
 mod manager;
+mod naming;
 #[cfg(feature = "output")]
 pub mod output;
 mod pass;
@@ -84,6 +85,7 @@ pub use walk::{CallGraph, LoopForest, ParallelWalk, ParallelWalker, Walk, WalkRe
 /// What only generated code uses. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::error::{ErrorText, NoErrorText};
     pub use crate::function::{AdaptorFunction, PassFn};
     pub use crate::generated::*;
     pub use crate::manager::{Manager, Steps, Visitor};

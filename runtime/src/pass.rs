@@ -53,6 +53,11 @@ pub trait Level: for<'a> View<'a> + Sized {
     fn find_pass(_name: &str) -> Option<Constructor<Self>> {
         None
     }
+
+    #[doc(hidden)]
+    fn __error_text(_error: &Error<Self>) -> Option<String> {
+        None
+    }
 }
 
 /// What a pass returns: `Ok(changed.into())`, `Ok(preserve![…])` or an error.

@@ -141,7 +141,7 @@ impl<L: Level> Pipeline<'_, L> {
     ) -> Result<(), ScheduleError> {
         let mut schedule = self.schedule().clone();
         schedule.edit(disable, start, stop)?;
-        self.prepared.plan = Plan::new(schedule);
+        self.prepared.plan = Plan::edited(self.prepared.plan.whole().clone(), schedule);
         Ok(())
     }
 }

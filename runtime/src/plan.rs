@@ -1,6 +1,8 @@
 //! A schedule, indexed for building and running its passes.
 
+use crate::naming;
 use pipeline_outline::{IndexVec, Instance, LevelId, Node, Schedule, StepId, StepKind};
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
 /// An index into a plan's nodes.
@@ -14,7 +16,12 @@ pub(crate) struct Plan {
     pub(crate) nodes: Vec<PlanNode>,
     /// For each step that runs, its last node.
     pub(crate) node_of: IndexVec<StepId, Option<NodeId>>,
+    /// The schedule before any pass was disabled or cut off, in which anchors count instances.
+    whole: Option<Schedule>,
+    /// Its name in a session of several phases.
+    pub(crate) phase: Option<String>,
     essential: OnceLock<IndexVec<StepId, bool>>,
+    anchors: OnceLock<HashMap<StepId, String>>,
 }
 
 pub(crate) struct PlanNode {
@@ -35,7 +42,29 @@ impl Plan {
         };
         indexer.nodes[ROOT].body = indexer.add(schedule.nodes(), false);
         let Indexer { nodes, node_of, .. } = indexer;
-        Self { schedule, nodes, node_of, essential: OnceLock::new() }
+        let (whole, phase, essential, anchors) = Default::default();
+        Self { schedule, nodes, node_of, whole, phase, essential, anchors }
+    }
+
+    /// The plan of what is left of `whole`.
+    pub(crate) fn edited(whole: Schedule, left: Schedule) -> Self {
+        Self { whole: Some(whole), ..Self::new(left) }
+    }
+
+    pub(crate) fn whole(&self) -> &Schedule {
+        self.whole.as_ref().unwrap_or(&self.schedule)
+    }
+
+    /// What tells a step from every other of its session.
+    fn anchor(&self, step: StepId) -> Option<&str> {
+        let name_all = || {
+            let mut anchors = naming::instances(self.whole());
+            if let Some(phase) = self.phase.as_deref().map(naming::quote) {
+                anchors.values_mut().for_each(|anchor| anchor.extend([" in ", &phase]));
+            }
+            anchors
+        };
+        self.anchors.get_or_init(name_all).get(&step).map(String::as_str)
     }
 
     /// Whether a step runs even when optional passes are skipped.
@@ -101,6 +130,15 @@ impl<'a> Tag<'a> {
         match self {
             Self::Step(_) => self.instance(plan).map_or("", |instance| instance.name()),
             Self::Optional(name) | Self::Required(name) => name,
+        }
+    }
+
+    pub(crate) fn anchor(self, plan: Option<&'a Plan>) -> &'a str {
+        match self {
+            Self::Step(step) => {
+                plan.and_then(|plan| plan.anchor(step.into())).unwrap_or_else(|| self.name(plan))
+            }
+            _ => self.name(plan),
         }
     }
 

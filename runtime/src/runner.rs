@@ -19,9 +19,13 @@ pub struct Runner<'a> {
     instruments: Vec<&'a dyn Instrument>,
     output: Option<RefCell<Box<dyn Write + 'a>>>,
     threads: Threads,
+    /// Used instead of `threads`, so that the runs of a session share one pool.
+    pub(crate) lent_threads: Option<&'a Threads>,
     revisit_limit: u32,
     keep_counters: bool,
     check_analyses: bool,
+    show_instances: bool,
+    show_adaptors: bool,
     log: Log,
 }
 
@@ -29,7 +33,8 @@ pub struct Runner<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counter<'a> {
-    /// The pass that keeps it. Instances of one pass share their counters.
+    /// The pass that keeps it. Its instances share their counters, unless the runner
+    /// [shows instances](Runner::show_instances).
     pub pass: &'a str,
     /// Its name.
     pub name: &'static str,
@@ -46,6 +51,9 @@ impl Default for Runner<'_> {
             revisit_limit: 32,
             keep_counters: false,
             check_analyses: false,
+            show_instances: false,
+            show_adaptors: false,
+            lent_threads: None,
             log: Log::default(),
         }
     }
@@ -95,6 +103,18 @@ impl<'a> Runner<'a> {
         self
     }
 
+    /// Whether reports and counters tell the instances of a pass apart, by their [anchors](crate::PassRun::anchor).
+    pub fn show_instances(&mut self, show: bool) -> &mut Self {
+        self.show_instances = show;
+        self
+    }
+
+    /// Whether instruments [see adaptors](Instrument::adaptor), so that traces, dumps and times include them.
+    pub fn show_adaptors(&mut self, show: bool) -> &mut Self {
+        self.show_adaptors = show;
+        self
+    }
+
     /// The counters, by pass and name.
     pub fn counters(&self) -> impl Iterator<Item = Counter<'_>> {
         self.log.counters.iter().flat_map(|(pass, counters)| {
@@ -128,10 +148,12 @@ impl<'a> Runner<'a> {
             plan,
             instruments: &self.instruments,
             threads: (!self.instruments.iter().any(|instrument| instrument.needs_one_thread()))
-                .then_some(&self.threads),
+                .then_some(self.lent_threads.unwrap_or(&self.threads)),
             revisit_limit: self.revisit_limit,
             keep_counters: self.keep_counters,
             check_analyses: self.check_analyses,
+            show_instances: self.show_instances,
+            show_adaptors: self.show_adaptors,
         };
         let write = |text: &str| {
             // Reports are an aid: a closed pipe must not fail the compilation.
@@ -145,6 +167,6 @@ impl<'a> Runner<'a> {
         let frame = Frame::root(std::any::type_name::<L>(), &cache);
         let result = run.enter(frame, false, unit, body);
         self.log.absorb(run.log.into_inner());
-        Ok(result?.changed())
+        Ok(result.map_err(|error| error.with_text(L::__error_text))?.changed())
     }
 }

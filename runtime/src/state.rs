@@ -17,6 +17,8 @@ pub(crate) struct Shared<'a> {
     pub(crate) revisit_limit: u32,
     pub(crate) keep_counters: bool,
     pub(crate) check_analyses: bool,
+    pub(crate) show_instances: bool,
+    pub(crate) show_adaptors: bool,
 }
 
 /// The state of a run, or of one unit of a `parallel` block.

@@ -31,7 +31,11 @@ fn choosing() -> [Arg; 10] {
             .default_missing_value("text")
             .value_parser(format)
             .conflicts_with("list-options"),
-        many("disable-pass", "ANCHOR", "Do not run a pass. ANCHOR is a label, or PASS [[N] | [*]] [in HOOK]"),
+        many(
+            "disable-pass",
+            "ANCHOR,...",
+            "Do not run these passes. ANCHOR is a label, or PASS [[N] | [*]] [in HOOK]",
+        ),
         once("start-before", "ANCHOR", "Start at this pass"),
         once("start-after", "ANCHOR", "Start after this pass").conflicts_with("start-before"),
         once("stop-before", "ANCHOR", "Stop before this pass, and write the IR"),
@@ -44,13 +48,20 @@ fn choosing() -> [Arg; 10] {
     ]
 }
 
-fn watching() -> [Arg; 12] {
+fn watching() -> [Arg; 17] {
     [
         switch("trace", "Write a line for each pass run"),
-        many("print-before", "ANCHOR", "Print the unit before this pass"),
-        many("print-after", "ANCHOR", "Print the unit after this pass"),
+        many("print-before", "ANCHOR,...", "Print the unit before these passes"),
+        many("print-after", "ANCHOR,...", "Print the unit after these passes"),
+        switch("print-before-all", "Print the unit before every pass"),
+        switch("print-after-all", "Print the unit after every pass"),
         switch("print-changed", "Print each change that a pass makes, as a diff"),
-        many("only-unit", "NAME", "Print only this unit and those inside it"),
+        once("print-dir", "DIR", "Write each dump to a file of its own in this folder; implies -j 1")
+            .value_parser(value_parser!(PathBuf))
+            .value_hint(ValueHint::DirPath),
+        many("only-unit", "NAME,...", "Print, trace and bisect only these units and those inside them"),
+        switch("show-instances", "Call each pass in reports by its label, or as PASS[N]"),
+        switch("show-adaptors", "Include adaptors in traces, dumps and times"),
         switch("verify-each", "Run the IR's verifier before and after each pass"),
         switch("check-passes", "Catch a pass that misreports what it changed or preserved"),
         once("bisect-limit", "N", "Run only the first N optional pass runs; implies -j 1")
@@ -101,12 +112,17 @@ impl clap::FromArgMatches for Flags {
         update(&mut self.print_pipeline, matches, "print-pipeline");
         update(&mut self.bisect_limit, matches, "bisect-limit");
         update(&mut self.time_trace, matches, "time-trace");
+        update(&mut self.print_dir, matches, "print-dir");
         update(&mut self.reproducer, matches, "reproducer");
         update(&mut self.threads, matches, "pipeline-threads");
         for (field, id) in [
             (&mut self.list_options, "list-options"),
             (&mut self.trace, "trace"),
             (&mut self.print_changed, "print-changed"),
+            (&mut self.print_before_all, "print-before-all"),
+            (&mut self.print_after_all, "print-after-all"),
+            (&mut self.show_instances, "show-instances"),
+            (&mut self.show_adaptors, "show-adaptors"),
             (&mut self.verify_each, "verify-each"),
             (&mut self.check_passes, "check-passes"),
             (&mut self.time_passes, "time-passes"),

@@ -1,5 +1,6 @@
 //! `--bisect-limit`.
 
+use super::units::Units;
 use super::unwind::lock;
 use crate::instrument::{Instrument, PassRun};
 use std::fmt;
@@ -13,6 +14,7 @@ use std::sync::Mutex;
 pub struct Bisect {
     limit: u64,
     state: Mutex<State>,
+    pub(super) units: Units,
 }
 
 #[derive(Debug, Default)]
@@ -24,7 +26,24 @@ struct State {
 impl Bisect {
     /// Lets the first `limit` optional pass runs take place.
     pub fn new(limit: u64) -> Self {
-        Self { limit, state: Mutex::default() }
+        Self { limit, state: Mutex::default(), units: Units::default() }
+    }
+
+    /// Counts and skips only the runs on this unit and those inside it, and on any others that are named in this way.
+    /// All passes run on the other units.
+    #[must_use]
+    pub fn only_unit(mut self, name: impl Into<String>) -> Self {
+        self.units.add(&name.into());
+        self
+    }
+
+    pub(super) fn of(limit: u64, units: Units) -> Self {
+        Self { units, ..Self::new(limit) }
+    }
+
+    /// How many more optional pass runs may take place.
+    pub(super) fn left(&self) -> u64 {
+        self.limit.saturating_sub(self.seen())
     }
 
     /// How many optional pass runs there have been, skipped or not.
@@ -35,14 +54,14 @@ impl Bisect {
 
 impl Instrument for Bisect {
     fn pass(&self, run: &mut PassRun<'_>) {
-        if !run.is_essential() {
+        if self.units.admit(run, true) && !run.is_essential() {
             let mut state = lock(&self.state);
             state.seen += 1;
             if state.seen > self.limit {
                 return;
             }
             let place = run.instance().map(|pass| format!(" ({})", pass.location())).unwrap_or_default();
-            state.last = Some(format!("`{}`{place} on {}", run.pass(), run.unit()));
+            state.last = Some(format!("`{}`{place} on {}", run.title(), run.unit()));
         }
         run.proceed();
     }

@@ -37,8 +37,8 @@ impl ChromeTrace {
         Self::default()
     }
 
-    /// The trace so far, with a track for each thread. Each event has the category `pass` or `analysis`, and the
-    /// argument `unit`.
+    /// The trace so far, with a track for each thread. Each event has the category `pass`, `adaptor` or
+    /// `analysis`, and the argument `unit`.
     pub fn to_json(&self) -> String {
         let mut events = lock(&self.events);
         // Viewers nest events by their order when two start together.
@@ -86,7 +86,11 @@ fn microseconds(time: Duration) -> String {
 
 impl Instrument for ChromeTrace {
     fn pass(&self, run: &mut PassRun<'_>) {
-        self.record("pass", run.pass(), run.unit(), || _ = run.proceed());
+        self.record("pass", run.title(), run.unit(), || _ = run.proceed());
+    }
+
+    fn adaptor(&self, run: &mut PassRun<'_>) {
+        self.record("adaptor", run.title(), run.unit(), || _ = run.proceed());
     }
 
     fn analysis(&self, run: &mut AnalysisRun<'_>) {

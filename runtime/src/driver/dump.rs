@@ -1,12 +1,11 @@
-//! `--print-before`, `--print-after`, `--print-changed` and `--only-unit`.
+//! `--print-before`, `--print-after`, their `-all` forms and `--print-changed`.
 
 use super::coverage::Coverage;
-use super::unwind::lock;
+use super::folder::Folder;
+use super::units::Units;
 use crate::instrument::{Instrument, PassRun};
-use pipeline_outline::did_you_mean;
-use std::collections::BTreeSet;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 type Filter<'a> = Box<dyn Fn(&PassRun<'_>) -> bool + Sync + 'a>;
 
@@ -24,12 +23,7 @@ type Filter<'a> = Box<dyn Fn(&PassRun<'_>) -> bool + Sync + 'a>;
 pub struct Dump<'a> {
     before: Option<Filter<'a>>,
     after: Option<Filter<'a>>,
-    changed: bool,
-    /// Each name, and whether a pass that is watched has run on it.
-    only: Vec<(String, AtomicBool)>,
-    /// While there are such names, those of all units.
-    seen: Mutex<BTreeSet<String>>,
-    pub(super) coverage: Coverage,
+    printer: Printer,
 }
 
 impl<'a> Dump<'a> {
@@ -49,78 +43,128 @@ impl<'a> Dump<'a> {
     }
 
     /// Whether to print a unified diff for each run that changes its unit's text, whatever the pass says.
-    pub fn changed(self, changed: bool) -> Self {
-        Self { changed, ..self }
+    pub fn changed(mut self, changed: bool) -> Self {
+        self.printer.changed = changed;
+        self
     }
 
     /// Prints only this unit and those inside it, and any others that are named in this way. A leading `%`, `@` or
     /// `$` may be left out.
     pub fn only_unit(mut self, name: impl Into<String>) -> Self {
-        self.only.push((name.into(), AtomicBool::new(false)));
+        self.printer.units.add(&name.into());
+        self
+    }
+
+    /// Writes each dump to a file of its own in this folder, such as `000001-after-dce-main.ir`. Numbers go on from
+    /// those that are there already. `parallel` blocks then run on one thread.
+    pub fn folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.printer.folder = Some(Folder::new(folder.into()));
         self
     }
 
     /// The passes whose changes could not be shown, because their level cannot be printed.
     pub fn missed(&self) -> Vec<String> {
-        self.coverage.missed()
+        self.printer.coverage.missed()
     }
 
     /// The names given to [`only_unit`](Self::only_unit) that no watched run has matched.
     pub fn unmatched(&self) -> impl Iterator<Item = &str> {
-        self.only
-            .iter()
-            .filter(|(_, matched)| !matched.load(Ordering::Relaxed))
-            .map(|(name, _)| name.as_str())
+        self.printer.units.unmatched()
     }
 
-    /// Why the first unmatched name printed nothing.
-    pub(super) fn complaint(&self) -> Option<String> {
-        const SHOWN: usize = 12;
-
-        let (name, seen) = (self.unmatched().next()?, lock(&self.seen));
-        if seen.iter().any(|unit| is_called(unit, name)) {
-            return Some(format!(
-                "`--only-unit {name}` matches nothing: no pass to be printed ran on or in that unit"
-            ));
-        }
-        let hint = did_you_mean(name, seen.iter().map(String::as_str));
-        let shown: Vec<&str> = seen.iter().map(String::as_str).take(SHOWN).collect();
-        let choices = match seen.len() {
-            0 => "No pass ran".to_owned(),
-            1..=SHOWN => format!("Passes ran on: {}", shown.join(", ")),
-            all => format!("Passes ran on: {} and {} more", shown.join(", "), all - SHOWN),
-        };
-        Some(format!("`--only-unit {name}` matches no unit{hint}\n{choices}"))
-    }
-
-    fn is_chosen(&self, run: &PassRun<'_>) -> bool {
-        let mut chosen = self.only.is_empty();
-        for (name, matched) in &self.only {
-            if run.units().iter().any(|unit| is_called(unit, name)) {
-                matched.store(true, Ordering::Relaxed);
-                chosen = true;
-            }
-        }
-        chosen
+    fn wishes(&self, run: &PassRun<'_>) -> [Wish; 2] {
+        [&self.before, &self.after].map(|filter| match filter {
+            Some(filter) if filter(run) => Wish::Must,
+            _ => Wish::No,
+        })
     }
 }
 
 impl Instrument for Dump<'_> {
     fn pass(&self, run: &mut PassRun<'_>) {
-        if !self.only.is_empty() {
-            lock(&self.seen).extend(run.units().iter().map(|&unit| unit.to_owned()));
+        self.printer.watch(run, self.wishes(run), self.printer.changed);
+    }
+
+    fn adaptor(&self, run: &mut PassRun<'_>) {
+        self.printer.watch(run, self.wishes(run), false);
+    }
+
+    fn needs_one_thread(&self) -> bool {
+        self.printer.folder.is_some()
+    }
+}
+
+/// The dump that the flags ask for. With no closures, it can be sent to another thread.
+pub(super) struct AskedDump {
+    /// Before and after.
+    pub(super) points: [Points; 2],
+    pub(super) printer: Printer,
+}
+
+impl Instrument for AskedDump {
+    fn pass(&self, run: &mut PassRun<'_>) {
+        self.printer.watch(run, self.points.each_ref().map(|points| points.wish(run)), self.printer.changed);
+    }
+
+    /// Its passes have shown its changes.
+    fn adaptor(&self, run: &mut PassRun<'_>) {
+        self.printer.watch(run, self.points.each_ref().map(|points| points.wish(run)), false);
+    }
+
+    fn needs_one_thread(&self) -> bool {
+        self.printer.folder.is_some()
+    }
+}
+
+/// The instances on one side of which the unit is printed.
+pub(super) struct Points {
+    all: bool,
+    by_phase: HashMap<String, HashSet<usize>>,
+}
+
+impl Points {
+    pub(super) fn new(all: bool) -> Self {
+        Self { all, by_phase: HashMap::new() }
+    }
+
+    pub(super) fn add(&mut self, phase: Option<&str>, instances: Vec<usize>) {
+        self.by_phase.entry(phase.unwrap_or_default().to_owned()).or_default().extend(instances);
+    }
+
+    fn wish(&self, run: &PassRun<'_>) -> Wish {
+        match (self.by_phase.get(run.phase().unwrap_or_default()), run.instance()) {
+            (Some(named), Some(instance)) if named.contains(&instance.id()) => Wish::Must,
+            _ if self.all => Wish::IfPrintable,
+            _ => Wish::No,
         }
-        let accepts = |filter: &Option<Filter<'_>>| filter.as_ref().is_some_and(|filter| filter(run));
-        let (before, after) = (accepts(&self.before), accepts(&self.after));
-        if !((before || after || self.changed) && self.is_chosen(run)) {
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Wish {
+    No,
+    IfPrintable,
+    Must,
+}
+
+/// How dumps are written, whatever chooses the runs.
+#[derive(Default)]
+pub(super) struct Printer {
+    pub(super) changed: bool,
+    pub(super) units: Units,
+    pub(super) folder: Option<Folder>,
+    pub(super) coverage: Coverage,
+}
+
+impl Printer {
+    fn watch(&self, run: &mut PassRun<'_>, [before, after]: [Wish; 2], changes: bool) {
+        if !self.units.admit(run, before != Wish::No || after != Wish::No || changes) {
             run.proceed();
             return;
         }
-        if before {
-            show(run, "before");
-        }
-        let old = self.changed.then(|| run.print()).flatten();
-        if self.changed {
+        self.show(run, "before", before);
+        let old = changes.then(|| run.print()).flatten();
+        if changes {
             self.coverage.note(run, old.is_some());
         }
         if run.proceed().is_none() {
@@ -129,32 +173,38 @@ impl Instrument for Dump<'_> {
         if let Some(old) = old {
             let new = run.print().unwrap_or_default();
             if new != old {
-                section(run, "changed by", &diff(&old, &new));
+                self.section(run, "changed by", "diff", &diff(&old, &new));
             }
         }
-        if after {
-            show(run, "after");
+        self.show(run, "after", after);
+    }
+
+    fn show(&self, run: &mut PassRun<'_>, when: &str, wish: Wish) {
+        if wish == Wish::No {
+            return;
+        }
+        let text = run.print().or_else(|| run.is_unit_gone().then(|| "(removed)".to_owned()));
+        if wish == Wish::IfPrintable {
+            self.coverage.note(run, text.is_some());
+        }
+        match text {
+            Some(text) => self.section(run, when, "ir", &text),
+            None if wish == Wish::IfPrintable => {}
+            None => run
+                .fail(format!("cannot print the unit {when} it: this IR does not print units of its level")),
         }
     }
-}
 
-fn is_called(unit: &str, name: &str) -> bool {
-    unit == name || unit.strip_prefix(['%', '@', '$']) == Some(name)
-}
-
-fn show(run: &mut PassRun<'_>, when: &str) {
-    match run.print() {
-        Some(text) => section(run, when, &text),
-        None if run.is_unit_gone() => section(run, when, "(removed)"),
-        None => {
-            run.fail(format!("cannot print the unit {when} it: this IR does not print units of its level"))
+    fn section(&self, run: &mut PassRun<'_>, when: &str, extension: &str, text: &str) {
+        let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+        let Some(folder) = &self.folder else {
+            return run.write(&format!("=== {when} {} on {} ===\n{text}{end}", run.title(), run.unit()));
+        };
+        let words = [&when.replace(' ', "-"), run.anchor(), run.unit()];
+        if let Err(error) = folder.write(&words, extension, &format!("{text}{end}")) {
+            run.fail(error.to_string());
         }
     }
-}
-
-fn section(run: &PassRun<'_>, title: &str, text: &str) {
-    let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-    run.write(&format!("=== {title} {} on {} ===\n{text}{end}", run.pass(), run.unit()));
 }
 
 /// The hunks of a unified diff.

@@ -3,11 +3,13 @@
 use pipeline_outline::{Cut, Format, Settings};
 use std::path::{Path, PathBuf};
 
-/// What a user asked for. The default asks for nothing. [`setup`](Self::setup) acts on it.
+/// What a user asked for. The default asks for nothing. [`setup`](Self::setup) or
+/// [`session`](Self::session) acts on it.
 ///
 /// With the `clap` feature it implements `clap::Args`, for `#[command(flatten)]`.
 ///
-/// An anchor is a label or `PASS [[N] | [*]] [in HOOK]`, and counts only the instances that run under the settings.
+/// An anchor is a label or `PASS [[N] | [*]] [in HOOK]`, and counts only the instances that run under the settings. In a
+/// session, `in PHASE` may follow. Each entry of a list of anchors or units may hold several, with commas between them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Flags {
@@ -31,9 +33,20 @@ pub struct Flags {
     pub print_before: Vec<String>,
     /// `--print-after`: anchors of passes after which the unit is printed.
     pub print_after: Vec<String>,
+    /// `--print-before-all`: print the unit before every pass.
+    pub print_before_all: bool,
+    /// `--print-after-all`: print the unit after every pass.
+    pub print_after_all: bool,
+    /// `--print-dir`: the folder that gets a file for each dump.
+    pub print_dir: Option<PathBuf>,
+    /// `--show-instances`: reports call a pass by its label, or as `PASS[N]`.
+    pub show_instances: bool,
+    /// `--show-adaptors`: traces, dumps and times include adaptors.
+    pub show_adaptors: bool,
     /// `--print-changed`: a diff for each pass that changes a unit.
     pub print_changed: bool,
-    /// `--only-unit`: if there are any, only the units with these names, and those inside them, are printed.
+    /// `--only-unit`: if there are any, only the units with these names, and those inside them, are printed,
+    /// traced and bisected.
     pub only_unit: Vec<String>,
     /// `--verify-each`: run the IR's verifier around each pass.
     pub verify_each: bool,
@@ -56,12 +69,27 @@ pub struct Flags {
 
 impl Flags {
     pub(super) fn dumps(&self) -> bool {
-        self.print_changed || !self.print_before.is_empty() || !self.print_after.is_empty()
+        let at_anchors = !self.print_before.is_empty() || !self.print_after.is_empty();
+        at_anchors || self.print_changed || self.print_before_all || self.print_after_all
     }
 
     /// Whether text is written while passes run.
     pub(super) fn narrates(&self) -> bool {
-        self.trace || self.dumps()
+        self.trace || (self.dumps() && self.print_dir.is_none())
+    }
+
+    /// Refuses a flag that only changes others, if none of those is given.
+    pub(super) fn check(&self) -> Result<(), String> {
+        const DUMPS: &str = "--print-before, --print-after, one of their -all forms";
+        match self.only_unit.first() {
+            Some(unit) if !self.dumps() && !self.trace && self.bisect_limit.is_none() => Err(format!(
+                "`--only-unit {unit}` has nothing to limit: add {DUMPS}, --print-changed, --trace or --bisect-limit"
+            )),
+            _ if self.print_dir.is_some() && !self.dumps() => {
+                Err(format!("`--print-dir` has nothing to write: add {DUMPS} or --print-changed"))
+            }
+            _ => Ok(()),
+        }
     }
 }
 

@@ -4,10 +4,12 @@ use super::bisect::Bisect;
 use super::check::{CheckPasses, VerifyEach};
 use super::chrome::ChromeTrace;
 use super::coverage::Coverage;
-use super::dump::Dump;
+use super::dump::{AskedDump, Points, Printer};
 use super::flags::Flags;
+use super::folder::Folder;
 use super::timer::Timer;
 use super::trace::{NamePanics, Trace};
+use super::units::Units;
 use super::unwind::lock;
 use crate::instrument::Instrument;
 use crate::output;
@@ -18,10 +20,12 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 pub(super) struct Kit {
-    bisect: Option<Bisect>,
+    pub(super) bisect: Option<Bisect>,
     verify: Option<VerifyEach>,
     check: Option<CheckPasses>,
-    dump: Option<Dump<'static>>,
+    dump: Option<AskedDump>,
+    /// The flag that dumps whatever can be printed.
+    dump_flag: &'static str,
     name_panics: Option<NamePanics>,
     trace: Option<Trace>,
     chrome: Option<(ChromeTrace, PathBuf)>,
@@ -33,14 +37,26 @@ pub(super) struct Kit {
 type Counters = BTreeMap<(String, &'static str), u64>;
 
 impl Kit {
-    pub(super) fn new(flags: &Flags, dump: Option<Dump<'static>>) -> Self {
+    pub(super) fn new(flags: &Flags, before: Points, after: Points) -> Self {
+        let units = || Units::listed(&flags.only_unit);
+        let printer = || Printer {
+            changed: flags.print_changed,
+            units: units(),
+            folder: flags.print_dir.clone().map(Folder::new),
+            coverage: Coverage::default(),
+        };
         Self {
-            bisect: flags.bisect_limit.map(Bisect::new),
+            bisect: flags.bisect_limit.map(|limit| Bisect::of(limit, units())),
             verify: flags.verify_each.then(VerifyEach::new),
             check: flags.check_passes.then(CheckPasses::new),
-            dump,
+            dump: flags.dumps().then(|| AskedDump { points: [before, after], printer: printer() }),
+            dump_flag: match flags {
+                Flags { print_changed: true, .. } => "--print-changed",
+                Flags { print_after_all: true, .. } => "--print-after-all",
+                _ => "--print-before-all",
+            },
             name_panics: (flags.trace || flags.reproducer.is_some()).then_some(NamePanics),
-            trace: flags.trace.then(Trace::new),
+            trace: flags.trace.then(|| Trace::of(units())),
             chrome: flags.time_trace.clone().map(|file| (ChromeTrace::new(), file)),
             timer: flags.time_passes.then(Timer::new),
             counters: flags.stats.then(Mutex::default),
@@ -91,7 +107,11 @@ impl Kit {
 
     /// An error for a flag that came to nothing, or else warnings for those that missed some passes.
     pub(super) fn verdict(&self) -> Result<String, String> {
-        if let Some(complaint) = self.dump.as_ref().and_then(Dump::complaint) {
+        // Each of these sees all the runs that the next one does.
+        let units = (self.bisect.as_ref().map(|bisect| &bisect.units))
+            .or(self.trace.as_ref().map(|trace| &trace.units))
+            .or(self.dump.as_ref().map(|dump| &dump.printer.units));
+        if let Some(complaint) = units.and_then(Units::complaint) {
             return Err(complaint);
         }
         let coverages: [(Option<&Coverage>, &str, &str); 3] = [
@@ -101,7 +121,11 @@ impl Kit {
                 "verified (`Level::verify`)",
             ),
             (self.check.as_ref().map(|check| &check.coverage), "--check-passes", "printed (`Level::print`)"),
-            (self.dump.as_ref().map(|dump| &dump.coverage), "--print-changed", "printed (`Level::print`)"),
+            (
+                self.dump.as_ref().map(|dump| &dump.printer.coverage),
+                self.dump_flag,
+                "printed (`Level::print`)",
+            ),
         ];
         let mut warnings = String::new();
         for (coverage, flag, done) in coverages {

@@ -21,31 +21,49 @@
 //! # Ok(()) }
 //! ```
 //!
+//! A compiler with several pipelines makes a [`Phase`] of each, and runs them in one [`Session`].
+//!
 //! The instruments behind the flags can also be added to a [`Runner`](crate::Runner) one by one.
 
+mod anchors;
 #[cfg(feature = "clap")]
 mod args;
 mod bisect;
 mod check;
+mod choose;
 mod chrome;
 mod coverage;
 mod dump;
+mod engine;
+mod error;
 mod flags;
+mod folder;
 mod kit;
+mod list;
+mod phase;
 mod progress;
 mod reproducer;
 mod run;
+mod script;
+mod session;
 mod setup;
+mod sink;
+mod stage;
 mod timer;
 mod trace;
+mod units;
 mod unwind;
 
 pub use bisect::Bisect;
 pub use check::{CheckPasses, VerifyEach};
 pub use chrome::ChromeTrace;
 pub use dump::Dump;
+pub use engine::Finished;
+pub use error::SetupError;
 pub use flags::{Flags, file_and_name};
-pub use run::{Driver, Finished};
-pub use setup::{Setup, SetupError};
+pub use phase::Phase;
+pub use run::Driver;
+pub use session::{Session, SessionSetup};
+pub use setup::Setup;
 pub use timer::{Timer, Timing};
 pub use trace::Trace;

@@ -3,10 +3,15 @@
 //! The files are written before the run and removed if it succeeds, so they are also there after an abort, a stack
 //! overflow or a foreign library's `exit`, none of which unwinds.
 
-use super::flags::Flags;
+use super::anchors::anchor_of;
+use super::engine::Engine;
+use super::script::{Script, shell_quote};
+use super::stage::Stage;
+use crate::naming;
 use crate::output::{self, interrupt};
-use pipeline_outline::{Cut, Format, Schedule, Type, quote_name, quote_string};
-use std::ffi::{OsStr, OsString};
+use pipeline_outline::{Cut, Format, Instance, Schedule, Type, quote_name, quote_string};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -14,12 +19,20 @@ use std::path::{Path, PathBuf};
 /// The extension and the contents of the input file.
 pub(super) type Input = (String, Vec<u8>);
 
+/// What a driver says about its own command.
+#[derive(Default)]
+pub(super) struct Invocation {
+    pub(super) input: Option<Input>,
+    pub(super) arguments: Vec<OsString>,
+    /// Other files that the run reads, each with the start of the argument that names it.
+    pub(super) files: Vec<(String, PathBuf)>,
+}
+
 pub(super) struct Recipe<'a> {
-    pub(super) flags: &'a Flags,
-    pub(super) schedule: &'a Schedule,
-    pub(super) arguments: &'a [OsString],
-    /// Whether the program can take `--pipeline`.
-    pub(super) can_load: bool,
+    engine: &'a Engine<'a>,
+    invocation: &'a Invocation,
+    /// The phase whose schedule is written as a `.pipeline` file: the only one, or else one that was loaded.
+    written: Option<&'a Stage>,
 }
 
 /// Files that are removed when this is dropped.
@@ -31,88 +44,155 @@ pub(super) struct Reproducer {
     folders: Vec<PathBuf>,
 }
 
-impl Recipe<'_> {
-    pub(super) fn write(&self, folder: &Path, input: Option<Input>) -> Result<Reproducer, String> {
-        let input = input.ok_or("--reproducer does not work on this IR: its root cannot be printed")?;
+impl<'a> Recipe<'a> {
+    pub(super) fn new(engine: &'a Engine<'a>, invocation: &'a Invocation) -> Self {
+        let written = engine.stages.iter().find(|stage| stage.is_loaded || engine.stages.len() == 1);
+        Self { engine, invocation, written }
+    }
+
+    pub(super) fn write(&self, folder: &Path, input: &Input) -> Result<Reproducer, String> {
         self.write_files(folder, input)
             .map_err(|error| format!("cannot write a reproducer in `{}`: {error}", folder.display()))
     }
 
-    fn write_files(&self, folder: &Path, (extension, input): Input) -> io::Result<Reproducer> {
+    fn write_files(&self, folder: &Path, (extension, input): &Input) -> io::Result<Reproducer> {
+        let mut extensions = vec!["sh".to_owned(), "pipeline".to_owned(), extension.clone()];
+        let mut copies = Vec::new();
+        for (index, (_, file)) in self.invocation.files.iter().enumerate() {
+            let unread = |error| io::Error::other(format!("cannot read `{}`: {error}", file.display()));
+            copies.push(fs::read(file).map_err(unread)?);
+            extensions.push(format!("{}.{}", index + 1, file.file_name().unwrap_or_default().display()));
+        }
         let _deferred = interrupt::defer();
         let folder = std::path::absolute(folder)?;
         let mut reproducer = Reproducer::default();
         reproducer
             .folders
             .extend(folder.ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned));
-        let [script, pipeline, ir] = claim(&folder, &extension)?;
-        reproducer.files = vec![script.clone(), pipeline.clone(), ir.clone()];
-        let (command, text) = (self.script(&pipeline, &ir)?, self.pipeline());
-        output::files(&[(&ir, &input), (&pipeline, text.as_bytes()), (&script, &command)])?;
+        reproducer.files = claim(&folder, &extensions)?;
+
+        let [script, pipeline, ir, others @ ..] = &reproducer.files[..] else {
+            unreachable!("one for each extension")
+        };
+        let (command, text) = (self.script(pipeline, ir, others)?, self.written.map(flat_pipeline));
+        let mut files: Vec<(&Path, &[u8])> = vec![(ir, input)];
+        files.extend(others.iter().zip(&copies).map(|(file, bytes)| (file.as_path(), bytes.as_slice())));
+        files.extend(text.as_ref().map(|text| (pipeline.as_path(), text.as_bytes())));
+        files.push((script, &command));
+        output::files(&files)?;
         Ok(reproducer)
     }
 
-    /// The schedule, and the options as they were set, for passes and drivers that read them.
-    fn pipeline(&self) -> String {
-        let mut text = self.schedule.print(Format::Text) + "\n";
-        for option in self.schedule.outline().options.values().filter(|option| option.ty != Type::Opt) {
-            let value = self.schedule.option(&option.name).map(ToString::to_string).unwrap_or_default();
-            let (ty, value) = match &option.ty {
-                Type::Choice(names) => (
-                    names.iter().map(|name| quote_name(name)).collect::<Vec<_>>().join(" | "),
-                    quote_name(&value),
-                ),
-                Type::String => (option.ty.to_string(), quote_string(&value)),
-                _ => (option.ty.to_string(), value),
-            };
-            text += &format!("option {}: {ty} = {value};\n", quote_name(&option.name));
+    fn script(&self, pipeline: &Path, ir: &Path, others: &[PathBuf]) -> io::Result<Vec<u8>> {
+        let Engine { flags, stages, kit, .. } = self.engine;
+        let mut script = Script::new(&std::env::current_exe()?);
+        script.words(&self.invocation.arguments);
+        for ((prefix, _), copy) in self.invocation.files.iter().zip(others) {
+            script.file(prefix, copy, "");
         }
-        text
-    }
-
-    /// The flags that make the program run this schedule.
-    fn choice(&self, pipeline: &Path) -> Vec<OsString> {
-        let Self { flags, schedule, .. } = self;
-        if self.can_load {
-            let mut loaded = OsString::from(pipeline);
-            loaded.push(format!(":{}", schedule.name()));
-            return vec!["--pipeline".into(), loaded];
+        let loaded = self.written.filter(|stage| stage.can_load);
+        if let Some(stage) = loaded {
+            script.words(["--pipeline"]);
+            script.file("", pipeline, &format!(":{}", flat_name(stage)));
         }
-        let options = schedule.outline().options.values().filter(|option| option.ty != Type::Opt);
-        let settings = options
-            .filter_map(|option| Some(format!("--set={}={}", option.name, schedule.option(&option.name)?)));
-        let disabled = flags.disable_pass.iter().map(|anchor| format!("--disable-pass={anchor}"));
-        let points = [("start", &flags.start), ("stop", &flags.stop)].into_iter().filter_map(|(end, cut)| {
-            Some(match cut.as_ref()? {
-                Cut::Before(anchor) => format!("--{end}-before={anchor}"),
-                Cut::After(anchor) => format!("--{end}-after={anchor}"),
-            })
-        });
-        settings.chain(disabled).chain(points).map(OsString::from).collect()
-    }
+        // The file of a lone pipeline has its options and its edits in it.
+        let is_in_file = loaded.is_some() && stages.len() == 1;
+        script.words(settings(stages, is_in_file));
+        script.words(stages.iter().filter(|_| !is_in_file).flat_map(edits));
 
-    fn script(&self, pipeline: &Path, ir: &Path) -> io::Result<Vec<u8>> {
-        let Self { flags, schedule, arguments, .. } = self;
         // The flags that can make a run fail, or keep it from failing.
-        let kept = [
-            schedule.option("opt").map(|opt| format!("--set=opt={opt}")),
-            flags.verify_each.then(|| "--verify-each".to_owned()),
-            flags.check_passes.then(|| "--check-passes".to_owned()),
-            flags.bisect_limit.map(|limit| format!("--bisect-limit={limit}")),
-            flags.threads.map(|threads| format!("-j{threads}")),
-        ];
-        let mut words = vec![std::env::current_exe()?.into_os_string()];
-        words.extend(arguments.iter().cloned());
-        words.extend(self.choice(pipeline));
-        words.extend(kept.into_iter().flatten().map(OsString::from));
-        words.push(ir.into());
-        let words: Vec<Vec<u8>> = words.iter().map(|word| shell_quote(word)).collect();
-        Ok([b"#!/bin/sh\n", words.join(&b' ').as_slice(), b" \"$@\"\n"].concat())
+        script.words(flags.verify_each.then_some("--verify-each"));
+        script.words(flags.check_passes.then_some("--check-passes"));
+        if let Some(bisect) = &kit.bisect {
+            script.words([format!("--bisect-limit={}", bisect.left())]);
+            script.words(flags.only_unit.iter().map(|unit| format!("--only-unit={unit}")));
+        }
+        script.words(flags.threads.map(|threads| format!("-j{threads}")));
+        script.file("", ir, "");
+        Ok(script.finish())
     }
 }
 
+/// `--set` for each option that has one value in all phases. The driver's own arguments decide the others.
+fn settings(stages: &[Stage], only_opt: bool) -> Vec<String> {
+    let mut values = BTreeMap::new();
+    for schedule in stages.iter().map(|stage| &stage.plan.schedule) {
+        for option in schedule.outline().options.values().filter(|option| !only_opt || option.ty == Type::Opt)
+        {
+            let value = schedule.option(&option.name).map(ToString::to_string);
+            let agreed = values.entry(&option.name).or_insert_with(|| value.clone());
+            agreed.take_if(|agreed| Some(&*agreed) != value.as_ref());
+        }
+    }
+    values.into_iter().filter_map(|(option, value)| Some(format!("--set={option}={}", value?))).collect()
+}
+
+/// The flags that disable a phase's passes and cut it.
+fn edits(stage: &Stage) -> Vec<String> {
+    let (whole, edits) = (stage.plan.whole(), &stage.edits);
+    let phase =
+        stage.plan.phase.as_ref().map(|phase| format!(" in {}", naming::quote(phase))).unwrap_or_default();
+    let spell =
+        |anchor: &str| if stage.is_loaded { flat_anchors(whole, anchor) } else { vec![anchor.to_owned()] };
+    let disabled = edits.disable.iter().flat_map(|anchor| spell(anchor));
+    let mut flags: Vec<String> = disabled.map(|anchor| format!("--disable-pass={anchor}{phase}")).collect();
+    for (end, cut) in [("start", &edits.start), ("stop", &edits.stop)] {
+        let Some(cut) = cut else { continue };
+        let anchors = spell(anchor_of(cut));
+        let (side, anchor) = match cut {
+            Cut::Before(_) => ("before", anchors.first()),
+            Cut::After(_) => ("after", anchors.last()),
+        };
+        flags.extend(anchor.map(|anchor| format!("--{end}-{side}={anchor}{phase}")));
+    }
+    flags
+}
+
+/// The passes that an anchor names, as they are called in a printed schedule, which has no hooks.
+fn flat_anchors(whole: &Schedule, anchor: &str) -> Vec<String> {
+    let passes = whole.passes();
+    let spell = |found: &Instance<'_>| {
+        let number =
+            passes.iter().filter(|pass| pass.name() == found.name() && pass.id() <= found.id()).count();
+        format!("{}[{number}]", naming::quote(found.name()))
+    };
+    whole.find_all(anchor).unwrap_or_default().iter().map(spell).collect()
+}
+
+/// What the script loads from [`flat_pipeline`]. Among several phases, the name tells which one it replaces.
+fn flat_name(stage: &Stage) -> &str {
+    stage.plan.phase.as_deref().unwrap_or(stage.plan.schedule.name())
+}
+
+/// The schedule, and the options as they were set, for passes and drivers that read them. Among several phases it is
+/// the whole schedule, because a start or stop point in it also decides which other phases run.
+fn flat_pipeline(stage: &Stage) -> String {
+    let schedule = if stage.plan.phase.is_some() { stage.plan.whole() } else { &stage.plan.schedule };
+    let mut text = schedule.print(Format::Text) + "\n";
+    for option in schedule.outline().options.values().filter(|option| option.ty != Type::Opt) {
+        let value = schedule.option(&option.name).map(ToString::to_string).unwrap_or_default();
+        let (ty, value) = match &option.ty {
+            Type::Choice(names) => (
+                names.iter().map(|name| quote_name(name)).collect::<Vec<_>>().join(" | "),
+                quote_name(&value),
+            ),
+            Type::String => (option.ty.to_string(), quote_string(&value)),
+            _ => (option.ty.to_string(), value),
+        };
+        text += &format!("option {}: {ty} = {value};\n", quote_name(&option.name));
+    }
+    if flat_name(stage) != schedule.name() {
+        text += &format!(
+            "target {} extends {} {{}}\n",
+            quote_name(flat_name(stage)),
+            quote_name(schedule.name())
+        );
+    }
+    text
+}
+
 /// Takes the first set of names that is free, by creating the script: several programs may share the folder.
-fn claim(folder: &Path, extension: &str) -> io::Result<[PathBuf; 3]> {
+fn claim(folder: &Path, extensions: &[String]) -> io::Result<Vec<PathBuf>> {
     /// How often another program's success may remove the folder under us.
     const RETRIES: u32 = 8;
 
@@ -121,7 +201,8 @@ fn claim(folder: &Path, extension: &str) -> io::Result<[PathBuf; 3]> {
         fs::create_dir_all(folder)?;
         number += 1;
         let stem = if number == 1 { "reproducer".to_owned() } else { format!("reproducer-{number}") };
-        let files = ["sh", "pipeline", extension].map(|extension| folder.join(format!("{stem}.{extension}")));
+        let files: Vec<PathBuf> =
+            extensions.iter().map(|extension| folder.join(format!("{stem}.{extension}"))).collect();
         if files.iter().any(|file| file.symlink_metadata().is_ok()) {
             continue;
         }
@@ -135,17 +216,6 @@ fn claim(folder: &Path, extension: &str) -> io::Result<[PathBuf; 3]> {
             Err(error) => return Err(error),
         }
     }
-}
-
-fn shell_quote(word: &OsStr) -> Vec<u8> {
-    let bytes = word.as_encoded_bytes();
-    if !bytes.is_empty()
-        && bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-+=:,./@%".contains(byte))
-    {
-        return bytes.to_owned();
-    }
-    let pieces: Vec<&[u8]> = bytes.split(|&byte| byte == b'\'').collect();
-    [b"'", pieces.join(&b"'\\''"[..]).as_slice(), b"'"].concat()
 }
 
 impl Reproducer {

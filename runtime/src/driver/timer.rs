@@ -10,15 +10,15 @@ use std::time::{Duration, Instant};
 
 /// Measures passes and analyses. Add it last, so that it does not measure other instruments.
 ///
-/// It displays as two tables, the slowest first.
+/// It displays as a table each for passes, adaptors and analyses, the slowest first.
 #[derive(Debug, Default)]
 pub struct Timer(Mutex<Times>);
 
-/// The time of one pass or analysis, over all its instances, units and threads.
+/// The time of one pass, adaptor or analysis, over all its instances, units and threads.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Timing {
-    /// Its name.
+    /// Its name, or its anchor if the runner [shows instances](crate::Runner::show_instances).
     pub name: String,
     /// Wall-clock time, without that of the analyses and passes that ran inside it.
     pub time: Duration,
@@ -31,6 +31,7 @@ type Table = HashMap<String, Timing>;
 #[derive(Debug, Default)]
 struct Times {
     passes: Table,
+    adaptors: Table,
     analyses: Table,
     /// All that has been booked on each thread. What it gains during a run belongs to others.
     booked: HashMap<ThreadId, Duration>,
@@ -45,6 +46,11 @@ impl Timer {
     /// The passes, the slowest first.
     pub fn passes(&self) -> Vec<Timing> {
         sorted(&lock(&self.0).passes)
+    }
+
+    /// The adaptors, the slowest first, if the runner [shows them](crate::Runner::show_adaptors).
+    pub fn adaptors(&self) -> Vec<Timing> {
+        sorted(&lock(&self.0).adaptors)
     }
 
     /// The analyses, the slowest first.
@@ -78,7 +84,11 @@ fn sorted(table: &Table) -> Vec<Timing> {
 
 impl Instrument for Timer {
     fn pass(&self, run: &mut PassRun<'_>) {
-        self.measure(run.pass(), |times| &mut times.passes, || _ = run.proceed());
+        self.measure(run.title(), |times| &mut times.passes, || _ = run.proceed());
+    }
+
+    fn adaptor(&self, run: &mut PassRun<'_>) {
+        self.measure(run.title(), |times| &mut times.adaptors, || _ = run.proceed());
     }
 
     fn analysis(&self, run: &mut AnalysisRun<'_>) {
@@ -88,13 +98,13 @@ impl Instrument for Timer {
 
 impl fmt::Display for Timer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (passes, analyses) = (self.passes(), self.analyses());
-        let all: Duration = passes.iter().chain(&analyses).map(|timing| timing.time).sum();
+        let (passes, adaptors, analyses) = (self.passes(), self.adaptors(), self.analyses());
+        let all: Duration = passes.iter().chain(&adaptors).chain(&analyses).map(|timing| timing.time).sum();
         let row = |f: &mut fmt::Formatter<'_>, time: Duration, runs: u64, name: &str| {
             let share = if all.is_zero() { 0.0 } else { 100.0 * time.div_duration_f64(all) };
             writeln!(f, "{:>12.3}  {share:>5.1}%  {runs:>8}  {name}", time.as_secs_f64() * 1e3)
         };
-        for (heading, table) in [("Pass", &passes), ("Analysis", &analyses)] {
+        for (heading, table) in [("Pass", &passes), ("Adaptor", &adaptors), ("Analysis", &analyses)] {
             if heading == "Pass" || !table.is_empty() {
                 writeln!(f, "{:>12}  {:>6}  {:>8}  {heading}", "Time (ms)", "Share", "Runs")?;
                 table.iter().try_for_each(|timing| row(f, timing.time, timing.runs, &timing.name))?;

@@ -6,7 +6,7 @@ use crate::error::RunError;
 use crate::ir::{Ir, Unit};
 use crate::manager::{Adapted, Manager, Nested, Repeat, Steps, Table, Visitor};
 use crate::pass::{Context, Level, Pass, PassResult};
-use crate::plan::{NodeId, Plan};
+use crate::plan::{NodeId, Plan, Tag};
 use crate::site::Site;
 use crate::walk::{ParallelWalk, ParallelWalker};
 use pipeline_outline::StepKind;
@@ -127,7 +127,12 @@ impl<'a, I: Ir> Builder<'a, I> {
         table: AdaptorTable<P, C, A>,
     ) -> Option<Adapted<P, C, A, Manager<S>>> {
         let adaptor = self.make(self.step(node?), table.make)?;
-        Some(Adapted { adaptor, run: table.run, body: Manager(S::build(self, node?)) })
+        Some(Adapted {
+            tag: Tag::Step(self.step(node?)),
+            adaptor,
+            run: table.run,
+            body: Manager(S::build(self, node?)),
+        })
     }
 }
 

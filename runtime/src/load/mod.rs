@@ -50,6 +50,19 @@ impl<L: Level> Registry<L> {
         self.load_root(Root::File(file.to_owned()), &format!("`{}`", file.display()), name)
     }
 
+    /// `name`, and then what it extends, nearest first.
+    #[cfg(feature = "driver")]
+    pub(crate) fn lineage(&self, file: &Path, name: &str) -> Vec<String> {
+        let program = self.compile(vec![Root::File(file.to_owned())], name).program;
+        let parent = |child: &pipeline_dsl::internal::Pipeline| Some(&program.pipelines[child.parent?]);
+        let ancestors =
+            std::iter::successors(program.pipeline(name).and_then(parent), |&child| parent(child));
+        std::iter::once(name)
+            .chain(ancestors.map(|found| found.decl.name.as_str()))
+            .map(str::to_owned)
+            .collect()
+    }
+
     fn load_root(&self, root: Root, origin: &str, name: &str) -> Result<(Definition<L>, String), LoadError> {
         let refuse = |why: String| LoadError(format!("cannot load `{name}` from {origin}{}", why.trim_end()));
         let mut compilation = self.compile(vec![root], name);

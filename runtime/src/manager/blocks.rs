@@ -2,9 +2,9 @@
 
 use crate::context::run_once;
 use crate::error::RunError;
-use crate::ir::Unit;
+use crate::ir::{Unit, short_name};
 use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
-use crate::plan::NodeId;
+use crate::plan::{NodeId, Tag};
 use crate::preserved::Preserved;
 use crate::walk::{ParallelWalk, ParallelWalker, Walk, Walker};
 use std::marker::PhantomData;
@@ -121,6 +121,7 @@ pub type AdaptorFn<P, C, A> = fn(&mut A, Unit<'_, P>, &mut Context<'_, P>, &mut 
 
 /// An [`Adaptor`] with its body, as a pass of level `P`.
 pub struct Adapted<P: Level, C: Level, A, B> {
+    pub(crate) tag: Tag<'static>,
     pub(crate) adaptor: A,
     pub(crate) run: AdaptorFn<P, C, A>,
     pub(crate) body: B,
@@ -129,14 +130,32 @@ pub struct Adapted<P: Level, C: Level, A, B> {
 impl<P: Level, C: Level<Ir = P::Ir>, A: Adaptor<P, C>, B: Pass<C>> Adapted<P, C, A, B> {
     /// `body`, as `adaptor` runs it.
     pub fn new(adaptor: A, body: B) -> Self {
-        Self { adaptor, run: A::run, body }
+        Self { tag: Tag::Required(short_name(std::any::type_name::<A>())), adaptor, run: A::run, body }
     }
 }
 
 impl<P: Level, C: Level<Ir = P::Ir>, A, B: Pass<C>> Pass<P> for Adapted<P, C, A, B> {
-    fn run(&mut self, unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
-        (self.run)(&mut self.adaptor, unit, cx, &mut self.body)
+    fn run(&mut self, mut unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
+        let mut applied = Applied { adaptor: &mut self.adaptor, run: self.run, body: &mut self.body };
+        if cx.scope.watched && cx.scope.run.shared.show_adaptors {
+            return cx.watch_as(true, self.tag, &mut applied, &mut unit);
+        }
+        applied.run(unit, cx)
     }
 
     start_and_finish_body!(P);
+}
+
+/// What instruments see of an [`Adapted`].
+struct Applied<'a, P: Level, C: Level, A> {
+    adaptor: &'a mut A,
+    run: AdaptorFn<P, C, A>,
+    body: &'a mut dyn Pass<C>,
+}
+
+impl<P: Level, C: Level, A> Pass<P> for Applied<'_, P, C, A> {
+    #[inline]
+    fn run(&mut self, unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
+        (self.run)(self.adaptor, unit, cx, self.body)
+    }
 }

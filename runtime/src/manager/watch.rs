@@ -1,7 +1,7 @@
 //! A pass on its unit, shown to the instruments.
 
 use crate::error::RunError;
-use crate::instrument::{PassRun, Subject};
+use crate::instrument::{PassRun, Subject, Watched};
 use crate::ir::Unit;
 use crate::pass::{Context, Level, Pass, PassResult};
 use crate::plan::Tag;
@@ -63,15 +63,28 @@ impl<L: Level> Context<'_, L> {
         pass: &mut dyn Pass<L>,
         unit: &mut Unit<'_, L>,
     ) -> PassResult<L> {
+        self.watch_as(false, tag, pass, unit)
+    }
+
+    /// The same for a pass or an adaptor.
+    pub(super) fn watch_as(
+        &mut self,
+        is_adaptor: bool,
+        tag: Tag<'_>,
+        pass: &mut dyn Pass<L>,
+        unit: &mut Unit<'_, L>,
+    ) -> PassResult<L> {
         let shared = self.scope.run.shared;
-        let (name, essential) = (tag.name(shared.plan), tag.is_essential(shared.plan));
-        if self.scope.optnone && !essential {
+        let (plan, is_essential) = (shared.plan, is_adaptor || tag.is_essential(shared.plan));
+        if self.scope.optnone && !is_essential {
             return Ok(Preserved::UNCHANGED);
         }
-        let cx = Context::new(Scope { pass: Some(name), ..self.scope }, self.checks);
+        let title = if shared.show_instances { tag.anchor(plan) } else { tag.name(plan) };
+        let cx = Context::new(Scope { pass: Some(title), ..self.scope }, self.checks);
         let mut subject = Typed { pass, unit: L::reborrow(unit), cx, result: None };
         let names: Vec<&str> = self.scope.frame.names().collect();
-        PassRun::new(&mut subject, shared.instruments, tag, shared.plan, &names).proceed();
+        let step = Watched { tag, plan, title, is_essential, is_adaptor };
+        PassRun::new(&mut subject, shared.instruments, step, &names).proceed();
         self.scope.attention |= subject.cx.scope.attention;
         subject.result.unwrap_or(Ok(Preserved::UNCHANGED))
     }

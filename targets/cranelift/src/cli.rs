@@ -77,10 +77,12 @@ fn run(
     let setup = setup.inputs(&arguments.file).outputs(&arguments.output);
     let prepared = setup.prepare_with(|flags, _| {
         // `main` will do for `%main`.
-        for unit in &mut flags.only_unit {
-            if let Some(&index) = module.by_symbol.get(unit) {
-                *unit = module.functions[index].ir.name.to_string();
-            }
+        let name = |unit: &str| match module.by_symbol.get(unit) {
+            Some(&index) => module.functions[index].ir.name.to_string(),
+            None => unit.to_owned(),
+        };
+        for list in &mut flags.only_unit {
+            *list = list.split(',').map(name).collect::<Vec<_>>().join(",");
         }
         Ok(())
     });

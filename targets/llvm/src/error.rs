@@ -5,7 +5,7 @@ use pipeline_runtime::ScheduleError;
 use std::fmt;
 
 /// A failure, with a message that names its cause. Passes written in Rust fail with it too.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<(String, Vec<Diagnostic>)>);
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -29,6 +29,13 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.0)
+    }
+}
+
+/// The message, so that `?` in `main` and `unwrap` read well.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

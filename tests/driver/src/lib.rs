@@ -16,6 +16,14 @@ pipelines! {
     target toyc extends toy {}
 }
 
+/// The pipelines of `phasec`.
+pub mod phases {
+    use super::{Cycle, Function, Module, Op, Slot, Twice};
+    use super::{add, again, bump, dedup, emit, fault, prune, sort, strip, trespass, unroll};
+
+    pipeline_runtime::include_pipelines!(#![registry] "pipelines/phases.pipeline");
+}
+
 struct Sum;
 
 impl Analysis<ir::Toy> for Sum {

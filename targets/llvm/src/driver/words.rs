@@ -13,7 +13,7 @@ const REFUSED: [(&[&str], &str); 8] = [
         "use --pipeline, or extend a target in Rust",
     ),
     (&["debug-pass", "debug-pass-manager", "print-pipeline-passes"], "use --print-pipeline or --trace"),
-    (&["print-after-all", "print-before-all", "print-after-isel"], "use --print-changed or --print-after"),
+    (&["print-after-isel"], "use --print-after"),
     (&["filter-print-funcs", "filter-passes", "print-module-scope"], "use --only-unit with --print-after"),
     (
         &["time-passes-per-run", "time-trace-file", "time-trace-granularity"],

@@ -85,7 +85,7 @@ fn flags_without_an_effect_say_so() {
 
 #[test]
 fn flags_of_llcs_pass_manager_are_named() {
-    for flag in ["-run-pass=machine-cse", "-print-after-all", "-debug-pass=Structure", "--enable-new-pm"] {
+    for flag in ["-run-pass=machine-cse", "-print-after-isel", "-debug-pass=Structure", "--enable-new-pm"] {
         assert_has(
             &refusal(flag, &[&plain(X86)]),
             &["does not support", flag.trim_start_matches('-').split('=').next().unwrap()],

@@ -48,3 +48,14 @@ fn pipe_clif() {
 fn pipe_llc() {
     replay("pipe-llc.txt");
 }
+
+#[test]
+fn pipe_clif_dumps() {
+    replay("pipe-clif-dumps.txt");
+}
+
+#[cfg(feature = "llvm")]
+#[test]
+fn pipe_llc_dumps() {
+    replay("pipe-llc-dumps.txt");
+}

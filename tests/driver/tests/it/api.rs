@@ -99,9 +99,8 @@ fn the_reproducer_of_a_driver_with_no_registry_repeats_the_flags() {
 
     // The script names this test's program, which takes none of the flags.
     let script = folder.read("r/reproducer.sh");
-    let (_, arguments) = script.split_once(" --set").unwrap();
-    let ran =
-        folder.sh(&format!("\"$TOYC\" --trace --set{arguments}")).fails(1, &["`fault` failed on lucky"]);
+    let ran = folder.sh("REPRODUCER_PROGRAM=\"$TOYC\" sh r/reproducer.sh --trace");
+    let ran = ran.fails(1, &["`fault` failed on lucky"]);
     assert!(!script.contains("--pipeline") && !ran.stderr.contains("strip on"), "{script}");
 }
 

@@ -2,11 +2,15 @@
 
 mod api;
 mod choosing;
+mod dumps;
+mod errors;
+mod instances;
 mod loading;
 mod manual;
 #[cfg(target_os = "linux")]
 mod output;
 #[cfg(unix)]
 mod reproducer;
+mod session;
 mod support;
 mod watching;

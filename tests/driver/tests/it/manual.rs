@@ -15,7 +15,7 @@ fn the_manual_names_every_flag() {
     let flags =
         help.lines().filter_map(|line| line.trim_start().strip_prefix("--")?.split([' ', '[']).next());
     let flags: Vec<&str> = flags.collect();
-    assert_eq!(flags.len(), 21);
+    assert_eq!(flags.len(), 26);
     for flag in flags {
         assert!(MANUAL.contains(&format!("`--{flag}")), "--{flag}");
     }
@@ -30,7 +30,9 @@ fn the_manuals_commands_give_what_it_shows() {
     assert!(sessions.len() >= 5);
     for session in sessions {
         let (command, expected) = session.split_once('\n').unwrap();
-        let ran = folder.sh(&format!("toyc() {{ \"$TOYC\" \"$@\"; }}; {command} 2>&1"));
+        let ran = folder.sh(&format!(
+            "toyc() {{ \"$TOYC\" \"$@\"; }}; phasec() {{ \"$PHASEC\" \"$@\"; }}; {command} 2>&1"
+        ));
         assert_eq!(ran.stdout, expected, "{command}");
     }
 }

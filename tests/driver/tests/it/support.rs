@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
 pub const TOYC: &str = env!("CARGO_BIN_EXE_toyc");
+pub const PHASEC: &str = env!("CARGO_BIN_EXE_phasec");
 pub const INPUT: &str = "main: 3 0 1 1\nempty: 0\nlucky: 13 5\n";
 pub const OUTPUT: &str = "done\nmain: 3 5 8\nlucky: 7 15 22\n";
 
@@ -50,7 +51,12 @@ impl Folder {
 
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.current_dir(self.0.path()).env("TOYC", TOYC).env("RUST_BACKTRACE", "0").stdin(Stdio::null());
+        command
+            .current_dir(self.0.path())
+            .env("TOYC", TOYC)
+            .env("PHASEC", PHASEC)
+            .env("RUST_BACKTRACE", "0")
+            .stdin(Stdio::null());
         command
     }
 
@@ -59,7 +65,15 @@ impl Folder {
         run(self.command(TOYC).arg("in.toy").args(words.split_whitespace()))
     }
 
-    /// A script, in which `$TOYC` is the compiler.
+    /// `phasec in.toy` and these words, in which `_` stands for a space.
+    pub fn phasec(&self, words: &str) -> Ran {
+        run(self
+            .command(PHASEC)
+            .arg("in.toy")
+            .args(words.split_whitespace().map(|word| word.replace('_', " "))))
+    }
+
+    /// A script, in which `$TOYC` and `$PHASEC` are the compilers.
     pub fn sh(&self, script: &str) -> Ran {
         run(self.command("sh").args(["-c", script]))
     }

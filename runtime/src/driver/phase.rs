@@ -1,0 +1,117 @@
+//! One of the pipelines of a driver, before the flags have acted on it.
+
+use super::error::SetupError;
+use crate::pass::Level;
+use crate::pipeline::{Definition, Registry, RootFn};
+use pipeline_outline::{Outline, Settings};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// One pipeline of a [`Session`](super::Session), whose root is of level `L`. The phases of a session may differ in
+/// their levels, and in their IRs.
+#[must_use]
+pub struct Phase<L: Level> {
+    pub(super) facts: Facts,
+    root: RootFn<L>,
+    pub(super) registry: Option<Registry<L>>,
+}
+
+/// What does not depend on the level.
+pub(super) struct Facts {
+    /// Its address tells this phase from all others.
+    pub(super) name: Arc<str>,
+    pub(super) source: Source,
+    pub(super) settings: Settings,
+    /// Whether the program takes `--pipeline` for it, even if it has not made its registry this time.
+    pub(super) can_load: bool,
+}
+
+/// A definition without its level.
+#[derive(Clone)]
+pub(super) struct Source {
+    pub(super) outline: Arc<Outline>,
+    /// The files that it was loaded from.
+    pub(super) files: Vec<PathBuf>,
+}
+
+impl Source {
+    fn of<L: Level>(definition: &Definition<L>) -> Self {
+        Self { outline: Arc::clone(&definition.outline), files: definition.files().to_vec() }
+    }
+}
+
+impl<L: Level> Phase<L> {
+    /// A phase that runs this pipeline or target, and has its name.
+    pub fn new(definition: Definition<L>) -> Self {
+        let (name, source, root) = (definition.name().into(), Source::of(&definition), definition.root);
+        Self {
+            facts: Facts { name, source, settings: Settings::new(), can_load: false },
+            root,
+            registry: None,
+        }
+    }
+
+    /// Gives it another name, as two phases with one definition need.
+    pub fn named(mut self, name: &str) -> Self {
+        self.facts.name = name.into();
+        self
+    }
+
+    /// The driver's own settings, such as `opt` from `-O2`. `--set` wins over them.
+    pub fn settings(mut self, settings: impl Into<Settings>) -> Self {
+        self.facts.settings = settings.into();
+        self
+    }
+
+    /// Lets `--pipeline` replace this phase with one that is loaded against `registry`.
+    #[cfg(feature = "load")]
+    pub fn registry(mut self, registry: Registry<L>) -> Self {
+        self.facts.can_load = true;
+        self.registry = Some(registry);
+        self
+    }
+
+    pub(super) fn root(&self, is_loaded: bool) -> RootFn<L> {
+        self.registry.as_ref().filter(|_| is_loaded).map_or(self.root, |registry| registry.root)
+    }
+}
+
+/// A phase of any level.
+pub(super) trait AnyPhase {
+    fn facts(&self) -> &Facts;
+
+    /// A pipeline that can stand in for this phase, and the warnings about it.
+    fn load(&self, file: &Path, name: &str) -> Result<(Source, String), SetupError>;
+
+    /// `name`, and then what it extends, nearest first.
+    fn lineage(&self, file: &Path, name: &str) -> Vec<String>;
+}
+
+impl<L: Level> AnyPhase for Phase<L> {
+    fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    fn load(&self, file: &Path, name: &str) -> Result<(Source, String), SetupError> {
+        #[cfg(feature = "load")]
+        if let Some(registry) = &self.registry {
+            let (definition, warnings) = registry
+                .load_with_warnings(file, name)
+                .map_err(|error| SetupError::new(error.to_string()))?;
+            return Ok((Source::of(&definition), warnings));
+        }
+        Err(SetupError::new(format!(
+            "cannot load `{name}` from `{}`: this program was built without a registry of its passes\n\
+             Its author can add one: the feature `load`, `#![registry]`, and `Setup::registry` or `Phase::registry`",
+            file.display()
+        )))
+    }
+
+    fn lineage(&self, _file: &Path, name: &str) -> Vec<String> {
+        #[cfg(feature = "load")]
+        if let Some(registry) = &self.registry {
+            return registry.lineage(_file, name);
+        }
+        vec![name.to_owned()]
+    }
+}
