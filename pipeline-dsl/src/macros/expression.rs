@@ -4,8 +4,8 @@
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
-use super::Error;
 use super::header::{Header, string};
+use super::host::Error;
 use crate::limits;
 
 /// `pipeline!(LEVEL { STEPS })`

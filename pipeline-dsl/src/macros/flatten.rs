@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Spacing, Span, TokenTree};
 
 use super::header::string;
-use super::{Error, Host};
+use super::host::{Error, Host};
 use crate::limits;
 use pipeline_outline::quote_string;
 

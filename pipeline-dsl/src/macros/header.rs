@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 
-use super::Error;
+use super::host::Error;
 use crate::load::Library;
 
 #[derive(Default)]

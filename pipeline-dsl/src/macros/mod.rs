@@ -3,6 +3,7 @@
 mod expression;
 mod flatten;
 mod header;
+mod host;
 
 use std::path::{Path, PathBuf};
 
@@ -11,35 +12,13 @@ use quote::{quote, quote_spanned};
 
 pub use self::expression::expand_expression;
 use self::header::{Header, string};
+use self::host::Error;
+pub use self::host::Host;
 use crate::compile::{Compilation, compile};
 use crate::diagnostic::Diagnostic;
 use crate::emit;
 use crate::load::{DiskLoader, Request, Root};
 use crate::source::{SourceMap, Span};
-
-/// What only the real `proc_macro` crate knows. Under rust-analyzer these may be wrong, so they serve only
-/// messages.
-#[derive(Clone, Copy)]
-pub struct Host {
-    /// The name of a span's file.
-    pub file: fn(RustSpan) -> String,
-    /// A span's line, from 1.
-    pub line: fn(RustSpan) -> usize,
-}
-
-/// A mistake in a macro's own syntax.
-struct Error(RustSpan, String);
-
-impl Error {
-    fn new(span: RustSpan, message: impl Into<String>) -> Self {
-        Self(span, message.into())
-    }
-
-    fn into_tokens(self) -> TokenStream {
-        let Self(span, message) = self;
-        quote_spanned!(span=> ::core::compile_error! { #message })
-    }
-}
 
 /// `pipelines! { ITEMS }`
 pub fn expand_items(input: TokenStream, host: Host) -> TokenStream {

@@ -34,6 +34,7 @@ mod read;
 mod run;
 mod target;
 mod transform;
+mod walks;
 
 pub use cli::main;
 pub use cranelift_codegen;

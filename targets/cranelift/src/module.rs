@@ -5,11 +5,9 @@ use std::fmt;
 
 use cranelift_codegen::CompiledCode;
 use cranelift_codegen::ir::{self, ExternalName, UserExternalName, UserFuncName};
-use cranelift_reader::IsaSpec;
+use cranelift_reader::{IsaSpec, RunCommand};
 
-use crate::error::{Error, Result, guarded};
-use crate::run::RunLine;
-use crate::target::Target;
+use crate::error::{Error, Result};
 
 /// The functions of one `.clif` file, with its settings and its `; run:` lines.
 ///
@@ -30,6 +28,13 @@ pub struct Function {
     pub(crate) code: Option<CompiledCode>,
     pub(crate) run_lines: Vec<RunLine>,
     pub(crate) line: usize,
+}
+
+/// A `; run:` or `; print:` comment.
+pub(crate) struct RunLine {
+    pub(crate) line: usize,
+    pub(crate) text: String,
+    pub(crate) command: RunCommand,
 }
 
 impl Module {
@@ -82,18 +87,6 @@ impl Function {
             UserFuncName::Testcase(name) => String::from_utf8_lossy(name.raw()).into_owned(),
             UserFuncName::User(name) => numbered_symbol(name),
         }
-    }
-
-    pub(crate) fn verify(&self, target: &Target) -> Result<()> {
-        guarded(|| {
-            cranelift_codegen::verify_function(&self.ir, &**target.isa(false)).map_err(|errors| {
-                Error::new(format_args!(
-                    "the function on line {} is invalid:\n{}",
-                    self.line,
-                    errors.to_string().trim_end()
-                ))
-            })
-        })
     }
 
     pub(crate) fn compiled(&self) -> Result<&CompiledCode> {

@@ -16,7 +16,7 @@ use crate::{Cgscc, Function, Loop};
 
 /// `verify`: refuses malformed IR.
 pub fn verify(function: &mut Function, cx: &mut Context<'_, Function>) -> Result<Preserved, Error> {
-    function.verify(cx.env()).map(|()| Preserved::UNCHANGED)
+    cx.env().verify(function).map(|()| Preserved::UNCHANGED)
 }
 
 /// `canonicalize-nans`: makes every NaN that arithmetic produces the same NaN.

@@ -9,8 +9,7 @@ use cranelift_codegen::ir;
 use cranelift_reader::{Comment, ParseError, ParseOptions};
 
 use crate::error::{Error, Result, guarded};
-use crate::module::{Function, Module};
-use crate::run::RunLine;
+use crate::module::{Function, Module, RunLine};
 
 impl Module {
     /// Reads the file at `path`, or standard input if that is `-`.

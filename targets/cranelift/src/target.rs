@@ -7,8 +7,8 @@ use cranelift_codegen::settings::{self, Configurable, Flags, SetError};
 use cranelift_reader::IsaSpec;
 use target_lexicon::{Architecture, BinaryFormat, OperatingSystem, Triple};
 
-use crate::error::{Error, Result};
-use crate::module::Module;
+use crate::error::{Error, Result, guarded};
+use crate::module::{Function, Module};
 
 /// An architecture that has a pipeline. It displays as that pipeline's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,6 +137,18 @@ impl Target {
     /// Whether a processor feature, such as `has_avx`, is on.
     pub fn has(&self, feature: &str) -> bool {
         has(&*self.plain, feature)
+    }
+
+    pub(crate) fn verify(&self, function: &Function) -> Result<()> {
+        guarded(|| {
+            cranelift_codegen::verify_function(&function.ir, &**self.isa(false)).map_err(|errors| {
+                Error::new(format_args!(
+                    "the function on line {} is invalid:\n{}",
+                    function.line,
+                    errors.to_string().trim_end()
+                ))
+            })
+        })
     }
 }
 

@@ -10,16 +10,9 @@ use cranelift_codegen::ir::UserFuncName;
 use cranelift_reader::RunCommand;
 
 use crate::error::{Error, Result};
-use crate::module::{Function, Module};
+use crate::module::{Function, Module, RunLine};
 use crate::target::Target;
 use jit::Call;
-
-/// A `; run:` or `; print:` comment.
-pub(crate) struct RunLine {
-    pub(crate) line: usize,
-    pub(crate) text: String,
-    pub(crate) command: RunCommand,
-}
 
 /// What [`Module::run`] found. It displays as its messages, then `N passed, N failed`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

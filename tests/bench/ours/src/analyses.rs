@@ -9,8 +9,8 @@ use cpu_time::ThreadTime;
 use pipeline_runtime::{Analysis, Context, Id, Preserved, Unit, pipeline, preserve};
 use seq_macro::seq;
 
-use crate::Round;
 use crate::ir::{Bench, Function, Module, Tally};
+use crate::round::Round;
 
 const ANALYSES: usize = 20;
 /// How often the timed walk asks for each result.

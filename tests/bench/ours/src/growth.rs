@@ -6,7 +6,7 @@ use pipeline_runtime::{Context, Key, Preserved, Settings, Unit, from_fn, pipelin
 
 use crate::analyses::ask_for_all;
 use crate::ir::{Cgscc, Function, Module, Tally};
-use crate::{Round, timed};
+use crate::round::{Round, timed};
 
 static RUNS: Tally = Tally::new();
 

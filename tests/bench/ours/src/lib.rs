@@ -4,14 +4,10 @@ mod analyses;
 mod growth;
 mod ir;
 mod passes;
+mod round;
 mod writing;
 
-use std::time::Duration;
-
-use cpu_time::ThreadTime;
-
-/// One round of a case, whose input is ready. It gives the CPU time of the part that counts.
-pub type Round = Box<dyn FnMut() -> Duration>;
+pub use round::Round;
 
 /// The case that the arguments `CASE SIZE ROUNDS` name, and the number of rounds.
 pub fn from_arguments() -> (Round, usize) {
@@ -21,10 +17,4 @@ pub fn from_arguments() -> (Round, usize) {
     let find = [passes::case, writing::case, analyses::case, growth::case];
     let round = find.iter().find_map(|find| find(case, number(size)));
     (round.unwrap_or_else(|| panic!("there is no case `{case}`")), number(rounds))
-}
-
-fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let start = ThreadTime::now();
-    let result = work();
-    (result, start.elapsed())
 }

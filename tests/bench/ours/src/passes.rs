@@ -6,7 +6,7 @@ use pipeline_runtime::{Definition, Settings, pipelines};
 use seq_macro::seq;
 
 use crate::ir::{Function, Module, Tally};
-use crate::{Round, timed};
+use crate::round::{Round, timed};
 
 /// Each pass has its own count. A shared one would make each pass wait for the last, and hide a manager's work.
 static RUNS: [Tally; 100] = [const { Tally::new() }; 100];

@@ -6,7 +6,7 @@ use pipeline_runtime::pipelines;
 use seq_macro::seq;
 
 use crate::ir::{Function, Module};
-use crate::{Round, timed};
+use crate::round::{Round, timed};
 
 seq!(N in 0..100 {
     #(

@@ -5,7 +5,8 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, I16, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 
-use super::{MAGNITUDE, SIGN};
+pub(super) const SIGN: i64 = 0x8000;
+pub(super) const MAGNITUDE: i64 = 0x7fff;
 
 /// An IEEE 754 binary format.
 #[derive(Clone, Copy)]

@@ -14,10 +14,7 @@ use cranelift_codegen::ir::{
 
 use crate::error::{Error, Result};
 use crate::module::value_numbers;
-use convert::{narrow, to_bits, widen};
-
-const SIGN: i64 = 0x8000;
-const MAGNITUDE: i64 = 0x7fff;
+use convert::{MAGNITUDE, SIGN, narrow, to_bits, widen};
 
 /// Returns how many instructions it rewrote. With `native` arithmetic those are only the ones that Cranelift
 /// cannot lower even then.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_codegen::ir::{Block, Function, Inst, Value, ValueDef};
 
-use super::{Body, Flow};
+use super::body::{Body, Flow};
 
 /// Returns false, having changed nothing, if a value is used where the paths from several exits have joined.
 pub(super) fn pass_live_values(function: &mut Function, flow: Flow<'_>, body: &Body) -> bool {

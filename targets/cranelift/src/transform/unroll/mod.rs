@@ -3,16 +3,17 @@
 //! Every trip but the last becomes a copy of the body, and the body itself becomes the last. The function must
 //! have no value aliases and no unreachable blocks, and has none afterwards.
 
+mod body;
 mod exits;
 mod trips;
 
 use std::collections::{HashMap, HashSet};
 
-use cranelift_codegen::dominator_tree::DominatorTree;
-use cranelift_codegen::flowgraph::ControlFlowGraph;
-use cranelift_codegen::ir::{Block, BlockCall, Function, Inst, InstructionData, Opcode, Value};
-use cranelift_codegen::loop_analysis::LoopAnalysis;
+use cranelift_codegen::ir::{Block, Function, Inst, InstructionData, Opcode, Value};
 use cranelift_codegen::traversals::Dfs;
+
+pub(crate) use body::Flow;
+use body::{Body, edges};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
@@ -20,14 +21,6 @@ pub(crate) struct Limits {
     pub(crate) trips: usize,
     /// The instructions in all copies of the body together.
     pub(crate) size: usize,
-}
-
-/// A function's control flow, as it is before the loop is touched.
-#[derive(Clone, Copy)]
-pub(crate) struct Flow<'a> {
-    pub(crate) cfg: &'a ControlFlowGraph,
-    pub(crate) domtree: &'a DominatorTree,
-    pub(crate) loops: &'a LoopAnalysis,
 }
 
 /// Unrolls the loop that starts at `header` if it is within the limits, and returns whether it did.
@@ -50,42 +43,6 @@ pub(crate) fn unroll(function: &mut Function, flow: Flow<'_>, header: Block, lim
     take_branch(function, count.test, count.exit_side);
     remove_unreachable_blocks(function);
     true
-}
-
-/// The blocks of an innermost loop.
-struct Body {
-    /// The header first, and each block after those that dominate it, so that definitions come before uses.
-    blocks: Vec<Block>,
-    members: HashSet<Block>,
-    size: usize,
-}
-
-impl Body {
-    fn find(function: &Function, flow: Flow<'_>, header: Block, max_size: usize) -> Option<Self> {
-        let this = flow.loops.is_loop_header(header)?;
-        let (mut blocks, mut size, mut pending) = (Vec::new(), 0, vec![header]);
-        while let Some(block) = pending.pop() {
-            for inst in function.layout.block_insts(block) {
-                size += 1;
-                // Handlers are referred to by block, from anywhere, and a copy would not answer to that.
-                let has_handlers = function.dfg.insts[inst].exception_table().is_some();
-                if size > max_size || has_handlers || flow.loops.innermost_loop(block) != Some(this) {
-                    return None;
-                }
-            }
-            blocks.push(block);
-            pending.extend(flow.domtree.children(block).filter(|&child| flow.loops.is_in_loop(child, this)));
-        }
-        Some(Self { members: blocks.iter().copied().collect(), blocks, size })
-    }
-
-    fn header(&self) -> Block {
-        self.blocks[0]
-    }
-
-    fn contains(&self, block: Block) -> bool {
-        self.members.contains(&block)
-    }
 }
 
 /// Copies the body so that it starts at `header` and goes on to `next`. Returns the copy of each terminator.
@@ -156,10 +113,6 @@ fn copy_instruction(function: &mut Function, inst: Inst, into: Block) -> Inst {
 fn take_branch(function: &mut Function, branch: Inst, side: usize) {
     let destination = edges(function, branch)[side];
     function.dfg.insts[branch] = InstructionData::Jump { opcode: Opcode::Jump, destination };
-}
-
-fn edges(function: &Function, branch: Inst) -> &[BlockCall] {
-    function.dfg.insts[branch].branch_destination(&function.dfg.jump_tables, &function.dfg.exception_tables)
 }
 
 /// What followed the test in the last trip is dead, and would mislead the analysis of an enclosing loop.

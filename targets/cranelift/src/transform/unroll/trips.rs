@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, BlockCall, Function, Inst, InstructionData, Opcode, Value, ValueDef};
 
-use super::{Body, Flow, edges};
+use super::body::{Body, Flow, edges};
 
 /// The instructions that one value may be computed from.
 const FUEL: usize = 64;
