@@ -2,32 +2,12 @@
 
 use std::fs;
 
-use crate::support::{Sandbox, project};
+use test_support::Page;
 
-/// Runs each command of a page. `UPDATE_DOCS=1` rewrites the output under it.
+use crate::support::{PIPEC, Sandbox, project};
+
 fn assert_true(page: &str) {
-    let path = project().join(page);
-    let (manual, sandbox) = (fs::read_to_string(&path).unwrap(), Sandbox::new());
-    for file in manual.split("```pipeline\n").skip(1).filter_map(|rest| rest.split("```").next()) {
-        sandbox.write(file.lines().next().unwrap().trim_start_matches("// "), file);
-    }
-    let (mut actual, mut in_console) = (String::new(), false);
-    for line in manual.split_inclusive('\n') {
-        in_console &= !line.starts_with("```");
-        if !in_console {
-            actual += line;
-        } else if let Some(command) = line.strip_prefix("$ ") {
-            actual += line;
-            actual += &sandbox.shell(&format!("exec 2>&1; {command}")).stdout;
-        }
-        in_console |= line == "```console\n";
-    }
-    assert!(actual.contains("$ pipec"));
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        fs::write(path, actual).unwrap();
-    } else {
-        assert!(actual == manual, "{page} is out of date; it should read:\n{actual}");
-    }
+    Page::read(page).check_in_shell(&Sandbox::new().path(""), PIPEC, |_| true);
 }
 
 #[test]

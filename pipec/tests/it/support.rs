@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
+pub use test_support::assert_has;
 
 pub const PIPEC: &str = env!("CARGO_BIN_EXE_pipec");
 
@@ -119,12 +120,5 @@ impl Sandbox {
     #[track_caller]
     pub fn passes(&self, file: &str, name: &str) -> String {
         self.pipec(&["print", file, name, "--format", "llvm"]).ok().trim_end().to_owned()
-    }
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in:\n{text}");
     }
 }

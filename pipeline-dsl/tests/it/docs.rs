@@ -1,42 +1,26 @@
 //! The language reference and the list of errors say what the compiler does.
 
-use std::fs;
-
 use pipeline_dsl::internal::Code;
+use test_support::Page;
 
-use crate::support::{accept, assert_file, compile, in_crate, try_schedule};
-
-fn page(name: &str) -> String {
-    fs::read_to_string(in_crate("../docs").join(name)).unwrap()
-}
-
-fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
-    page.split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
-}
+use crate::support::{accept, assert_file, compile, try_schedule};
 
 #[test]
 fn the_references_examples_print_what_it_shows() {
-    let page = page("language.md");
-    let compilation = accept(&blocks(&page, "pipeline").collect::<String>());
-    let commands: Vec<&str> = blocks(&page, "console").flat_map(|block| block.split("$ ").skip(1)).collect();
-    assert!(commands.len() > 10);
-    for command in commands {
-        let (line, shown) = command.split_once('\n').unwrap();
-        let line = line
-            .strip_prefix("pipec print guide.pipeline ")
-            .and_then(|line| line.strip_suffix(" --format llvm"));
-        let line = line.unwrap().replace("--set ", "");
+    let page = Page::read("docs/language.md");
+    let compilation = accept(&page.blocks("pipeline").concat());
+    let commands = page.check(|command| {
+        let line = command.strip_prefix("pipec print guide.pipeline ").expect(command);
+        let line = line.strip_suffix(" --format llvm").expect(command).replace("--set ", "");
         let (name, settings) = line.split_once(' ').unwrap_or((&line, ""));
-        assert_eq!(try_schedule(&compilation, name, settings).unwrap(), shown.trim_end(), "{command}");
-    }
+        Some(try_schedule(&compilation, name, settings).unwrap() + "\n")
+    });
+    assert!(commands > 10);
 }
 
 #[test]
 fn the_list_of_errors_is_written_from_the_table() {
-    let page = page("errors.md");
+    let page = Page::read("docs/errors.md").text;
     let mut expected = page.split("\n## Codes\n").next().unwrap().to_owned() + "\n## Codes\n";
     for code in Code::ALL {
         expected += &format!("\n### {}: {}\n\n{}\n", code.id(), code.title(), code.explanation());

@@ -64,7 +64,7 @@ impl Ran {
     #[track_caller]
     pub fn fails_with(self, expected: &[&str]) -> Self {
         assert_eq!(self.status, Some(1), "{self:?}");
-        assert!(expected.iter().all(|part| self.stderr.contains(part)), "{}", self.stderr);
+        test_support::assert_has(&self.stderr, expected);
         assert!(!self.stderr.contains("panicked"), "{}", self.stderr);
         self
     }

@@ -1,11 +1,10 @@
 //! The example's passes show their effect in a program that is linked and run.
 
-#[path = "../../tests/it/page.rs"]
-mod page;
-
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+
+use test_support::Page;
 
 const TRACED_LLC: &str = env!("CARGO_BIN_EXE_traced-llc");
 
@@ -66,11 +65,11 @@ fn a_loaded_file_can_use_the_rust_passes() {
 
 #[test]
 fn the_manual_shows_these_files_and_what_they_do() {
-    let manual = page::read("write-a-target.md");
-    assert_eq!(page::check(&manual, TRACED_LLC), manual.matches("\n$ traced-llc").count());
+    let (manual, folder) = (Page::read("docs/write-a-target.md"), tempfile::tempdir().unwrap());
+    manual.check_in_shell(folder.path(), TRACED_LLC, |command| command.starts_with("traced-llc"));
     for file in
         [include_str!("../traced.pipeline"), include_str!("../build.rs"), include_str!("../src/main.rs")]
     {
-        assert!(manual.contains(file), "the manual lacks:\n{file}");
+        assert!(manual.text.contains(file), "the manual lacks:\n{file}");
     }
 }

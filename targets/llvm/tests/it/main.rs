@@ -11,7 +11,6 @@ mod flags;
 mod manual;
 mod memory;
 mod order;
-mod page;
 mod slices;
 mod suite;
 mod support;

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{Command, Output};
 use std::sync::{LazyLock, Mutex};
 use tempfile::TempDir;
+pub use test_support::assert_has;
 
 pub const PIPE_LLC: &str = env!("CARGO_BIN_EXE_pipe-llc");
 pub const LLC: &str = "llc-22";
@@ -140,13 +141,6 @@ pub fn refusal(flags: &str, rest: &[&str]) -> String {
     );
     assert_eq!(folder.names(), [""; 0], "{flags} {rest:?} left a file");
     text(&output.stderr)
-}
-
-#[track_caller]
-pub fn assert_has(message: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(message.contains(part), "no `{part}` in:\n{message}");
-    }
 }
 
 /// Where two outputs first differ.

@@ -1,22 +1,20 @@
 //! What the documentation tests cannot see: the tutorial's length, its other files and its sessions.
 
-#[path = "../../blocks.rs"]
-mod blocks;
-
 use std::process::Command;
 
-use blocks::{blocks, versions};
+use test_support::Page;
 
-const TUTORIAL: &str = include_str!("../../../../docs/tutorial.md");
-const RUNTIME: &str = include_str!("../../../../docs/runtime.md");
+const TUTORIAL: &str = "docs/tutorial.md";
+const RUNTIME: &str = "docs/runtime.md";
 
 #[test]
 fn the_first_pipeline_takes_under_60_lines() {
+    let page = Page::read(TUTORIAL);
     let files = [
-        blocks(TUTORIAL, "toml")[0],
-        versions(TUTORIAL, "rust", "src/lib.rs")[0],
-        versions(TUTORIAL, "pipeline", "tiny.pipeline")[0],
-        versions(TUTORIAL, "rust", "src/main.rs")[0],
+        page.blocks("toml")[0],
+        page.versions("src/lib.rs")[0],
+        page.versions("tiny.pipeline")[0],
+        page.versions("src/main.rs")[0],
     ];
     let lines = files.iter().flat_map(|file| file.lines()).filter(|line| !line.trim().is_empty()).count();
     assert!(lines < 60, "{lines} lines");
@@ -24,14 +22,13 @@ fn the_first_pipeline_takes_under_60_lines() {
 
 #[test]
 fn the_examples_run_on_the_tutorials_pipeline_file() {
-    assert_eq!(versions(TUTORIAL, "pipeline", "tiny.pipeline"), [include_str!("../../tiny.pipeline")]);
+    assert_eq!(Page::read(TUTORIAL).versions("tiny.pipeline"), [include_str!("../../tiny.pipeline")]);
 }
 
 #[test]
 fn no_example_is_exempt_from_running() {
-    for fence in
-        [TUTORIAL, RUNTIME].iter().flat_map(|page| page.lines()).filter_map(|line| line.strip_prefix("```"))
-    {
+    let pages = [TUTORIAL, RUNTIME].map(Page::read);
+    for fence in pages.iter().flat_map(|page| page.text.lines()).filter_map(|line| line.strip_prefix("```")) {
         assert!(["", "rust", "toml", "pipeline", "console"].contains(&fence), "```{fence}");
     }
 }
@@ -45,26 +42,21 @@ fn the_reference_lists_every_feature() {
     let features: Vec<&str> = features.filter_map(|line| Some(line.split_once(" = ")?.0)).collect();
     assert!(features.contains(&"macros"), "{features:?}");
     for feature in features {
-        assert!(RUNTIME.contains(&format!("\n| `{feature}` |")), "{feature}");
+        assert!(Page::read(RUNTIME).text.contains(&format!("\n| `{feature}` |")), "{feature}");
     }
 }
 
 #[test]
 fn the_commands_print_what_the_tutorial_shows() {
-    let programs = [env!("CARGO_BIN_EXE_tutorial-first"), env!("CARGO_BIN_EXE_tutorial-flags")];
-    let mut shown = blocks(TUTORIAL, "console");
-    shown.retain(|block| block.starts_with("$ cargo run"));
-    assert_eq!(shown.len(), programs.len());
-    for (program, shown) in programs.into_iter().zip(shown) {
-        let mut actual = String::new();
-        for command in shown.lines().filter(|line| line.starts_with("$ ")) {
-            let arguments = command.split(' ').skip_while(|&word| word != "--").skip(1);
-            let output = Command::new(program).args(arguments).output().unwrap();
-            let (reports, result) =
-                (String::from_utf8_lossy(&output.stderr), String::from_utf8_lossy(&output.stdout));
-            assert_eq!(output.status.success(), !reports.starts_with("error"), "{command}");
-            actual += &format!("{command}\n{reports}{result}");
-        }
-        assert_eq!(actual, shown);
-    }
+    // The first command runs the first program, and the others the last.
+    let mut programs = [env!("CARGO_BIN_EXE_tutorial-first")].into_iter();
+    let commands = Page::read(TUTORIAL).check(|command| {
+        let arguments =
+            command.strip_prefix("cargo run")?.split(' ').skip_while(|&word| word != "--").skip(1);
+        let program = programs.next().unwrap_or(env!("CARGO_BIN_EXE_tutorial-flags"));
+        let output = Command::new(program).args(arguments).output().unwrap();
+        assert_eq!(output.status.success(), !output.stderr.starts_with(b"error"), "{command}");
+        Some(String::from_utf8([output.stderr, output.stdout].concat()).unwrap())
+    });
+    assert!(commands >= 5);
 }

@@ -1,13 +1,10 @@
 //! `docs/drivers.md` tells the truth. Its Rust examples are this crate's doc tests.
 
-use crate::support::{Folder, toyc};
+use test_support::Page;
 
-const MANUAL: &str = include_str!("../../../../docs/drivers.md");
+use crate::support::{Folder, TOYC, toyc};
 
-fn blocks(language: &str) -> impl Iterator<Item = &'static str> {
-    let fence = format!("{language}\n");
-    MANUAL.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(&fence))
-}
+const MANUAL: &str = "docs/drivers.md";
 
 #[test]
 fn the_manual_names_every_flag() {
@@ -16,23 +13,16 @@ fn the_manual_names_every_flag() {
         help.lines().filter_map(|line| line.trim_start().strip_prefix("--")?.split([' ', '[']).next());
     let flags: Vec<&str> = flags.collect();
     assert_eq!(flags.len(), 26);
+    let manual = Page::read(MANUAL).text;
     for flag in flags {
-        assert!(MANUAL.contains(&format!("`--{flag}")), "--{flag}");
+        assert!(manual.contains(&format!("`--{flag}")), "--{flag}");
     }
 }
 
 #[cfg(unix)]
 #[test]
 fn the_manuals_commands_give_what_it_shows() {
-    let folder = Folder::new();
-    folder.write("mine.pipeline", blocks("pipeline").next().unwrap());
-    let sessions: Vec<&str> = blocks("console").flat_map(|block| block.split("$ ").skip(1)).collect();
-    assert!(sessions.len() >= 5);
-    for session in sessions {
-        let (command, expected) = session.split_once('\n').unwrap();
-        let ran = folder.sh(&format!(
-            "toyc() {{ \"$TOYC\" \"$@\"; }}; phasec() {{ \"$PHASEC\" \"$@\"; }}; {command} 2>&1"
-        ));
-        assert_eq!(ran.stdout, expected, "{command}");
-    }
+    let (manual, folder) = (Page::read(MANUAL), Folder::new());
+    folder.write("mine.pipeline", manual.blocks("pipeline")[0]);
+    assert!(manual.check_in_shell(&folder.path(""), TOYC, |_| true) >= 5);
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
+pub use test_support::assert_has;
 
 pub const TOYC: &str = env!("CARGO_BIN_EXE_toyc");
 pub const PHASEC: &str = env!("CARGO_BIN_EXE_phasec");
@@ -108,12 +109,5 @@ impl Ran {
         assert_eq!((self.status, self.stdout.as_str()), (Some(status), ""), "{}", self.stderr);
         assert_has(&self.stderr, parts);
         self
-    }
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "`{part}` is not in:\n{text}");
     }
 }
