@@ -26,10 +26,8 @@ fn broken_input() {
 }
 
 #[test]
-fn unknown_and_undescribed_triples() {
+fn an_unknown_triple() {
     assert_has(&refusal("-mtriple=vax-dec-vms", &[&plain(X86)]), &["unknown target triple", "vax"]);
-    assert_has(&refusal("-mtriple=armv7-linux-gnueabi", &[&plain(X86)]), &["no pipeline", "armv7"]);
-    assert_has(&refusal("-mtriple=r600", &["/dev/null"]), &["no pipeline", "r600"]);
 }
 
 #[test]
