@@ -6,6 +6,10 @@ use crate::error::{Error, Result};
 use crate::factory::Batch;
 use crate::ffi::Kind;
 use crate::object::{PassObject, property_names};
+use pipeline_runtime::OptLevel;
+
+/// The levels that `llc` has. A set of them is a `u8` with a bit for each.
+pub const LEVELS: [OptLevel; 4] = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3];
 
 /// Where several hooks meet, nothing tells which of them added a pass. These are the likeliest, best first.
 const USUAL_HOOKS: [&str; 12] = [

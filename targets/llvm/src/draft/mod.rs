@@ -11,11 +11,8 @@ mod text;
 use crate::error::Result;
 use crate::factory::Batch;
 use crate::{LlvmPass, Module, generated};
-use edits::Edits;
+use edits::{Edits, LEVELS};
 use pipeline_runtime::{Definition, OptLevel, Settings};
-
-/// The levels that `llc` has. A set of them is a `u8` with a bit for each.
-const LEVELS: [OptLevel; 4] = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3];
 
 pub struct Draft {
     pub text: String,

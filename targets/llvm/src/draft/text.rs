@@ -1,7 +1,6 @@
 //! A draft as a `.pipeline` file.
 
-use super::LEVELS;
-use super::edits::{Declaration, Edit, Edits, Step};
+use super::edits::{Declaration, Edit, Edits, LEVELS, Step};
 use super::template::{self, Slot};
 
 /// Conditions with the levels at which they hold.
