@@ -8,7 +8,7 @@
 #endif
 
 ENTRY void mix(GLOBAL unsigned *out, const GLOBAL unsigned *in, unsigned count) {
-  unsigned recent[4] = {1, 2, 3, 4}, state = count;
+  unsigned recent[4] = {count, count + 1, count * 3, count ^ 5}, state = count;
   for (unsigned i = 0; i < count; ++i) {
     if (in[i] == 0) break;
     for (unsigned n = in[i]; n > 1; ++state) n = n & 1 ? 3 * n + 1 : n / 2;
@@ -18,6 +18,6 @@ ENTRY void mix(GLOBAL unsigned *out, const GLOBAL unsigned *in, unsigned count) 
 }
 
 ENTRY void clamp(GLOBAL unsigned *values, unsigned low, unsigned high) {
-  if (values[0] < low) values[1] = low * 65521;
-  else if (values[0] > high) values[2] = high * 65521;
+  if (values[0] < low) values[1] = low * 13;
+  else if (values[0] > high) values[2] = high * 13;
 }

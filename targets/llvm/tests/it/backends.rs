@@ -65,7 +65,7 @@ fn drafted(folder: &Folder, triple: &str, edit: impl Fn(String) -> String) -> St
 #[test]
 fn drafts_give_llcs_bytes() {
     let folder = Folder::new();
-    for (triple, level) in [(X86, "-O1"), (AMDGPU, "-O2"), (AARCH64, "-O0"), (ARM, "-O3")] {
+    for (triple, level) in [(X86, "-O1"), (AMDGPU, "-O2"), (AARCH64, "-O0"), (POWERPC, "-O3")] {
         let ours = compile(PIPE_LLC, level, &[&drafted(&folder, triple, |text| text), &plain(triple)]);
         assert_eq!(difference(&ours, &compile(LLC, level, &[&plain(triple)])), None, "{triple}");
     }

@@ -76,8 +76,9 @@ fn global_isel() {
     for triple in [X86, AMDGPU, AARCH64] {
         at_every_level(&plain(triple), triple, FALLBACK);
     }
-    for triple in [ARM, POWERPC, MIPS, BPF, M68K] {
-        assert_same_bytes(FALLBACK, &plain(triple));
+    // On MIPS, `llc` crashes after a fallback.
+    for (triple, flags) in [(ARM, FALLBACK), (POWERPC, FALLBACK), (BPF, FALLBACK), (M68K, FALLBACK), (MIPS, "-O0 -global-isel")] {
+        assert_same_bytes(flags, &bitcode("leaf.c", if triple == MIPS { "mipsel-linux-gnu" } else { triple }, ""));
     }
     assert_same_bytes("-global-isel", &plain(AARCH64));
     assert_same_bytes("-global-isel", &plain(RISCV));
@@ -119,14 +120,13 @@ fn flags_that_change_the_code() {
         (ARM, "-verify-machineinstrs -thread-model=single -enable-machine-outliner"),
         (POWERPC, "-mcpu=pwr10 -schedule-ppc-vsx-fma-mutation-early -ppc-enable-pipeliner"),
         (MIPS, "-mattr=+mips16 -relocation-model=pic"),
+        (BPF, "-mcpu=v2"),
         (HEXAGON, "-verify-machineinstrs -hexagon-expand-condsets=0"),
         (RISCV, "-mattr=+v -riscv-rvv-regalloc=basic"),
     ];
     for (triple, flags) in cases {
-        assert_same_bytes(
-            flags,
-            &bitcode(if flags.contains("retpoline") { "exceptions.cpp" } else { "plain.c" }, triple, ""),
-        );
+        let source = if flags.contains("retpoline") { "exceptions.cpp" } else { "plain.c" };
+        assert_same_bytes(flags, &bitcode(if triple == BPF { "leaf.c" } else { source }, triple, ""));
     }
 }
 

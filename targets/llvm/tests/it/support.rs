@@ -78,7 +78,7 @@ pub const OTHER_TRIPLES: [&str; 25] = [
     "spirv-unknown-vulkan1.3-compute",
     "spirv64-amd-amdhsa",
     "thumbv8.1m.main-none-eabi",
-    "thumbv7-apple-ios9",
+    "armv7-apple-ios9",
     "thumbv7-pc-windows-msvc",
     "powerpc-unknown-linux-gnu",
     "powerpc64-unknown-linux-gnu",
@@ -192,7 +192,10 @@ pub fn bitcode(source: &str, triple: &str, flags: &str) -> String {
 pub fn plain(triple: &str) -> String {
     match triple {
         AMDGPU => bitcode("plain.c", triple, "-mcpu=gfx90a"),
-        BPF | R600 | XTENSA => bitcode("leaf.c", triple, ""),
+        BPF => bitcode("leaf.c", triple, ""),
+        R600 => bitcode("leaf.c", triple, "-mcpu=cypress"),
+        // LLVM cannot put Xtensa's literal pools into objects, and every call needs one.
+        XTENSA => bitcode("leaf.c", triple, "-mcpu=esp32"),
         _ => bitcode("plain.c", triple, ""),
     }
 }
