@@ -26,6 +26,9 @@ const MACHINE_OPTIONS: [&str; 10] = [
     "split-machine-functions",
 ];
 
+/// The stock options that are neither one of LLVM's flags nor a fact about the machine.
+const CHOICES: [&str; 4] = ["opt", "architectures", "attached-passes", "can-outline"];
+
 /// How the documentation of an option ends if LLVM itself must see its flag, so that no order of passes can stand in.
 const FIXED: &str = "Fixed at set-up.";
 
@@ -93,7 +96,7 @@ impl Target {
             self.follow(stock, chosen, set)?;
         }
         let (batch, stock) = self.compare(stock)?;
-        let settings = self.final_settings(chosen, set)?;
+        let settings = self.final_settings(&stock, chosen, set)?;
         Ok(Agreed { spec: self.spec, probe: self.probe, batch, stock, settings })
     }
 
@@ -172,9 +175,23 @@ impl Target {
         }))
     }
 
-    fn final_settings(&self, chosen: &Definition<Module>, set: &Settings) -> Result<Settings> {
+    fn final_settings(
+        &self,
+        stock: &Schedule,
+        chosen: &Definition<Module>,
+        set: &Settings,
+    ) -> Result<Settings> {
         let mut settings = self.settings(chosen, true);
-        let facts = ffi::pl_facts(self.raw()).text();
+        let mut facts = ffi::pl_facts(self.raw()).text();
+        // What a back end derives from the triple is a fact too.
+        for (option, value) in stock.options().map(|(option, value)| (option.name(), value)) {
+            if !CHOICES.contains(&option) && !Flag::exists(option) {
+                facts += &format!("{option}={value}\n");
+                if chosen.options().any(|other| other.name() == option) {
+                    settings.set(option, value);
+                }
+            }
+        }
         for (option, value) in set.iter() {
             match facts.lines().find_map(|line| line.strip_prefix(option)?.strip_prefix('=')) {
                 Some(fact) if fact != value && (self.owner == Flags::Shared || !Flag::exists(option)) => {

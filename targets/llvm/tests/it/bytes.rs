@@ -77,8 +77,13 @@ fn global_isel() {
         at_every_level(&plain(triple), triple, FALLBACK);
     }
     // On MIPS, `llc` crashes after a fallback.
-    for (triple, flags) in [(ARM, FALLBACK), (POWERPC, FALLBACK), (BPF, FALLBACK), (M68K, FALLBACK), (MIPS, "-O0 -global-isel")] {
-        assert_same_bytes(flags, &bitcode("leaf.c", if triple == MIPS { "mipsel-linux-gnu" } else { triple }, ""));
+    for (triple, flags) in
+        [(ARM, FALLBACK), (POWERPC, FALLBACK), (BPF, FALLBACK), (M68K, FALLBACK), (MIPS, "-O0 -global-isel")]
+    {
+        assert_same_bytes(
+            flags,
+            &bitcode("leaf.c", if triple == MIPS { "mipsel-linux-gnu" } else { triple }, ""),
+        );
     }
     assert_same_bytes("-global-isel", &plain(AARCH64));
     assert_same_bytes("-global-isel", &plain(RISCV));

@@ -9,7 +9,9 @@ use std::collections::BTreeSet;
 fn undeclared(pass: &str) -> &'static [&'static str] {
     match pass {
         "phi-node-elimination" => &["destroys IsSSA"],
-        "wasm-cfg-sort" | "mips-delay-slot-filler" | "sparc-delay-slot-filler" => &["destroys TracksLiveness"],
+        "wasm-cfg-sort" | "mips-delay-slot-filler" | "sparc-delay-slot-filler" => {
+            &["destroys TracksLiveness"]
+        }
         _ if pass == "irtranslator" || pass.ends_with("-isel") && pass != "finalize-isel" => {
             &["provides IsSSA", "provides TracksLiveness"]
         }

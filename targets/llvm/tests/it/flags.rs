@@ -126,6 +126,7 @@ fn an_option_and_its_flag_are_one() {
     }
     ask(&format!("-mtriple={AMDGPU} --set exception-model=none --print-pipeline"));
     assert_has(&refusal("--set os=windows", &[&input]), &["`os`", "triple"]);
+    assert_has(&refusal("--set arm64ec=true", &[&input]), &["`arm64ec`", "triple"]);
 }
 
 #[test]

@@ -195,7 +195,7 @@ pub fn plain(triple: &str) -> String {
         BPF => bitcode("leaf.c", triple, ""),
         R600 => bitcode("leaf.c", triple, "-mcpu=cypress"),
         // LLVM cannot put Xtensa's literal pools into objects, and every call needs one.
-        XTENSA => bitcode("leaf.c", triple, "-mcpu=esp32"),
+        XTENSA => bitcode("leaf.c", triple, "-Xclang -target-feature -Xclang +mul32"),
         _ => bitcode("plain.c", triple, ""),
     }
 }

@@ -47,6 +47,7 @@ fn pipe_clif() {
 #[test]
 fn pipe_llc() {
     replay("pipe-llc.txt");
+    replay("backends.txt");
 }
 
 #[test]
