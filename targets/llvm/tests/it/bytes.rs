@@ -42,7 +42,8 @@ fn exceptions() {
         at_every_level(&bitcode("exceptions.cpp", triple, ""), triple, "");
     }
     for triple in OTHER_TRIPLES.into_iter().filter(|triple| !triple.starts_with("spirv")) {
-        let input = bitcode("exceptions.cpp", triple, "");
+        // LLVM has no C++ exceptions for 32-bit Arm on Windows.
+        let input = bitcode("exceptions.cpp", triple, if triple.starts_with("thumbv7-pc") { "-fignore-exceptions" } else { "" });
         assert_same_bytes("-O0 -filetype=asm", &input);
         assert_same_bytes("-O2 -filetype=obj", &input);
     }
