@@ -85,11 +85,13 @@ Slice<AnalysisID> sliceOf(ArrayRef<AnalysisID> IDs) { return {IDs.data(), IDs.si
 
 void addLibraryInfo(Session &S, Collector &List) {
   const TargetOptions &Options = S.machine().Options;
-  TargetLibraryInfoImpl Library(S.M->getTargetTriple(), Options.VecLib);
+  // As in `llc`, where `-march` alone leaves a module with no triple, and so with no library to call.
+  const Triple &TT = S.M->getTargetTriple();
+  TargetLibraryInfoImpl Library(TT, Options.VecLib);
   if (toolFlags().NoLibCalls)
     Library.disableAllFunctions();
   List.add(new TargetLibraryInfoWrapperPass(Library));
-  List.add(new RuntimeLibraryInfoWrapper(S.TT, Options.ExceptionModel, Options.FloatABIType, Options.EABIVersion,
+  List.add(new RuntimeLibraryInfoWrapper(TT, Options.ExceptionModel, Options.FloatABIType, Options.EABIVersion,
                                          Options.MCOptions.ABIName, Options.VecLib));
 }
 

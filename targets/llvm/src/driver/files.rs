@@ -52,7 +52,8 @@ impl Outputs {
             self.0.iter().map(|&(product, _)| snapshot.take().unwrap_or_else(|| session.output(product)));
         let contents: Vec<Vec<u8>> = contents.collect();
         let files = self.0.iter().zip(&contents).map(|((_, path), bytes)| (path.as_path(), &bytes[..]));
-        output::files(&files.collect::<Vec<_>>()).map_err(|error| Error::new(error.to_string()))
+        // Where they share standard output, `llc` writes the remarks first.
+        output::files(&files.rev().collect::<Vec<_>>()).map_err(|error| Error::new(error.to_string()))
     }
 }
 

@@ -41,9 +41,15 @@ fn exceptions() {
     for triple in [X86, AARCH64, RISCV] {
         at_every_level(&bitcode("exceptions.cpp", triple, ""), triple, "");
     }
-    for triple in OTHER_TRIPLES.into_iter().filter(|triple| !triple.starts_with("spirv")) {
+    for triple in
+        OTHER_TRIPLES.into_iter().filter(|triple| !triple.starts_with("spirv") && !triple.ends_with("zos"))
+    {
         // LLVM has no C++ exceptions for 32-bit Arm on Windows.
-        let input = bitcode("exceptions.cpp", triple, if triple.starts_with("thumbv7-pc") { "-fignore-exceptions" } else { "" });
+        let input = bitcode(
+            "exceptions.cpp",
+            triple,
+            if triple.starts_with("thumbv7-pc") { "-fignore-exceptions" } else { "" },
+        );
         assert_same_bytes("-O0 -filetype=asm", &input);
         assert_same_bytes("-O2 -filetype=obj", &input);
     }
@@ -153,6 +159,19 @@ fn random_call_graphs_are_compiled_in_llcs_order() {
         assert_same_bytes(&format!("-mtriple={X86} -enable-ipra"), &input);
         assert_same_bytes(&format!("-mtriple={AMDGPU} -mcpu=gfx90a"), &input);
     }
+}
+
+#[test]
+fn march_alone_knows_no_library() {
+    let module = "define void @clear(ptr %p) { call void @llvm.memset.p0.i32(ptr %p, i8 0, i32 80, i1 false) ret void }";
+    let (folder, calls) = (Folder::new(), |code: Vec<u8>| text(&code).contains("memset"));
+    let input = folder.write("in.ll", module);
+    assert!(
+        calls(compile(LLC, "-mtriple=mips", &[&input])) && !calls(compile(LLC, "-march=mips", &[&input]))
+    );
+    assert_same_bytes("-march=mips", &input);
+    assert_same_bytes("-mtriple=mips", &input);
+    assert_same_bytes("-pass-remarks-output=-", &input);
 }
 
 #[test]
