@@ -36,6 +36,7 @@ pub struct Args {
     pub backend: Option<(PathBuf, String)>,
     pub pipeline: Flags,
     pub llvm: Vec<Flag>,
+    pub stops_like_llc: bool,
 }
 
 fn command() -> Command {
@@ -106,6 +107,7 @@ impl Args {
                 backend: matches.get_one("backend").cloned(),
                 pipeline: Flags::from_arg_matches(&matches)?,
                 llvm: sorted.llvm,
+                stops_like_llc: sorted.stops_like_llc,
             })
         });
         match args.as_ref().ok().and_then(|args| args.pipeline.time_trace.as_deref()) {

@@ -41,9 +41,10 @@ impl Outputs {
         self.0.iter().map(|(_, path)| path)
     }
 
-    /// Whether the name asks for MIR even where there is no machine code yet.
-    pub fn wants_mir(&self) -> bool {
-        self.0[0].1.extension().is_some_and(|extension| extension == "mir")
+    /// Whether MIR is asked for even where there is no machine code yet. A file's name decides for a file.
+    pub fn wants_mir(&self, args: &Args) -> bool {
+        let path = &self.0[0].1;
+        path == "-" && args.stops_like_llc || path.extension().is_some_and(|extension| extension == "mir")
     }
 
     /// Writes all of them or none, with the `snapshot` of a run that stopped early instead of the code.

@@ -250,7 +250,7 @@ fn drive(
     driver.run(&mut Module::new(&session), &session).map_err(|error| session.explain(&error))?;
 
     let stopped = !session.prints_code()? && ffi::pl_file_type() != ffi::FileType::Null;
-    let snapshot = stopped.then(|| session.snapshot(outputs.wants_mir()));
+    let snapshot = stopped.then(|| session.snapshot(outputs.wants_mir(args)));
     session.finish()?;
     ffi::pl_flush_streams();
     outputs.write(&session, snapshot)

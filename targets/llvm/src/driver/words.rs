@@ -28,12 +28,14 @@ pub struct Sorted {
     /// For clap: the program's name, then long flags with two dashes, short flags and the input.
     pub ours: Vec<OsString>,
     pub llvm: Vec<Flag>,
+    /// Whether the stop point has one dash, as in scripts that were written for `llc`.
+    pub stops_like_llc: bool,
 }
 
 /// A flag of `command` wins over one of LLVM's with the same name, so that LLVM never acts on `-stop-after`.
 pub fn sort(command: &clap::Command, words: impl IntoIterator<Item = OsString>) -> Result<Sorted> {
     let mut words = words.into_iter();
-    let mut sorted = Sorted { ours: words.next().into_iter().collect(), llvm: Vec::new() };
+    let mut sorted = Sorted { ours: words.next().into_iter().collect(), ..Sorted::default() };
     let mut words = expand(words, 0)?.into_iter();
     while let Some(word) = words.next() {
         let text = word.to_string_lossy();
@@ -54,6 +56,7 @@ pub fn sort(command: &clap::Command, words: impl IntoIterator<Item = OsString>) 
         match ours(command, name) {
             Some((dashes, takes_next)) => {
                 let takes_next = takes_next && value.is_none();
+                sorted.stops_like_llc |= text.starts_with("-stop-");
                 sorted.ours.push(if text.len() - flag.len() == dashes.len() {
                     word
                 } else {

@@ -26,6 +26,9 @@ fn a_stop_among_machine_passes_gives_llcs_mir() {
         (AARCH64, "-stop-after=machine-outliner"),
         (AARCH64, "-stop-after=machine-scheduler"),
         (RISCV, "-stop-after=riscv-insert-vsetvli"),
+        (HEXAGON, "-stop-after=register-coalescer"),
+        (POWERPC, "-stop-after=machine-scheduler"),
+        (ARM, "-stop-after=if-converter"),
         (NVPTX, "-stop-after=machine-sink"),
         (WASM, "-stop-after=wasm-reg-stackify"),
     ];
@@ -99,7 +102,10 @@ fn a_bare_name_is_the_first_instance_with_a_warning() {
 
 #[test]
 fn a_stop_among_ir_passes_gives_ir_unless_mir_is_asked_for() {
-    let (folder, input, flags) = (Folder::new(), plain(X86), "-stop-after=codegenprepare");
+    let (folder, input, flags) = (Folder::new(), plain(X86), "--stop-after=codegenprepare");
+    assert_same_bytes(&flags[1..], &input);
+    succeed(PIPE_LLC, &flags[1..], &[&input, "-o", &folder.path("file")]);
+    succeed("llvm-as-22", "-o /dev/null", &[&folder.path("file")]);
     succeed("llvm-as-22", "-o /dev/null", &[&folder.write("out.ll", compile(PIPE_LLC, flags, &[&input]))]);
     succeed(PIPE_LLC, flags, &[&input, "-o", &folder.path("out.mir")]);
     assert_eq!(
@@ -115,7 +121,7 @@ fn a_start_goes_on_from_a_stop() {
         [(X86, "codegenprepare"), (X86, "machine-cse"), (X86, "prologepilog"), (AARCH64, "finalize-isel")]
     {
         let (input, flags) = (plain(triple), "-filetype=obj");
-        let half = folder.write("half", compile(PIPE_LLC, &format!("-stop-after={point}"), &[&input]));
+        let half = folder.write("half", compile(PIPE_LLC, &format!("--stop-after={point}"), &[&input]));
         let rest = compile(PIPE_LLC, &format!("{flags} -start-after={point}"), &[&half]);
         assert_eq!(difference(&rest, &compile(LLC, flags, &[&input])), None, "{triple} {point}");
     }
@@ -157,9 +163,20 @@ fn a_bisected_program_still_works() {
 
 #[test]
 fn every_target_survives_bisection() {
+    let folder = Folder::new();
     for triple in TRIPLES {
+        // A local array's lifetime markers crash `prologepilog` if they get that far, as the manual's limits say.
+        let input = match triple {
+            BPF | R600 | XTENSA => {
+                let module = text(&compile("llvm-dis-22", "", &[&plain(triple)]));
+                let lines =
+                    module.split_inclusive('\n').filter(|line| !line.contains("call void @llvm.lifetime"));
+                folder.write("in.ll", lines.collect::<String>())
+            }
+            _ => plain(triple),
+        };
         for limit in [0, 37, 111, 190] {
-            succeed(PIPE_LLC, &format!("--bisect-limit={limit} -o /dev/null"), &[&plain(triple)]);
+            succeed(PIPE_LLC, &format!("--bisect-limit={limit} -o /dev/null"), &[&input]);
         }
     }
 }
