@@ -208,7 +208,7 @@ fn append(text: &mut Result<String, BuildError>, more: Result<String, BuildError
 }
 
 fn format(tokens: TokenStream) -> Result<String, BuildError> {
-    syn::parse2(tokens).map(|file| prettyplease::unparse(&file)).map_err(|error| {
+    syn::parse2(tokens).map(|file| emit::place_trailing(&prettyplease::unparse(&file))).map_err(|error| {
         BuildError::new(format!("the generated Rust does not parse, which is a bug in pipeline-dsl: {error}"))
     })
 }

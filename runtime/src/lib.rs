@@ -72,7 +72,9 @@ pub use instrument::{AnalysisRun, Instrument, PassRun};
 pub use ir::{Ir, Key, Unit, View};
 #[cfg(feature = "load")]
 pub use load::LoadError;
-pub use manager::{Adapted, Adaptor, Nested, Parallel, PassManager, Repeat, Sequence};
+pub use manager::{
+    Adapted, Adaptor, Nested, Parallel, PassManager, Predicate, PredicateResult, Repeat, Sequence, When,
+};
 pub use pass::{Constructor, Context, Env, Error, Level, Pass, PassResult};
 pub use pipeline::{Definition, Pipeline, Prepared, Registry};
 pub use pipeline_outline::describe;
@@ -86,17 +88,18 @@ pub use walk::{CallGraph, LoopForest, ParallelWalk, ParallelWalker, Walk, WalkRe
 #[doc(hidden)]
 pub mod __private {
     pub use crate::error::{ErrorText, NoErrorText};
-    pub use crate::function::{AdaptorFunction, PassFn};
     pub use crate::generated::*;
-    pub use crate::manager::{Manager, Steps, Visitor};
+    pub use crate::manager::{And, Manager, Not, Or, Steps, Visitor};
     pub use crate::plan::Tag;
     pub use crate::{
-        Adapted, Adaptor, Context, Level, Nested, Parallel, Pass, PassResult, Repeat, Unit, from_fn,
+        Adapted, Context, Error, Level, Nested, Parallel, ParallelWalker, Pass, Repeat, RunError, Unit,
+        WalkResult, Walker, When, from_fn,
     };
     #[cfg(feature = "macros")]
     pub use pipeline_macros as macros;
     pub use pipeline_outline as outline;
     pub use std::marker::PhantomData;
     pub use std::option::Option::{self, None, Some};
+    pub use std::result::Result::Ok;
     pub use std::string::String;
 }

@@ -3,10 +3,10 @@
 use crate::ir::Ir;
 use pipeline_outline::{Instance, Schedule};
 
-/// Builds a pass or an adaptor from its arguments and the environment.
+/// Builds a pass, an adaptor or a predicate from its arguments and the environment.
 ///
-/// `Args` is a tuple of the declared parameters, in order: `bool`, `i64` for `int`, and `String` for a `string`
-/// or a choice. A type with no parameters may implement `Default` instead.
+/// `Args` is a tuple of the declared parameters, in order: `bool`, `i64` for `int`, the Rust enum for an `enum`,
+/// and `String` for a `string` or another choice. A type with no parameters may implement `Default` instead.
 pub trait Configure<I: Ir, Args = ()>: Sized {
     /// One instance, for one run.
     fn configure(args: Args, site: &Site<'_, I>) -> Result<Self, I::Error>;

@@ -1,23 +1,19 @@
-//! Rust bindings: an alias for each level, and a table of functions for each pass and adaptor.
+//! Rust bindings: an alias for each type, a route for each walk, and a table of functions for each pass and adaptor.
 //!
-//! A table is the one place that needs a binding's trait bounds, and it asks through a generated trait. That is
-//! what makes a wrong binding one `rustc` error, headed by the `.pipeline` line.
+//! These are the only places that need a binding's trait bounds. That is what makes a wrong binding one `rustc` error,
+//! however often it is used.
 
 use pipeline_outline::{AdaptorId, LevelId, PassId, Type};
-use proc_macro2::{Group, Ident, Literal, Span as RustSpan, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
 
 use super::docs::literal_braces;
+use super::errors::Wording;
 use super::names::{camel, snake};
-use super::{Emitter, Table};
+use super::paths::{respan, split_bounds, turbofish};
+use super::{Emitter, Table, allow};
 use crate::program::{Binding, Decl, Param};
-use crate::rust::is_rust_keyword;
-
-/// What a library's binding may name without meaning the library's own item.
-const EVERYWHERE: &[&str] = &[
-    "std", "core", "alloc", "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16",
-    "i32", "i64", "i128", "isize", "f32", "f64", "true", "false", "Box", "String", "Vec",
-];
+use crate::source::Span;
 
 /// The parts of a declaration that its table depends on.
 struct Bound<'a> {
@@ -25,325 +21,286 @@ struct Bound<'a> {
     binding: &'a Binding,
     params: &'a [Param],
     level: LevelId,
-    /// For an adaptor, the level of its body.
-    inner: Option<LevelId>,
+    role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Role {
+    Pass,
+    /// With the level of its body.
+    Adaptor(LevelId),
+    #[expect(dead_code)]
+    Predicate,
+}
+
+impl Role {
+    /// The runtime's trait for such a type, and its struct for the table.
+    fn names(self) -> (&'static str, Ident) {
+        match self {
+            Self::Pass => ("Pass", format_ident!("Table")),
+            Self::Adaptor(_) => ("Adaptor", format_ident!("AdaptorTable")),
+            Self::Predicate => ("Predicate", format_ident!("PredicateTable")),
+        }
+    }
 }
 
 impl Emitter<'_> {
-    /// The type of a level, inside the `const _` block.
+    /// The type that a binding names. Public items can use it only if it `is_shared`.
+    pub(super) fn alias(
+        &mut self,
+        decl: &Decl,
+        binding: &Binding,
+        suffix: &str,
+        is_shared: bool,
+    ) -> TokenStream {
+        let path = self.path(binding);
+        let key = (path.to_string(), is_shared);
+        if let Some(alias) = self.bindings.aliases.get(&key) {
+            return alias.clone();
+        }
+        let prefix = if is_shared { &self.prefix } else { "" };
+        let name = self.names.unique(&format!("{prefix}{}{suffix}", camel(&decl.name)));
+        let (generics, (before, path)) =
+            (self.generics.used_by(&binding.path), self.cited(path, &decl.name, binding.span));
+        let (sink, allow) =
+            if is_shared { (&mut self.public, allow()) } else { (&mut self.private, quote!()) };
+        sink(match self.options.is_read {
+            true => quote!(#allow #before type #name #generics = #path;),
+            false => quote!(#before #allow type #name #generics = #path;),
+        });
+        self.bindings.aliases.entry(key).or_insert(quote!(#name #generics)).clone()
+    }
+
     pub(super) fn level(&mut self, id: LevelId) -> TokenStream {
         if let Some(alias) = self.bindings.levels.get(&id) {
             return alias.clone();
         }
-        let level = &self.compilation.program.levels[id];
-        let alias = self.names.unique(&format!("{}Level", camel(&level.decl.name)));
-        let (ir, ty, doc) = (&self.ir, self.path(&level.binding), self.cite(&level.decl));
-        (self.private)(quote!(#doc type #alias #ir = #ty;));
-        self.bindings.levels.entry(id).or_insert(quote!(#alias #ir)).clone()
+        let program = &self.compilation.program;
+        let is_root = program.pipelines.iter().any(|pipeline| pipeline.level == Some(id));
+        let alias = self.alias(&program.levels[id].decl, &program.levels[id].binding, "Level", is_root);
+        self.bindings.levels.entry(id).or_insert(alias).clone()
     }
 
-    /// The tuple of a declaration's parameters.
-    pub(super) fn args(&self, params: &[Param]) -> TokenStream {
-        let rt = &self.rt;
-        let types = params.iter().map(|param| match param.ty {
-            Type::Bool => quote!(bool),
-            Type::Int => quote!(i64),
-            _ => quote!(#rt::String),
+    /// The tuple of a declaration's arguments as they are kept, and as `Configure` and walks are given them.
+    pub(super) fn args(&mut self, params: &[Param]) -> (TokenStream, TokenStream) {
+        let rt = self.rt.clone();
+        let types = params.iter().map(|param| match &param.ty {
+            Type::Bool => (quote!(bool), quote!(bool)),
+            Type::Int => (quote!(i64), quote!(i64)),
+            _ => (quote!(#rt::String), quote!(#rt::String)),
         });
-        quote!((#(#types,)*))
+        let (kept, owned): (Vec<_>, Vec<_>) = types.unzip();
+        (quote!((#(#kept,)*)), quote!((#(#owned,)*)))
     }
 
-    pub(super) fn pass(&mut self, index: PassId, level: LevelId) -> Table {
-        let pass = &self.compilation.program.passes[index];
-        self.table(&Bound {
-            decl: &pass.decl,
-            binding: &pass.binding,
-            params: &pass.params,
-            level,
-            inner: None,
-        })
+    /// The type that leads from one level to another. `at` is what needs it.
+    pub(super) fn route(&mut self, parent: LevelId, child: LevelId, parallel: bool, at: Span) -> Ident {
+        if let Some(route) = self.bindings.routes.get(&(parent, child, parallel)) {
+            return route.clone();
+        }
+        let levels = &self.compilation.program.levels;
+        let (from, to) = (&levels[parent].decl.name, &levels[child].decl.name);
+        let kind = if parallel { "Parallel" } else { "" };
+        let name = self.names.unique(&format!("{kind}{}In{}", camel(to), camel(from)));
+        let (from, to) = (literal_braces(from), literal_braces(to));
+        let needed = if levels[child].params.is_empty() { "Walk<{P}>" } else { "Walk<{P}, {Args}>" };
+        let (problem, other) = match parallel {
+            true => {
+                (format!("the `{to}` units of a `{from}` cannot be visited in parallel"), "remove `parallel`")
+            }
+            false => (format!("there is no walk from `{from}` to `{to}`"), "correct what the level is `in`"),
+        };
+        let wording = Wording {
+            message: &format!("{problem}: `{{Self}}` does not implement `{kind}{needed}`"),
+            label: "this walk is missing",
+            note: &format!("implement it, or {other}"),
+        };
+        let (outer, inner, (kept, owned)) =
+            (self.level(parent), self.level(child), self.args(&levels[child].params));
+        let check = self.located(&format!("{kind}Walk"), quote!(#outer, #owned), at, wording);
+        let (route, walker) = (format_ident!("{kind}Route"), format_ident!("{kind}Walker"));
+        let (rt, generics, subject) =
+            (&self.rt, self.generics.declared(None), respan(inner.clone(), (self.options.span)(at)));
+        (self.private)(quote! {
+            struct #name;
+            impl #generics #rt::#route<#outer, #inner, #kept> for #name {
+                #[inline(always)]
+                fn walk(parent: #rt::Unit<'_, #outer>, walker: &mut #rt::#walker<'_, #outer, #inner, #owned>) -> #rt::WalkResult<#outer> {
+                    <#subject as #check>::visit(parent, walker)
+                }
+            }
+        });
+        self.bindings.routes.entry((parent, child, parallel)).or_insert(name).clone()
     }
 
-    pub(super) fn adaptor(&mut self, index: AdaptorId, level: LevelId) -> Table {
-        let adaptor = &self.compilation.program.adaptors[index];
-        let inner = adaptor.level.or(Some(level));
+    pub(super) fn pass(&mut self, id: PassId, level: LevelId) -> Table {
+        let pass = &self.compilation.program.passes[id];
+        let (decl, binding, params) = (&pass.decl, &pass.binding, &pass.params);
+        self.table(&Bound { decl, binding, params, level, role: Role::Pass })
+    }
+
+    pub(super) fn adaptor(&mut self, id: AdaptorId, level: LevelId) -> Table {
+        let adaptor = &self.compilation.program.adaptors[id];
+        let (decl, binding, params) = (&adaptor.decl, &adaptor.binding, &adaptor.params);
         self.table(&Bound {
-            decl: &adaptor.decl,
-            binding: &adaptor.binding,
-            params: &adaptor.params,
+            decl,
+            binding,
+            params,
             level,
-            inner,
+            role: Role::Adaptor(adaptor.level.unwrap_or(level)),
         })
     }
 
     fn table(&mut self, bound: &Bound<'_>) -> Table {
-        let path = self.path(bound.binding);
-        let key = (
-            path.to_string(),
-            format!("{} {}", bound.binding.is_fn, self.args(bound.params)),
-            bound.level,
-            bound.inner,
-        );
+        let (path, (kept, owned)) = (self.path(bound.binding), self.args(bound.params));
+        let key = format!("{path} {} {kept} {:?} {:?}", bound.binding.is_fn, bound.level, bound.role);
         if let Some(table) = self.bindings.tables.get(&key) {
             return table.clone();
         }
-        let level = self.level(bound.level);
-        let inner = bound.inner.map(|inner| self.level(inner));
-        let (ty, value) = if bound.binding.is_fn {
-            self.function(bound, &path, &level, inner.as_ref())
-        } else {
-            self.instance(bound, &path, &level, inner.as_ref())
-        };
-        let table_type = self.table_type(&level, inner.as_ref(), &ty);
-        let name = self.names.unique(&format!("{}_table", snake(&bound.decl.name)));
-        let (doc, ir) = (self.cite(bound.decl), &self.ir);
-        (self.private)(quote!(#doc #[inline(always)] fn #name #ir() -> #table_type { #value }));
-        let table = quote!(#name());
-        self.bindings.tables.entry(key).or_insert(Table { ty, table }).clone()
-    }
-
-    /// The IR's lifetime as the first of several generic parameters, if any binding names it.
-    fn ir_param(&self) -> TokenStream {
-        if self.ir.is_empty() { quote!() } else { quote!('ir,) }
-    }
-
-    fn table_type(&self, level: &TokenStream, inner: Option<&TokenStream>, ty: &TokenStream) -> TokenStream {
-        let rt = &self.rt;
-        match inner {
-            Some(inner) => quote!(#rt::AdaptorTable<#level, #inner, #ty>),
-            None => quote!(#rt::Table<#level, #ty>),
+        let mut levels = vec![self.level(bound.level)];
+        if let Role::Adaptor(inner) = bound.role {
+            levels.push(self.level(inner));
         }
+        let (ty, value) = match bound.binding.is_fn {
+            true => (kept, self.function(bound, path, &levels)),
+            false => self.instance(bound, &levels, &kept, &owned),
+        };
+        let name = self.names.unique(&format!("{}_table", snake(&bound.decl.name)));
+        let (rt, table, generics) = (&self.rt, bound.role.names().1, self.generics.declared(None));
+        (self.private)(
+            quote!(#[inline(always)] fn #name #generics() -> #rt::#table<#(#levels,)* #ty> { #value }),
+        );
+        let types = self.generics.turbofish();
+        self.bindings.tables.entry(key).or_insert(Table { ty, table: quote!(#name #types()) }).clone()
     }
 
     /// The instance type and the call that makes the table, for a binding that names a type.
     fn instance(
         &mut self,
         bound: &Bound<'_>,
-        path: &TokenStream,
-        level: &TokenStream,
-        inner: Option<&TokenStream>,
+        levels: &[TokenStream],
+        kept: &TokenStream,
+        owned: &TokenStream,
     ) -> (TokenStream, TokenStream) {
-        let span = (self.options.span)(bound.binding.span);
-        let mut alias = self.names.unique(&format!("{}Binding", camel(&bound.decl.name)));
-        let check = self.type_check(bound, level, inner);
-        let (rt, ir, args) = (&self.rt, &self.ir, self.args(bound.params));
-        (self.private)(quote!(type #alias #ir = #path;));
-        let ty = quote!(#alias #ir);
-        alias.set_span(span);
-        let declared = bound.decl.span;
-        let line = Literal::usize_unsuffixed(self.compilation.sources[declared.file].line(declared.start));
-        let life = self.ir_param();
-        let make = respan(quote!(#rt::Make::<#alias #ir, #level, #args>::make), span);
-        (ty, quote!(<#alias #ir as #check<#life #line>>::table(#make)))
+        let (ty, what, at) =
+            (self.alias(bound.decl, bound.binding, "Binding", false), self.what(bound), bound.binding.span);
+        let needed = bound.role.names().0;
+        let wording = Wording {
+            message: &format!("{what} is declared here, but `{{Self}}` is not one"),
+            label: &format!("not {what}"),
+            note: &format!("implement `{needed}` for it at that level, or correct the declaration"),
+        };
+        let is_one = self.located(needed, quote!(#(#levels),*), at, wording);
+        let wording = Wording {
+            message: "a pipeline cannot build `{Self}` from the arguments `{Args}`",
+            label: "no constructor for the declared parameters",
+            note: "implement `Configure<{I}, {Args}>` for it; with no parameters, `Default` is enough",
+        };
+        let (rt, level) = (self.rt.clone(), &levels[0]);
+        let buildable = self.located("Buildable", quote!(#rt::IrOf<#level>, #owned, _), at, wording);
+        let subject = respan(ty.clone(), (self.options.span)(at));
+        let make = quote_spanned!((self.options.span)(at)=> #buildable::maker(#rt::Make::<#ty, #level, #kept>::WAY, ::core::marker::PhantomData::<#subject>));
+        (ty, quote!(<#subject as #is_one>::table(#make)))
     }
 
-    /// The trait that gives a type's table. Types share it, and the line is its parameter: a trait for each would
-    /// be a quarter of the time that `rustc` takes to check a pipeline.
-    fn type_check(&mut self, bound: &Bound<'_>, level: &TokenStream, inner: Option<&TokenStream>) -> Ident {
-        let key = (bound.decl.span.file, bound.level, bound.inner);
-        if let Some(check) = self.bindings.type_checks.get(&key) {
-            return check.clone();
-        }
-        let (rt, file) = (&self.rt, literal_braces(&self.compilation.sources[key.0].name));
-        let (kind, how, needed, constructor) = match inner {
-            Some(inner) => (
-                "Adaptor",
-                "implement `Adaptor` for it",
-                quote!(Adaptor<#level, #inner>),
-                quote!(AdaptorTable),
-            ),
-            None => ("Pass", "implement `Pass` for it at that level", quote!(Pass<#level>), quote!(Table)),
-        };
-        let what = self.what(bound);
-        let message =
-            format!("{file}:{{LINE}}: {} is declared here, but `{{Self}}` is not one", literal_braces(&what));
-        let diagnostic = diagnostic(&message, &what, how);
-        let level_name = &self.compilation.program.levels[bound.level].decl.name;
-        let check = self.names.unique(&format!("Is{}{kind}", camel(level_name)));
-        let table_type = self.table_type(level, inner, &quote!(Self));
-        let signature = quote!(fn table(make: #rt::MakeFn<#level, Self>) -> #table_type);
-        let life = self.ir_param();
-        (self.private)(quote! {
-            #diagnostic
-            trait #check<#life const LINE: usize>: ::core::marker::Sized { #signature; }
-            #[diagnostic::do_not_recommend]
-            impl<#life T: #rt::#needed, const LINE: usize> #check<#life LINE> for T {
-                #[inline(always)]
-                #signature { #rt::#constructor::of_type(make) }
-            }
-        });
-        self.bindings.type_checks.entry(key).or_insert(check).clone()
-    }
-
-    /// The same for a function, whose instance is its arguments.
-    fn function(
-        &mut self,
-        bound: &Bound<'_>,
-        path: &TokenStream,
-        level: &TokenStream,
-        inner: Option<&TokenStream>,
-    ) -> (TokenStream, TokenStream) {
-        let how = match (inner, bound.params) {
-            (Some(_), _) => {
-                "it must take the unit, `&mut Context`, the body as `&mut dyn Pass` and the arguments, and return a `PassResult`"
-            }
-            (None, []) => "it must take that level's unit, and may take `&mut Context` next",
-            (None, _) => {
-                "it must take that level's unit, `&mut Context`, and the parameters as `bool`, `i64` and `&str`"
-            }
-        };
-        let (check, diagnostic) = self.check(bound, how);
-        let (rt, args) = (&self.rt, self.args(bound.params));
-        let life = self.ir_param();
-        // These must not hide a function of the same name.
-        let suffix = if ["args", "unit", "cx", "body"]
+    /// The call that makes the table for a function, whose instance is its arguments.
+    fn function(&mut self, bound: &Bound<'_>, path: TokenStream, levels: &[TokenStream]) -> TokenStream {
+        let (rt, [args, unit, cx, body], level) = (self.rt.clone(), self.locals.clone(), &levels[0]);
+        let (at, what, name) = (bound.binding.span, self.what(bound), literal_braces(&bound.decl.name));
+        let (mut holes, mut given): (Vec<_>, Vec<_>) = bound
+            .params
             .iter()
-            .any(|name| bound.binding.path.trim_start_matches("r#") == *name)
-        {
-            "_"
-        } else {
-            ""
-        };
-        let [a, unit, cx, body] = ["args", "unit", "cx", "body"]
-            .map(|name| Ident::new(&format!("{name}{suffix}"), RustSpan::call_site()));
-        let (shape, body_param, body) = match inner {
-            Some(inner) => (
-                quote!(AdaptorFunction<#level, #inner, #args, Shape>),
-                quote!(#body: &mut dyn #rt::Pass<#inner>),
-                quote!(#body),
+            .enumerate()
+            .map(|(index, param)| (quote!(_), self.lend(bound, param, index)))
+            .unzip();
+        let (mut seen, mut error, mut params) =
+            (quote!(#unit), quote!(#rt::Error<#level>), quote!(#args, #unit, #cx));
+        let (takes, returns) = match bound.role {
+            Role::Pass => (
+                "that level's unit, perhaps `&mut Context`,",
+                "a pass returns `()`, `bool`, `Preserved` or the IR that it took by value, and fails with `{E}`",
             ),
-            None => (quote!(PassFn<#level, #args, Shape>), quote!(), quote!()),
-        };
-        let signature = quote! {
-            fn apply(&mut self, #a: &#args, #unit: #rt::Unit<'_, #level>, #cx: &mut #rt::Context<'_, #level>, #body_param) -> #rt::PassResult<#level>
-        };
-        (self.private)(quote! {
-            #diagnostic
-            trait #check<#life Shape> { #signature; }
-            #[diagnostic::do_not_recommend]
-            impl<#life F: #rt::#shape, Shape> #check<#life Shape> for F {
-                #[inline(always)]
-                #signature { <F as #rt::#shape>::call(self, #a, #unit, #cx, #body) }
+            Role::Predicate => {
+                seen = quote!(#rt::Seen(#unit));
+                (
+                    "that level's unit behind `&`, perhaps `&mut Context`,",
+                    "a predicate returns `bool`, and fails with `{E}`",
+                )
             }
-        });
-        let function = turbofish(path.clone());
-        let function = quote_spanned!((self.options.span)(bound.binding.span)=> &mut #function);
-        let table = if inner.is_some() { quote!(AdaptorTable) } else { quote!(Table) };
-        (
-            args,
-            quote!(#rt::#table::of_function(|#a, #unit, #cx, #body| #check::apply(#function, #a, #unit, #cx, #body))),
-        )
+            Role::Adaptor(_) => {
+                let inner = &levels[1];
+                holes.insert(0, quote!(&mut dyn #rt::Pass<#inner>));
+                given.insert(0, quote!(#body));
+                (error, params) = (quote!(#rt::RunError<#error>), quote!(#params, #body));
+                (
+                    "the unit, `&mut Context`, the body as `&mut dyn Pass`,",
+                    "an adaptor returns a `PassResult`",
+                )
+            }
+        };
+        let written = literal_braces(&bound.binding.path);
+        let wording = Wording {
+            message: &format!("`{name}` is declared as {what}, but `{written}` is not one"),
+            label: &format!("not {what}"),
+            note: &format!("it must take {takes} and then the declared parameters ({})", bound.params.len()),
+        };
+        let (call, line) = self.check("Call", at, wording);
+        let wording = Wording {
+            message: "the function that is bound here returns `{Self}`, but must return a type such as `{Wanted}` \
+                      or `Result<{Wanted}, {E}>`",
+            label: "wrong return type",
+            note: returns,
+        };
+        let yields = self.located("Yields", quote!(_, #error, _, _), at, wording);
+        let (before, path) = self.cited(turbofish(path), &bound.decl.name, at);
+        // `rustc` checks closures last, when it has inferred the function's own types. So it is these that are blamed.
+        let call = quote_spanned! {(self.options.span)(at)=>
+            #before let mut function = #path;
+            #rt::Ok(#call::apply(#rt::At::<#line, (#(#holes,)*)>(#rt::PhantomData), &mut function, #seen, #cx, |wants, result| #yields::convert(wants, result), |types| (#(#given,)*))?)
+        };
+        let table = bound.role.names().1;
+        quote!(#rt::#table::<#(#levels,)* _>::of_function(|#params| { #call }))
     }
 
-    /// The name of a function's own trait, and the attribute that words its error.
-    fn check(&mut self, bound: &Bound<'_>, how: &str) -> (Ident, TokenStream) {
-        let (name, level) = (&bound.decl.name, &self.compilation.program.levels[bound.level].decl.name);
-        let (what, location) = (self.what(bound), self.compilation.sources.location(bound.decl.span));
-        let message =
-            format!("{location}: `{name}` is declared as {what}, but `{}` is not one", bound.binding.path);
-        let check = self.names.unique(&format!("{}On{}", camel(name), camel(level)));
-        (check, diagnostic(&literal_braces(&message), &what, how))
+    /// One argument, as a function takes it.
+    fn lend(&mut self, bound: &Bound<'_>, param: &Param, index: usize) -> TokenStream {
+        let rust = match &param.ty {
+            Type::Bool => "`bool`",
+            Type::Int => "`i64`",
+            _ => "`&str`",
+        };
+        let (name, function) = (literal_braces(&param.decl.name), literal_braces(&bound.binding.path));
+        let wording = Wording {
+            message: &format!(
+                "`{function}` takes the parameter `{name}` as `{{Taken}}`, but must take it as {rust}"
+            ),
+            label: "wrong parameter type",
+            note: &format!("it is declared as `{}`", literal_braces(&param.ty.to_string())),
+        };
+        let check = self.located("Lend", quote!(_), param.decl.span, wording);
+        let place = index + usize::from(matches!(bound.role, Role::Adaptor(_)));
+        let (args, [index, place]) = (&self.locals[0], [index, place].map(Literal::usize_unsuffixed));
+        quote_spanned!((self.options.span)(bound.binding.span)=> #check::lend(types.#place, &(#args.#index)))
     }
 
     /// What a binding must be, for messages.
     fn what(&self, bound: &Bound<'_>) -> String {
-        let name = |level: LevelId| &self.compilation.program.levels[level].decl.name;
-        match bound.inner {
-            Some(inner) => format!("an adaptor from `{}` to `{}`", name(bound.level), name(inner)),
-            None => format!("a `{}` pass", name(bound.level)),
+        let name = |level: LevelId| literal_braces(&self.compilation.program.levels[level].decl.name);
+        match bound.role {
+            Role::Pass => format!("a `{}` pass", name(bound.level)),
+            Role::Adaptor(inner) => format!("an adaptor from `{}` to `{}`", name(bound.level), name(inner)),
+            Role::Predicate => format!("a `{}` predicate", name(bound.level)),
         }
-    }
-
-    fn cite(&self, decl: &Decl) -> Option<TokenStream> {
-        self.comment(|| {
-            format!("`{}`, declared at {}.", decl.name, self.compilation.sources.location(decl.span))
-        })
     }
 
     /// A binding as the caller's scope must spell it.
-    pub(super) fn path(&self, binding: &Binding) -> TokenStream {
-        let span = (self.options.span)(binding.span);
-        let label = self.compilation.sources[binding.span.file].library.as_ref();
-        let library = label.and_then(|label| (self.options.library)(label));
-        let tokens = binding.path.parse().map(|tokens| rewrite(tokens, library.as_ref(), span));
-        tokens.ok().filter(self.options.is_type).unwrap_or_else(|| {
+    fn path(&self, binding: &Binding) -> TokenStream {
+        let global: Vec<&str> = self.generics.types.iter().map(String::as_str).collect();
+        let tokens = self.options.spell(self.compilation, binding, &split_bounds(&binding.path).0, &global);
+        tokens.filter(|_| self.options.is_rust(self.compilation, binding)).unwrap_or_else(|| {
             let location = self.compilation.sources.location(binding.span);
             let message = format!("{location}: `{}` is not a Rust path; write one after `=`", binding.path);
-            quote_spanned!(span=> ::core::compile_error!(#message))
+            quote_spanned!((self.options.span)(binding.span)=> ::core::compile_error!(#message))
         })
     }
-}
-
-/// Words the error for a binding that is not `what` it is declared as. `message` may have placeholders.
-fn diagnostic(message: &str, what: &str, how: &str) -> TokenStream {
-    let (label, note) =
-        (literal_braces(&format!("not {what}")), format!("{how}, or correct the declaration"));
-    quote!(#[diagnostic::on_unimplemented(message = #message, label = #label, note = #note)])
-}
-
-/// Makes keywords raw, and starts a library's paths at that library's root.
-fn rewrite(tokens: TokenStream, library: Option<&TokenStream>, span: RustSpan) -> TokenStream {
-    let mut out = TokenStream::new();
-    let mut continues = false;
-    let mut tokens = tokens.into_iter().peekable();
-    while let Some(token) = tokens.next() {
-        let is_lifetime = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
-        let is_colon = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == ':');
-        match token {
-            TokenTree::Group(group) => out.extend([TokenTree::from(Group::new(
-                group.delimiter(),
-                rewrite(group.stream(), library, span),
-            ))]),
-            TokenTree::Ident(ident) => {
-                let word = ident.to_string();
-                let has_operand = !matches!(tokens.peek(), None | Some(TokenTree::Punct(_)));
-                let is_syntax = matches!(word.as_str(), "as" | "dyn" | "mut") && !continues && has_operand;
-                let is_literal = matches!(word.as_str(), "true" | "false") && !out.is_empty() && !continues;
-                let ident = if is_rust_keyword(&word) && !is_syntax && !is_literal {
-                    Ident::new_raw(&word, span)
-                } else {
-                    ident
-                };
-                out.extend(
-                    match library.filter(|_| !continues && !is_syntax && !EVERYWHERE.contains(&word.as_str()))
-                    {
-                        Some(library) if word == "crate" || word == "self" => library.clone(),
-                        Some(library) => quote!(#library::#ident),
-                        None => quote!(#ident),
-                    },
-                );
-            }
-            other => out.extend(std::iter::once(other).chain(is_lifetime.then(|| tokens.next()).flatten())),
-        }
-        continues = is_colon;
-    }
-    respan(out, span)
-}
-
-/// Makes `rustc` point at a place for these tokens.
-fn respan(tokens: TokenStream, span: RustSpan) -> TokenStream {
-    let moved = |mut token: TokenTree| {
-        token.set_span(span);
-        token
-    };
-    tokens.into_iter().map(moved).collect()
-}
-
-/// `f<T>` as an expression: `f::<T>`.
-fn turbofish(path: TokenStream) -> TokenStream {
-    let mut out = TokenStream::new();
-    let (mut depth, mut after_name) = (0, false);
-    for token in path {
-        match &token {
-            TokenTree::Punct(punct) if punct.as_char() == '<' => {
-                out.extend((depth == 0 && after_name).then(|| quote!(::)));
-                depth += 1;
-            }
-            TokenTree::Punct(punct) if punct.as_char() == '>' => depth -= 1,
-            _ => {}
-        }
-        after_name = matches!(token, TokenTree::Ident(_));
-        out.extend([token]);
-    }
-    out
 }

@@ -23,6 +23,27 @@ pub(super) fn doc(text: &str) -> TokenStream {
     quote!(#(#[doc = #lines])*)
 }
 
+/// A comment for the end of the first line of the item or statement after it. Tokens can hold only doc comments,
+/// so [`place_trailing`] moves it there once they are text.
+pub(super) fn trailing(text: &str) -> TokenStream {
+    let text = format!("@{}", printable(text));
+    quote!(#[doc = #text])
+}
+
+/// No other doc comment starts like these, since [`doc`] puts a space first.
+#[cfg(feature = "build")]
+pub(crate) fn place_trailing(text: &str) -> String {
+    let (mut placed, mut waiting) = (String::new(), None);
+    for line in text.lines() {
+        match (line.trim_start().strip_prefix("///@"), waiting.take()) {
+            (Some(comment), _) => waiting = Some(comment),
+            (None, Some(comment)) => placed.extend([line, " // ", comment, "\n"]),
+            (None, None) => placed.extend([line, "\n"]),
+        }
+    }
+    placed
+}
+
 /// Indentation and other fences would start a code block. Outside code spans, `<` would start a tag.
 fn prose(line: &str) -> String {
     let line = line

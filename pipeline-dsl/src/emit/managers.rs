@@ -43,6 +43,7 @@ struct Parts {
 struct Managers<'a, 'e> {
     emitter: &'a mut Emitter<'e>,
     prefix: &'a Ident,
+    expansion: &'a Expansion,
     outline: &'a Outline,
     /// For each step, whether it is or holds a `barrier` or an `enter`.
     splits: IndexVec<StepId, bool>,
@@ -65,7 +66,8 @@ impl Emitter<'_> {
             last[id] = step.body.last().map_or(id, |&inner| last[inner]);
         }
         let (parts, entered) = Default::default();
-        let mut managers = Managers { emitter: self, prefix, outline, splits, last, parts, entered };
+        let mut managers =
+            Managers { emitter: self, prefix, expansion, outline, splits, last, parts, entered };
         let root = managers.body(outline.root, &outline.body, &format!("The root of `{}`.", outline.name));
         for (level, parts) in std::mem::take(&mut managers.parts) {
             managers.declare_parts(level, parts);
@@ -104,17 +106,17 @@ impl Managers<'_, '_> {
                 StepKind::Enter { level: entered, above, .. } => {
                     self.cut(entered, &step.body);
                     let body = self.parts_type(entered);
-                    let walk = self.block(first, body, true);
+                    let walk = self.block(first, self.outline.steps[above].level, body, true);
                     self.add_part(self.outline.steps[above].level, walk, first, first);
                     if self.entered.insert((above, entered)) {
                         let body = self.parts_type(self.outline.body_level(above));
-                        let walk = self.block(above, body, true);
+                        let walk = self.block(above, entered, body, true);
                         self.add_part(entered, walk, above, above);
                     }
                 }
                 _ => {
                     let body = self.body(self.outline.body_level(first), &step.body, "");
-                    let block = self.block(first, body, true);
+                    let block = self.block(first, level, body, true);
                     self.add_part(level, block, first, first);
                 }
             }
@@ -136,24 +138,21 @@ impl Managers<'_, '_> {
                 let about =
                     format!("The steps of the `{}` block at {}.", self.outline.step_name(id), step.location);
                 let body = self.body(self.outline.body_level(id), &step.body, &about);
-                Some(self.block(id, body, false))
+                Some(self.block(id, step.level, body, false))
             }
         }
     }
 
     /// A walk, a `repeat` or an adaptor. A part is built for a node that it is given; a field looks up its own.
-    fn block(&mut self, id: StepId, body: TokenStream, is_part: bool) -> Field {
+    /// It stands at the level `outer`, which an `enter` can make another than it is written at.
+    fn block(&mut self, id: StepId, outer: LevelId, body: TokenStream, is_part: bool) -> Field {
         let (step, inner) = (&self.outline.steps[id], self.outline.body_level(id));
         let (rt, level, number) =
             (self.emitter.rt.clone(), self.emitter.level(inner), Literal::usize_unsuffixed(id.index()));
         let node = if is_part { quote!(#rt::Some(node)) } else { quote!(builder.node(#number)) };
-        let args = self.emitter.args(&self.emitter.compilation.program.levels[inner].params);
         let (ty, build) = match step.kind {
             StepKind::Repeat(_) => {
                 (quote!(#rt::Repeat<#rt::Manager<#body>>), quote!(builder.repeat::<#level, _>(#node)))
-            }
-            StepKind::Walk { parallel: true, .. } => {
-                (quote!(#rt::Fresh<#level, #body, #args>), quote!(builder.parallel(#node)))
             }
             StepKind::Adaptor { adaptor, .. } => {
                 let Table { ty, table } = self.emitter.adaptor(adaptor, step.level);
@@ -163,7 +162,17 @@ impl Managers<'_, '_> {
                     quote!(builder.adapt(#node, #table)),
                 )
             }
-            _ => (quote!(#rt::Nested<#level, #rt::Manager<#body>, #args>), quote!(builder.walk(#node))),
+            _ => {
+                let parallel = matches!(step.kind, StepKind::Walk { parallel: true, .. });
+                let route = self.emitter.route(outer, inner, parallel, self.expansion.origins[id].span);
+                let args = self.emitter.args(&self.emitter.compilation.program.levels[inner].params).0;
+                match parallel {
+                    true => {
+                        (quote!(#rt::Fresh<#route, #level, #body, #args>), quote!(builder.parallel(#node)))
+                    }
+                    false => (quote!(#rt::Walked<#route, #level, #body, #args>), quote!(builder.walk(#node))),
+                }
+            }
         };
         let name = self.outline.step_name(id).to_owned();
         Field { name, doc: self.describe(id), ty: quote!(#rt::Option<#ty>), build, kind: Kind::Block }
@@ -194,7 +203,7 @@ impl Managers<'_, '_> {
 
     fn parts_type(&mut self, level: LevelId) -> TokenStream {
         let name = self.parts(level).name.clone();
-        let Emitter { rt, ir, .. } = &self.emitter;
+        let (rt, ir) = (&self.emitter.rt, self.emitter.generics.named(None));
         quote!(#rt::Parts<#name #ir>)
     }
 
@@ -230,29 +239,30 @@ impl Managers<'_, '_> {
             fields.iter().map(|field| &field.ty),
             fields.iter().map(|field| &field.build),
         );
-        let Emitter { rt, ir, private, .. } = &mut *self.emitter;
-        let (marker_field, marker_value) = match ir.is_empty() {
+        let Emitter { rt, generics, visitor, private, .. } = &mut *self.emitter;
+        let (declared, named, phantom) = (generics.declared(None), generics.named(None), generics.marker());
+        let (marker_field, marker_value) = match generics.is_empty() {
             true => (quote!(), quote!()),
-            false => (quote!(#marker: #rt::PhantomData<&'ir ()>), quote!(#marker: #rt::PhantomData)),
+            false => (quote!(#marker: #phantom), quote!(#marker: #rt::PhantomData)),
         };
         let about = doc(about);
         private(quote! {
             #about
-            struct #name #ir { #(#docs #names: #types,)* #marker_field }
-            impl #ir #rt::Build<#level> for #name #ir {
+            struct #name #declared { #(#docs #names: #types,)* #marker_field }
+            impl #declared #rt::Build<#level> for #name #named {
                 #[inline(never)]
                 fn build(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId) -> Self {
                     Self { #(#names: #builds,)* #marker_value }
                 }
             }
-            impl #ir #rt::Steps<#level> for #name #ir {
+            impl #declared #rt::Steps<#level> for #name #named {
                 #[inline(always)]
-                fn each<V: #rt::Visitor<#level>>(&mut self, visitor: &mut V) -> bool {
+                fn each<#visitor: #rt::Visitor<#level>>(&mut self, visitor: &mut #visitor) -> bool {
                     #(#visits &&)* true
                 }
             }
         });
-        quote!(#name #ir)
+        quote!(#name #named)
     }
 
     fn declare_parts(&mut self, level_id: LevelId, Parts { name, variants }: Parts) {
@@ -275,12 +285,12 @@ impl Managers<'_, '_> {
         }
         let about =
             doc(&format!("What barriers can make of the `{}` blocks.", self.outline.levels[level_id].name));
-        let Emitter { rt, ir, private, .. } = &mut *self.emitter;
-        let life = if ir.is_empty() { quote!('static) } else { quote!('ir) };
+        let Emitter { rt, generics, visitor, private, .. } = &mut *self.emitter;
+        let (declared, named, phantom) = (generics.declared(None), generics.named(None), generics.marker());
         private(quote! {
             #about
-            enum #name #ir { #(#declarations,)* #none(#rt::PhantomData<&#life ()>) }
-            impl #ir #rt::Part<#level> for #name #ir {
+            enum #name #declared { #(#declarations,)* #none(#phantom) }
+            impl #declared #rt::Part<#level> for #name #named {
                 fn build(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId) -> (Self, #rt::Option<usize>) {
                     match builder.step(node) {
                         #(#builds,)*
@@ -288,8 +298,8 @@ impl Managers<'_, '_> {
                     }
                 }
             }
-            impl #ir #rt::Steps<#level> for #name #ir {
-                fn each<V: #rt::Visitor<#level>>(&mut self, visitor: &mut V) -> bool {
+            impl #declared #rt::Steps<#level> for #name #named {
+                fn each<#visitor: #rt::Visitor<#level>>(&mut self, visitor: &mut #visitor) -> bool {
                     match self { #(#visits,)* Self::#none(_) => true }
                 }
             }

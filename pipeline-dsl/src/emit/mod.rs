@@ -6,9 +6,12 @@
 
 mod bindings;
 mod docs;
+mod errors;
 mod export;
+mod generics;
 mod managers;
 mod names;
+mod paths;
 mod public;
 mod registry;
 
@@ -18,12 +21,15 @@ use pipeline_outline::{LevelId, Outline};
 use proc_macro2::{Ident, Span as RustSpan, TokenStream};
 use quote::quote;
 
+#[cfg(feature = "build")]
+pub(crate) use self::docs::place_trailing;
 pub(crate) use self::export::export;
 pub use self::export::named_files;
+use self::generics::Generics;
 use self::names::Names;
 use crate::compile::Compilation;
-use crate::program::{Expansion, Pipeline};
-use crate::source::{FileId, Span};
+use crate::program::{Binding, Expansion, Pipeline};
+use crate::source::Span;
 
 /// What differs between build scripts and macros.
 pub(crate) struct Options<'a> {
@@ -39,6 +45,24 @@ pub(crate) struct Options<'a> {
     pub is_type: fn(&TokenStream) -> bool,
     /// Whether people read the output. If not, its private items get no comments, which slow each `cargo check`.
     pub is_read: bool,
+}
+
+impl Options<'_> {
+    /// Part of a binding as the caller's scope must spell it. The names in `global` are not a library's own.
+    fn spell(
+        &self,
+        compilation: &Compilation,
+        binding: &Binding,
+        text: &str,
+        global: &[&str],
+    ) -> Option<TokenStream> {
+        let library = compilation.sources[binding.span.file].library.as_deref().and_then(self.library);
+        Some(paths::rewrite(text.parse().ok()?, library.as_ref(), global, (self.span)(binding.span)))
+    }
+
+    fn is_rust(&self, compilation: &Compilation, binding: &Binding) -> bool {
+        self.spell(compilation, binding, &binding.path, &[]).filter(self.is_type).is_some()
+    }
 }
 
 /// The public items of the output.
@@ -61,8 +85,13 @@ struct Emitter<'a> {
     names: Names,
     /// The local name of the runtime's hidden module.
     rt: Ident,
-    /// `<'ir>` if any binding names the IR's lifetime, and else nothing.
-    ir: TokenStream,
+    generics: Generics,
+    /// What starts the names of the aliases that public items use, which stand in the caller's scope.
+    prefix: String,
+    /// The parameters of a table's closure, which must not hide a function: `args`, `unit`, `cx` and `body`.
+    locals: [Ident; 4],
+    /// The type parameter of `Steps::each`.
+    visitor: Ident,
     bindings: Bindings,
     public: Sink<'a>,
     private: Sink<'a>,
@@ -71,10 +100,14 @@ struct Emitter<'a> {
 #[derive(Default)]
 struct Bindings {
     levels: HashMap<LevelId, TokenStream>,
+    /// By the type, and whether public items can use the alias.
+    aliases: HashMap<(String, bool), TokenStream>,
     /// Declarations that differ only in their names share a table.
-    tables: HashMap<(String, String, LevelId, Option<LevelId>), Table>,
-    /// The trait for the types that a file binds at a level, or as adaptors between two.
-    type_checks: HashMap<(FileId, LevelId, Option<LevelId>), Ident>,
+    tables: HashMap<String, Table>,
+    /// By the parent, the child and whether the walk is parallel.
+    routes: HashMap<(LevelId, LevelId, bool), Ident>,
+    /// The traits that word errors, by their messages.
+    checks: HashMap<String, Ident>,
 }
 
 /// A pass or adaptor at one level.
@@ -95,10 +128,31 @@ pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>, public: Sin
         .filter(|_| options.items != Items::Definitions)
         .map(|(pipeline, _)| names.pipeline(&pipeline.decl.name))
         .collect();
-    let ir = if names::mentions_ir(&compilation.program) { quote!(<'ir>) } else { quote!() };
+    let mut bindings = names::bindings(&compilation.program);
+    bindings.retain(|binding| binding.path.contains('<') && options.is_rust(compilation, binding));
+    let generics = Generics::of(&bindings, |binding, bounds, types| {
+        let global: Vec<&str> =
+            types.iter().map(String::as_str).chain(paths::PRELUDE_TRAITS.to_vec()).collect();
+        options.spell(compilation, binding, bounds, &global).unwrap_or_default()
+    });
+    let prefix = format!("__{}", types.first().map_or("Catalog".to_owned(), |(name, _)| name.to_string()));
+    let (locals, visitor) =
+        (["args", "unit", "cx", "body"].map(|name| names.unique(name)), names.unique("V"));
     let (rt, runtime, bindings) = (names.unique("rt"), &options.runtime, Bindings::default());
     private(quote!(use #runtime::__private::{self as #rt, ByDefault as _, NoSplit as _};));
-    let mut emitter = Emitter { compilation, options, names, rt, ir, bindings, public, private };
+    let mut emitter = Emitter {
+        compilation,
+        options,
+        names,
+        rt,
+        generics,
+        prefix,
+        locals,
+        visitor,
+        bindings,
+        public,
+        private,
+    };
     for ((pipeline, expansion), (name, options)) in pipelines.iter().zip(&types) {
         let root = emitter.managers(name, expansion);
         emitter.public_items(name, options, pipeline, expansion, &root);

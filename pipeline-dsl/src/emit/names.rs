@@ -19,9 +19,10 @@ pub(super) struct Names {
 impl Names {
     /// A scope in which no name hides what a binding refers to.
     pub(super) fn avoiding(program: &Program) -> Self {
-        let paths = bindings(program)
-            .flat_map(|binding| binding.path.split(['<', '>', ',', '(', ')', '[', ']', ';', '&', ' ']));
-        let heads = paths.filter_map(|path| path.split("::").next());
+        let paths = bindings(program).into_iter().flat_map(|binding| {
+            binding.path.split(['<', '>', ',', '(', ')', '[', ']', ';', '&', ' ', '+', '='])
+        });
+        let heads = paths.filter_map(|path| path.split(':').next());
         Self {
             taken: heads.map(|head| head.trim_start_matches("r#").to_owned()).collect(),
             ..Self::default()
@@ -79,13 +80,8 @@ pub(super) fn snake(name: &str) -> String {
     snake
 }
 
-fn bindings(program: &Program) -> impl Iterator<Item = &Binding> {
+pub(super) fn bindings(program: &Program) -> Vec<&Binding> {
     let levels = program.levels.iter().map(|level| &level.binding);
     let passes = program.passes.iter().map(|pass| &pass.binding);
-    levels.chain(passes).chain(program.adaptors.iter().map(|adaptor| &adaptor.binding))
-}
-
-pub(super) fn mentions_ir(program: &Program) -> bool {
-    let ends = |rest: &str| !rest.starts_with(unicode_ident::is_xid_continue);
-    bindings(program).any(|binding| binding.path.split("'ir").skip(1).any(ends))
+    levels.chain(passes).chain(program.adaptors.iter().map(|adaptor| &adaptor.binding)).collect()
 }

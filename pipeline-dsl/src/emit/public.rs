@@ -21,15 +21,28 @@ impl Emitter<'_> {
     ) {
         let outline = &expansion.outline;
         let embedded = self.embed(&outline.name, outline);
-        let level = self.path(&self.compilation.program.levels[outline.root].binding);
-        let alias = self.level(outline.root);
+        let level = self.level(outline.root);
         let (rt, runtime, allow) = (&self.rt, &self.options.runtime, allow());
-        let generics = if self.ir.is_empty() { quote!(<'env>) } else { quote!(<'env, 'ir>) };
+        let env = self.generics.fresh("'env");
+        let (declared, named) = (self.generics.declared(Some(&env)), self.generics.named(Some(&env)));
+        let (fields, marker) = match self.generics.is_empty() {
+            true => (quote!(#declared(#runtime::Pipeline<#env, #level>)), None),
+            // `rustc` infers that an environment outlives its borrow only while the level is a type parameter.
+            false => {
+                let (any, marker) = (self.names.unique("RootLevel"), self.generics.marker());
+                let list = self.generics.declarations();
+                let declared = quote!(<#env, #(#list,)* #any: #runtime::Level = #level>);
+                (
+                    quote!(#declared(#runtime::Pipeline<#env, #any>, #marker)),
+                    Some(quote!(::core::marker::PhantomData)),
+                )
+            }
+        };
         (self.private)(quote! {
-            impl #generics #name #generics {
+            impl #declared #name #named {
                 /// This pipeline before its options are set: for drivers, and for settings given as text.
-                pub fn definition() -> #runtime::Definition<#alias> {
-                    #embedded.definition::<#alias>(#rt::run_fresh::<#alias, #root>)
+                pub fn definition() -> #runtime::Definition<#level> {
+                    #embedded.definition::<#level>(#rt::run_fresh::<#level, #root>)
                 }
             }
         });
@@ -43,13 +56,13 @@ impl Emitter<'_> {
         (self.public)(quote! {
             #about
             #allow
-            pub struct #name #generics(#runtime::Pipeline<'env, #level>);
+            pub struct #name #fields;
 
             #allow
-            impl #generics #name #generics {
+            impl #declared #name #named {
                 /// Sets the options. Fails if they reach a `reject`.
-                pub fn new(options: &#options, env: &'env #runtime::Env<#level>) -> ::core::result::Result<Self, #runtime::ScheduleError> {
-                    Self::definition().build(options, env).map(Self)
+                pub fn new(options: &#options, env: &#env #runtime::Env<#level>) -> ::core::result::Result<Self, #runtime::ScheduleError> {
+                    Self::definition().build(options, env).map(|pipeline| Self(pipeline, #marker))
                 }
 
                 /// Runs on a unit with new passes, and tells whether it changed.
@@ -68,7 +81,7 @@ impl Emitter<'_> {
                 }
 
                 /// This as the type that all pipelines of its level share.
-                pub fn into_pipeline(self) -> #runtime::Pipeline<'env, #level> {
+                pub fn into_pipeline(self) -> #runtime::Pipeline<#env, #level> {
                     self.0
                 }
             }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use pipeline_outline::{LevelId, Outline};
+use pipeline_outline::{IndexVec, LevelId, Outline};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
+use super::docs::doc;
 use super::export::named_files;
-use super::names::snake;
+use super::names::{camel, snake};
 use super::{Emitter, Items, Table, allow};
 use crate::program::{Expansion, Pipeline, Program};
 
@@ -30,79 +31,71 @@ impl Emitter<'_> {
             return (self.public)(quote!(::core::compile_error!(#message);));
         }
 
-        let catalog = self.names.unique("Catalog");
-        let (finds, splits) = self.catalog(&catalog);
+        let home = self.names.unique("Catalog");
+        let catalogs: Catalogs = (program.levels.iter())
+            .map(|level| self.names.unique(&format!("{}Catalog", camel(&level.decl.name))))
+            .collect();
+        let (finds, splits) = self.catalogs(&catalogs);
         let (names, texts): (Vec<_>, Vec<_>) =
             named_files(&self.compilation.sources, true).map(|(name, file)| (name, &file.text)).unzip();
-        let (sources, rt, ir) = (self.names.unique("SOURCES"), self.rt.clone(), self.ir.clone());
+        let (sources, rt, allow) = (self.names.unique("SOURCES"), self.rt.clone(), allow());
         (self.private)(quote!(const #sources: &[#rt::Source] = &[#((#names, #texts)),*];));
+        (self.public)(quote!(#[doc(hidden)] #allow struct #home;));
 
-        let (runtime, allow) = (&self.options.runtime, allow());
-        (self.public)(quote!(#[doc(hidden)] #allow struct #catalog;));
+        let runtime = &self.options.runtime;
         for (index, &root) in roots.iter().enumerate() {
-            let level_name = &program.levels[root].decl.name;
-            let prefix = if index == 0 { String::new() } else { format!("{}_", snake(level_name)) };
-            let function = self.names.unique(&format!("{prefix}registry"));
-            if self.options.items == Items::Definitions {
-                self.definitions(&catalog, &prefix, root, generated);
-            }
+            let prefix =
+                if index == 0 { String::new() } else { snake(&program.levels[root].decl.name) + "_" };
+            let (level, loaded) = (self.level(root), self.loaded(&catalogs, root, &quote!('_)));
+            let run = quote!(#rt::run_fresh::<#level, #loaded>);
             let embedded = self.embed("declarations", &declarations(program, root));
-            let (alias, level, loaded) =
-                (self.level(root), self.path(&program.levels[root].binding), self.loaded(&catalog, root));
-            (self.private)(quote! {
-                impl #catalog {
-                    fn #function #ir() -> #runtime::Registry<#alias> {
-                        #embedded.registry::<#alias>(#sources, #finds, #splits, #rt::run_fresh::<#alias, #loaded>)
-                    }
-                }
-            });
-            (self.public)(quote! {
-                /// The levels, passes and `.pipeline` files that are compiled in, for loading pipelines at run time.
-                #allow
-                pub fn #function #ir() -> #runtime::Registry<#level> {
-                    #catalog::#function()
-                }
-            });
+            self.function_of(
+                &home,
+                (&format!("{prefix}registry"), None, quote!(#runtime::Registry<#level>)),
+                "The levels, passes and `.pipeline` files that are compiled in, for loading pipelines at run time.",
+                quote!(#embedded.registry::<#level>(#sources, #finds, #splits, #run)),
+            );
+            if self.options.items == Items::Definitions {
+                let outlines = generated.iter().map(|(_, expansion)| &expansion.outline);
+                let (names, embedded): (Vec<&String>, Vec<Ident>) = (outlines
+                    .filter(|outline| outline.root == root))
+                .map(|outline| (&outline.name, self.embed(&outline.name, outline)))
+                .unzip();
+                // Only the chosen outline is decoded.
+                self.function_of(
+                    &home,
+                    (&format!("{prefix}definition"), Some(quote!(name)), quote!(::core::option::Option<#runtime::Definition<#level>>)),
+                    "The pipeline or target of this name, before its options are set.",
+                    quote! {
+                        let embedded: &#rt::Embedded = match name { #(#names => &#embedded,)* _ => return #rt::None };
+                        #rt::Some(embedded.definition::<#level>(#run))
+                    },
+                );
+            }
         }
     }
 
-    /// The function that finds a pipeline of the level `root` by its name. Only that one's outline is decoded.
-    fn definitions(
+    /// A public function with this name, text parameter and result. Its body needs the private items, so that is a
+    /// function of the type `home`.
+    fn function_of(
         &mut self,
-        catalog: &Ident,
-        prefix: &str,
-        root: LevelId,
-        generated: &[(&Pipeline, &Expansion)],
+        home: &Ident,
+        (name, param, result): (&str, Option<TokenStream>, TokenStream),
+        about: &str,
+        body: TokenStream,
     ) {
-        let function = self.names.unique(&format!("{prefix}definition"));
-        let outlines = generated.iter().map(|(_, expansion)| &expansion.outline);
-        let (names, embedded): (Vec<&String>, Vec<Ident>) = (outlines.filter(|outline| outline.root == root))
-            .map(|outline| (&outline.name, self.embed(&outline.name, outline)))
-            .unzip();
-        let (alias, loaded) = (self.level(root), self.loaded(catalog, root));
-        let level = self.path(&self.compilation.program.levels[root].binding);
-        let (rt, ir, runtime, allow) = (&self.rt, &self.ir, &self.options.runtime, allow());
-        (self.private)(quote! {
-            impl #catalog {
-                fn #function #ir(name: &str) -> #rt::Option<#runtime::Definition<#alias>> {
-                    let embedded: &#rt::Embedded = match name { #(#names => &#embedded,)* _ => return #rt::None };
-                    #rt::Some(embedded.definition::<#alias>(#rt::run_fresh::<#alias, #loaded>))
-                }
-            }
-        });
-        (self.public)(quote! {
-            /// The pipeline or target of this name, before its options are set.
-            #allow
-            pub fn #function #ir(name: &str) -> ::core::option::Option<#runtime::Definition<#level>> {
-                #catalog::#function(name)
-            }
-        });
+        let (name, generics, types) =
+            (self.names.unique(name), self.generics.declared(None), self.generics.turbofish());
+        let (params, about, allow) = (param.iter(), doc(about), allow());
+        let signature = quote!(fn #name #generics(#(#params: &str)*) -> #result);
+        (self.private)(quote!(impl #home { #signature { #body } }));
+        (self.public)(quote!(#about #allow pub #signature { #home::#name #types(#param) }));
     }
 
-    /// Implements `Catalog` at each level. Gives the registry's `finds` and `splits`.
-    fn catalog(&mut self, catalog: &Ident) -> (TokenStream, TokenStream) {
+    /// Implements `Catalog` for each level. Gives the registry's `finds` and `splits`.
+    fn catalogs(&mut self, catalogs: &Catalogs) -> (TokenStream, TokenStream) {
         let program = &self.compilation.program;
-        let (rt, ir, life) = (self.rt.clone(), self.ir.clone(), self.life());
+        let (rt, life) = (self.rt.clone(), self.generics.fresh("'passes"));
         let (mut finds, mut splits) = (quote!(), quote!());
         for (id, decl) in program.levels.iter_enumerated() {
             let (level, level_name) = (self.level(id), &decl.decl.name);
@@ -120,24 +113,27 @@ impl Emitter<'_> {
                 .filter(|(_, adaptor)| adaptor.parent.or(adaptor.level) == Some(id))
             {
                 let (name, Table { table, .. }) = (&adaptor.decl.name, self.adaptor(index, id));
-                let body = self.loaded(catalog, adaptor.level.unwrap_or(id));
+                let body = self.loaded(catalogs, adaptor.level.unwrap_or(id), &life);
                 named.add(name, quote!(#rt::boxed(builder.adapt::<_, _, _, #body>(#rt::Some(node), #table))));
             }
             for (child_id, child) in
                 program.levels.iter_enumerated().filter(|(_, child)| child.parents.contains(&id))
             {
-                let (name, args) = (&child.decl.name, self.args(&child.params));
-                let (child, body) = (self.level(child_id), self.loaded(catalog, child_id));
+                let (name, args) = (&child.decl.name, self.args(&child.params).0);
+                let route = self.route(id, child_id, false, child.decl.span);
+                let (child, body) = (self.level(child_id), self.loaded(catalogs, child_id, &life));
                 let split = quote!(#rt::Split::<#level, #child, #args>);
                 splits.extend(quote!((#level_name, #name) => #split::EXISTS,));
                 walks.extend(quote! {
-                    (#name, false) => #rt::boxed(builder.walk::<#child, #body, #args>(#rt::Some(node))),
-                    (#name, true) => #split::walk::<#body>(builder, node),
+                    (#name, false) => #rt::boxed(builder.walk::<#route, #child, #body, #args>(#rt::Some(node))),
+                    (#name, true) => #split::boxed::<#body>(builder, node),
                 });
             }
-            let named = named.into_match(&rt);
+            let (catalog, named) = (&catalogs[id], named.into_match(&rt));
+            let (generics, outliving) = (self.generics.declared(Some(&life)), self.generics.outliving(&life));
             (self.private)(quote! {
-                impl #ir #rt::Catalog<#life, #level> for #catalog {
+                struct #catalog;
+                impl #generics #rt::Catalog<#life, #level> for #catalog #outliving {
                     fn named(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId, name: &str) -> #rt::Boxed<#life, #level> {
                         #named
                     }
@@ -153,17 +149,15 @@ impl Emitter<'_> {
         )
     }
 
-    fn loaded(&mut self, catalog: &Ident, level: LevelId) -> TokenStream {
-        let level = self.level(level);
-        let (rt, life) = (&self.rt, self.life());
+    /// The steps of a loaded block, whose passes outlive `life`.
+    fn loaded(&mut self, catalogs: &Catalogs, id: LevelId, life: &TokenStream) -> TokenStream {
+        let (level, rt, catalog) = (self.level(id), &self.rt, &catalogs[id]);
         quote!(#rt::Loaded<#life, #level, #catalog>)
     }
-
-    /// What passes outlive.
-    fn life(&self) -> TokenStream {
-        if self.ir.is_empty() { quote!('static) } else { quote!('ir) }
-    }
 }
+
+/// For each level, the type that lists what can stand in its blocks.
+type Catalogs = IndexVec<LevelId, Ident>;
 
 /// A `match` on a name. It searches a sorted list, and names that are built alike share an arm, so that neither
 /// compiling nor running it takes long with hundreds of passes.

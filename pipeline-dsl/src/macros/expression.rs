@@ -98,20 +98,21 @@ impl Expander {
                 if is_word(word, "repeat") && !rounds.is_empty() && !is_punct(&rounds[0], ':') =>
             {
                 let body = manager(level)?;
-                quote!(#rt::Repeat::new(#(#rounds)*, #body))
+                quote!(#rt::Block::<#level, _>::new(#rt::Repeat::new(#(#rounds)*, #body)))
             }
             [word, inner @ ..] if is_word(word, "parallel") && is_path(inner) => {
-                let body = manager(&quote!(#(#inner)*))?;
-                quote_spanned!(word.span()=> #rt::Parallel::<#(#inner)*, _>::new(|| #body))
+                let inner = quote!(#(#inner)*);
+                let body = manager(&inner)?;
+                quote_spanned!(word.span()=> #rt::HasParallelWalk::<#level, #inner, _>::block((#rt::Parallel::<#inner, _>::new(|| #body),).0))
             }
             inner if is_path(inner) => {
-                let body = manager(&quote!(#(#inner)*))?;
-                quote_spanned!(inner[0].span()=> #rt::Nested::<#(#inner)*, _>::new(#body))
+                let (span, inner) = (inner[0].span(), quote!(#(#inner)*));
+                let body = manager(&inner)?;
+                quote_spanned!(span=> #rt::HasWalk::<#level, #inner, _>::block((#rt::Nested::<#inner, _>::new(#body),).0))
             }
             _ => return self.pass(level, tokens),
         };
-        // `rustc` underlines the `_` if there is no such walk.
-        Ok((quote_spanned!(head[0].span()=> #rt::Block::<#level, _>::new(#block)), after))
+        Ok((block, after))
     }
 
     /// `[required] EXPRESSION [as "NAME"];`
@@ -153,7 +154,12 @@ impl Expander {
         };
         let name = name.unwrap_or(default_name);
         // `rustc` underlines the first `_` if this is no pass of the level.
-        Ok((quote_spanned!(step[0].span()=> #rt::step::<#level, _, _>(#rt::Tag::#tag(#name), #pass)), after))
+        let span = step[0].span();
+        let convert = quote_spanned!(span=> |wants, result| #rt::Returns::convert(wants, result));
+        Ok((
+            quote_spanned!(span=> #rt::step::<#level, _, _, _>(#rt::Tag::#tag(#name), #pass, #convert)),
+            after,
+        ))
     }
 }
 

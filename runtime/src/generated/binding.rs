@@ -4,12 +4,13 @@
 //! often the pass is used. Calls through it inline away. It comes from a function, because `rustc` takes six times
 //! as long to check a constant.
 
-use crate::function::for_each_arity;
+use super::parameters::Parameters;
 use crate::ir::{Ir, Unit};
-use crate::manager::{Adaptor, AdaptorFn, Calls, LendFn, MakeFn, RunFn, Slow, Table};
-use crate::pass::{Context, Error, Level, Pass, PassResult};
+use crate::manager::{
+    Adaptor, AdaptorFn, Calls, LendFn, MakeFn, Predicate, PredicateResult, RunFn, Slow, Table,
+};
+use crate::pass::{Context, Level, Pass, PassResult};
 use crate::site::{Configure, Site};
-use pipeline_outline::Value;
 use std::marker::PhantomData;
 
 /// A function and its arguments, as a pass.
@@ -38,7 +39,7 @@ impl<L: Level, P: Pass<L>> Table<L, P> {
     }
 }
 
-impl<L: Level, Args: FromValues> Table<L, Args> {
+impl<L: Level, Args: Parameters> Table<L, Args> {
     /// For a function, whose only state is its arguments.
     #[inline(always)]
     pub fn of_function(run: RunFn<L, Args>) -> Self {
@@ -61,95 +62,79 @@ impl<P: Level, C: Level<Ir = P::Ir>, A: Adaptor<P, C>> AdaptorTable<P, C, A> {
     }
 }
 
-impl<P: Level, C: Level, Args: FromValues> AdaptorTable<P, C, Args> {
+impl<P: Level, C: Level, Args: Parameters> AdaptorTable<P, C, Args> {
     /// For a function.
     pub fn of_function(run: AdaptorFn<P, C, Args>) -> Self {
         Self { run, make: |site| Ok(Args::at(site)) }
     }
 }
 
-/// `Make::<T, L, Args>::make` builds a `T` through [`Configure`] if it has that, and else through [`ByDefault`]:
-/// an inherent method wins over a trait's, if its bounds hold.
+type HoldsFn<L, P> = fn(&mut P, &Unit<'_, L>, &mut Context<'_, L>) -> PredicateResult<L>;
+
+/// How to build and call one declared predicate at one level.
+#[expect(dead_code)]
+pub struct PredicateTable<L: Level, P> {
+    pub(super) holds: HoldsFn<L, P>,
+    pub(super) make: MakeFn<L, P>,
+}
+
+impl<L: Level, P: Predicate<L>> PredicateTable<L, P> {
+    /// For a type.
+    pub fn of_type(make: MakeFn<L, P>) -> Self {
+        Self { holds: P::holds, make }
+    }
+}
+
+impl<L: Level, Args: Parameters> PredicateTable<L, Args> {
+    /// For a function.
+    pub fn of_function(holds: HoldsFn<L, Args>) -> Self {
+        Self { holds, make: |site| Ok(Args::at(site)) }
+    }
+}
+
+/// One use of a declared predicate.
+#[expect(dead_code)]
+pub struct Asked<L: Level, P> {
+    pub(super) predicate: P,
+    pub(super) holds: HoldsFn<L, P>,
+}
+
+/// `Make::<T, L, Args>::WAY` says whether a `T` is built through [`Configure`], or else through `Default`: an
+/// inherent constant wins over that of [`ByDefault`], if its bounds hold.
 pub struct Make<T, L, Args>(PhantomData<(T, L, Args)>);
 
-impl<L: Level, T: Configure<L::Ir, Args>, Args: FromValues> Make<T, L, Args> {
+pub struct Configured<Args>(PhantomData<Args>);
+pub struct Defaulted;
+
+impl<L: Level, T: Configure<L::Ir, Args::Owned>, Args: Parameters> Make<T, L, Args> {
     /// Through `Configure`.
-    pub fn make(site: &Site<'_, L::Ir>) -> Result<T, Error<L>> {
-        T::configure(Args::at(site), site)
-    }
+    pub const WAY: Configured<Args> = Configured(PhantomData);
 }
 
 /// The other half of [`Make`].
-pub trait ByDefault<T, L: Level, Args> {
+pub trait ByDefault {
     /// Through `Default`.
-    fn make(_: &Site<'_, L::Ir>) -> Result<T, Error<L>>
-    where
-        T: Buildable<L::Ir, Args>,
-    {
-        Ok(T::build())
+    const WAY: Defaulted = Defaulted;
+}
+
+impl<T, L, Args> ByDefault for Make<T, L, Args> {}
+
+/// A type that can be built in this way from these arguments.
+pub trait Buildable<I: Ir, Owned, Way>: Sized {
+    /// One instance.
+    fn build(site: &Site<'_, I>) -> Result<Self, I::Error>;
+}
+
+impl<I: Ir, T: Configure<I, Args::Owned>, Args: Parameters, Owned> Buildable<I, Owned, Configured<Args>>
+    for T
+{
+    fn build(site: &Site<'_, I>) -> Result<Self, I::Error> {
+        T::configure(Args::at(site).into_owned(), site)
     }
 }
 
-impl<T, L: Level, Args> ByDefault<T, L, Args> for Make<T, L, Args> {}
-
-#[diagnostic::on_unimplemented(
-    message = "a pipeline cannot build `{Self}` from the arguments `{Args}`",
-    note = "implement `Configure<{I}, {Args}>` for it; with no parameters, `Default` is enough"
-)]
-pub trait Buildable<I, Args> {
-    fn build() -> Self;
-}
-
-#[diagnostic::do_not_recommend]
-impl<I, T: Default> Buildable<I, ()> for T {
-    fn build() -> Self {
-        Self::default()
+impl<I: Ir, T: Default> Buildable<I, (), Defaulted> for T {
+    fn build(_: &Site<'_, I>) -> Result<Self, I::Error> {
+        Ok(T::default())
     }
 }
-
-/// A tuple of a step's arguments.
-#[diagnostic::on_unimplemented(message = "a pass, adaptor or level can have at most 24 parameters")]
-pub trait FromValues: Sized {
-    /// The compiler has checked their number and types.
-    fn at<I: Ir>(site: &Site<'_, I>) -> Self;
-}
-
-pub trait FromValue: Default {
-    fn from_value(value: &Value) -> Self;
-}
-
-impl FromValue for bool {
-    fn from_value(value: &Value) -> Self {
-        *value == Value::Bool(true)
-    }
-}
-
-impl FromValue for i64 {
-    fn from_value(value: &Value) -> Self {
-        if let Value::Int(number) = value { *number } else { 0 }
-    }
-}
-
-impl FromValue for String {
-    fn from_value(value: &Value) -> Self {
-        value.to_string()
-    }
-}
-
-macro_rules! from_values {
-    () => {
-        impl FromValues for () {
-            #[inline]
-            fn at<I: Ir>(_: &Site<'_, I>) {}
-        }
-    };
-    ($($ty:ident $var:ident)+) => {
-        impl<$($ty: FromValue),+> FromValues for ($($ty,)+) {
-            fn at<I: Ir>(site: &Site<'_, I>) -> Self {
-                let mut values = site.instance().args().map(|(_, value)| value);
-                ($(values.next().map($ty::from_value).unwrap_or_default(),)+)
-            }
-        }
-    };
-}
-for_each_arity!(from_values);

@@ -1,20 +1,21 @@
 //! Building generated managers for one run.
 
-use super::binding::{AdaptorTable, FromValues};
+use super::binding::AdaptorTable;
 use crate::context::run_once;
 use crate::error::RunError;
 use crate::ir::{Ir, Unit};
-use crate::manager::{Adapted, Manager, Nested, Repeat, Steps, Table, Visitor};
-use crate::pass::{Context, Level, Pass, PassResult};
+use crate::manager::{Adapted, Manager, Repeat, Steps, Table, Visitor};
+use crate::pass::{Context, Level, PassResult};
 use crate::plan::{NodeId, Plan, Tag};
 use crate::site::Site;
-use crate::walk::{ParallelWalk, ParallelWalker};
 use pipeline_outline::StepKind;
 use std::cell::OnceCell;
-use std::marker::PhantomData;
+
+/// A level's IR.
+pub type IrOf<L> = <L as Level>::Ir;
 
 /// The builder for a level's IR.
-pub type BuilderFor<'a, L> = Builder<'a, <L as Level>::Ir>;
+pub type BuilderFor<'a, L> = Builder<'a, IrOf<L>>;
 
 /// Steps that can be built from the plan.
 pub trait Build<L: Level>: Steps<L> + Sized {
@@ -57,7 +58,7 @@ impl<'a, I: Ir> Builder<'a, I> {
         self.plan.nodes[node].step.index()
     }
 
-    fn site(&self, step: usize) -> Site<'a, I> {
+    pub(super) fn site(&self, step: usize) -> Site<'a, I> {
         Site { env: self.env, schedule: &self.plan.schedule, step }
     }
 
@@ -95,23 +96,6 @@ impl<'a, I: Ir> Builder<'a, I> {
         self.make(step, table.make)
     }
 
-    /// A walk.
-    pub fn walk<C: Level<Ir = I>, S: Build<C>, Args: FromValues>(
-        &self,
-        node: Option<NodeId>,
-    ) -> Option<Nested<C, Manager<S>, Args>> {
-        let args = Args::at(&self.site(self.step(node?)));
-        Some(Nested::at(node, args, Manager(S::build(self, node?))))
-    }
-
-    /// A `parallel` walk.
-    pub fn parallel<C: Level<Ir = I>, S, Args: FromValues>(
-        &self,
-        node: Option<NodeId>,
-    ) -> Option<Fresh<C, S, Args>> {
-        node.map(|node| Fresh { node, args: Args::at(&self.site(self.step(node))), steps: PhantomData })
-    }
-
     /// A `repeat`.
     pub fn repeat<L: Level<Ir = I>, S: Build<L>>(&self, node: Option<NodeId>) -> Option<Repeat<Manager<S>>> {
         let StepKind::Repeat(rounds) = self.plan.schedule.outline().steps[self.step(node?)].kind else {
@@ -132,22 +116,6 @@ impl<'a, I: Ir> Builder<'a, I> {
             adaptor,
             run: table.run,
             body: Manager(S::build(self, node?)),
-        })
-    }
-}
-
-/// A `parallel` walk, which builds its steps anew for each unit.
-pub struct Fresh<C, S, Args> {
-    node: NodeId,
-    args: Args,
-    steps: PhantomData<fn() -> (C, S)>,
-}
-
-impl<P: Level, C: ParallelWalk<P, Args>, S: Build<C>, Args> Pass<P> for Fresh<C, S, Args> {
-    fn run(&mut self, unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
-        let node = self.node;
-        ParallelWalker::<P, C, Args>::drive(unit, cx, &self.args, Some(node), &move |unit, cx| {
-            run_fresh::<C, S>(node, unit, cx)
         })
     }
 }

@@ -1,57 +1,125 @@
 //! The pieces that `pipeline!` puts together. Closures have no names, so these managers are trees of pairs.
 
-use crate::function::{FnPass, Outcome, PassFn, shape};
+use super::call::{Call, InPlace, Wants, Yields};
+use crate::error::RunError;
 use crate::ir::Unit;
 use crate::manager::{Steps, Visitor};
-use crate::pass::{Error, Level, Pass};
+use crate::pass::{Context, Error, Level, Pass, PassResult};
 use crate::plan::Tag;
+use crate::preserved::Preserved;
+use crate::walk::{ParallelWalk, Walk};
 use std::marker::PhantomData;
 
-/// A value or a function that can be a pass of level `L`.
+/// A value or a function that can be a pass of level `L`, if it returns what it should.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a pass of the level `{L}`",
     label = "this stands in a `{L}` block",
     note = "a pass of an inner level goes in a block of that level"
 )]
 pub trait IntoPass<L: Level, Shape> {
-    /// The pass.
-    type Pass: Pass<L>;
+    type Returned;
+    type Wanted;
+    type Way;
+    type Pass<Convert>;
 
-    /// The pass.
-    fn into_pass(self) -> Self::Pass;
+    fn into_pass<Convert>(self, convert: Convert) -> Self::Pass<Convert>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<L: Level, P: Pass<L>> IntoPass<L, ()> for P {
-    type Pass = P;
+    type Returned = Preserved;
+    type Wanted = Preserved;
+    type Way = InPlace;
+    type Pass<Convert> = P;
 
-    fn into_pass(self) -> P {
+    fn into_pass<Convert>(self, _: Convert) -> P {
         self
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<L: Level, F: PassFn<L, (), Shape>, Shape> IntoPass<L, (Shape,)> for F {
-    type Pass = FnPass<F, Shape>;
+impl<L: Level, F, Shape, R, W, Way> IntoPass<L, (Shape, R, W, Way)> for F
+where
+    F: for<'u, 'c, 'x> Call<
+            Unit<'u, L>,
+            &'c mut Context<'x, L>,
+            (),
+            Shape,
+            Returned = R,
+            Wanted = W,
+            Way = Way,
+        >,
+{
+    type Returned = R;
+    type Wanted = W;
+    type Way = Way;
+    type Pass<Convert> = Function<F, Convert, (Shape, R, W)>;
 
-    fn into_pass(self) -> Self::Pass {
-        FnPass(self, PhantomData)
+    fn into_pass<Convert>(self, convert: Convert) -> Self::Pass<Convert> {
+        Function(self, convert, PhantomData)
     }
 }
 
-/// A closure of one parameter, whose type this infers.
-pub fn closure<L: Level, F: FnMut(Unit<'_, L>) -> O, O: Outcome<Error<L>>>(
-    function: F,
-) -> FnPass<F, (shape::UnitOnly, O)> {
-    FnPass(function, PhantomData)
+/// [`Yields`], with the words for a step of `pipeline!`.
+#[diagnostic::on_unimplemented(
+    message = "this returns `{Self}`, but must return a type such as `{Wanted}` or `Result<{Wanted}, {E}>`",
+    label = "wrong return type",
+    note = "a pass returns `()`, `bool`, `Preserved` or the IR that it took by value, and fails with `{E}`"
+)]
+pub trait Returns<Wanted, E, Way, Shape> {
+    /// See [`Yields`].
+    fn convert(wants: Wants<Wanted, E, Way>, returned: Self) -> Result<Wanted, E>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<R: Yields<Wanted, E, Way, Shape>, Wanted, E, Way, Shape> Returns<Wanted, E, Way, Shape> for R {
+    #[inline(always)]
+    fn convert(_: Wants<Wanted, E, Way>, returned: R) -> Result<Wanted, E> {
+        returned.into_wanted()
+    }
+}
+
+/// A function of any shape, as a pass.
+pub struct Function<F, Convert, Types>(F, Convert, PhantomData<fn() -> Types>);
+
+impl<L: Level, F, Convert, Shape, R, W, Way> Pass<L> for Function<F, Convert, (Shape, R, W)>
+where
+    F: for<'u, 'c, 'x> Call<
+            Unit<'u, L>,
+            &'c mut Context<'x, L>,
+            (),
+            Shape,
+            Returned = R,
+            Wanted = W,
+            Way = Way,
+            Out = Preserved,
+        >,
+    Convert: Fn(Wants<W, Error<L>, Way>, R) -> Result<W, Error<L>>,
+{
+    #[inline(always)]
+    fn run(&mut self, unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
+        self.0.call(unit, cx, &self.1, ()).map_err(RunError::from)
+    }
+}
+
+/// Infers the type of a closure's one parameter.
+pub fn closure<L: Level, F: FnMut(Unit<'_, L>) -> O, O>(function: F) -> F {
+    function
 }
 
 /// One pass.
 pub struct Step<L: Level, P>(Tag<'static>, P, PhantomData<fn() -> L>);
 
-/// A named pass.
-pub fn step<L: Level, P: IntoPass<L, Shape>, Shape>(tag: Tag<'static>, pass: P) -> Step<L, P::Pass> {
-    Step(tag, pass.into_pass(), PhantomData)
+/// A named pass. `convert` is [`Returns::convert`], which the caller names so that an error points there.
+pub fn step<L: Level, P: IntoPass<L, Shape>, Shape, Convert>(
+    tag: Tag<'static>,
+    pass: P,
+    convert: Convert,
+) -> Step<L, P::Pass<Convert>>
+where
+    Convert: Fn(Wants<P::Wanted, Error<L>, P::Way>, P::Returned) -> Result<P::Wanted, Error<L>>,
+{
+    Step(tag, pass.into_pass(convert), PhantomData)
 }
 
 impl<L: Level, P: Pass<L>> Steps<L> for Step<L, P> {
@@ -64,12 +132,47 @@ impl<L: Level, P: Pass<L>> Steps<L> for Step<L, P> {
 /// One block.
 pub struct Block<L, B>(B, PhantomData<fn() -> L>);
 
-impl<L: Level, B: Pass<L>> Block<L, B> {
+impl<L, B> Block<L, B> {
     /// The block as a step.
     pub fn new(block: B) -> Self {
         Self(block, PhantomData)
     }
 }
+
+pub trait Never {}
+
+/// Declares a trait that makes a walk a step. With two impls to choose from, `rustc` knows no type for a walk that
+/// is missing, and so does not complain again in each block around it.
+macro_rules! checked_walk {
+    ($check:ident: $real:ident, $message:tt, $note:tt) => {
+        /// A walk from `P` to `C`, if there is such a thing.
+        #[diagnostic::on_unimplemented(message = $message, label = "this walk is missing", note = $note)]
+        pub trait $check<P, C, Which> {
+            /// The step.
+            type Block;
+            /// The step.
+            fn block(self) -> Self::Block;
+        }
+
+        checked_walk!($check<()> for $real<P>);
+        checked_walk!($check<((),)> for Never);
+    };
+    ($check:ident<$which:ty> for $bound:path) => {
+        #[diagnostic::do_not_recommend]
+        impl<P: Level, C: $bound, B> $check<P, C, $which> for B {
+            type Block = Block<P, B>;
+
+            fn block(self) -> Block<P, B> {
+                Block::new(self)
+            }
+        }
+    };
+}
+
+checked_walk!(HasWalk: Walk, "there is no walk from `{P}` to `{C}`",
+    "implement `Walk<{P}>` for `{C}`, or put the level between them around this block");
+checked_walk!(HasParallelWalk: ParallelWalk, "`{C}` units of a `{P}` cannot be visited in parallel",
+    "implement `ParallelWalk<{P}>` for `{C}`, or remove `parallel`");
 
 impl<L: Level, B: Pass<L>> Steps<L> for Block<L, B> {
     #[inline(always)]

@@ -1,13 +1,14 @@
 //! Building the managers of a pipeline that was loaded at run time, from a generated catalog.
 
-use super::binding::FromValues;
 use super::build::{Build, Builder};
+use super::parameters::Parameters;
+use super::walks::ParallelRoute;
 use crate::error::RunError;
 use crate::ir::{Ir, Unit};
 use crate::manager::{Calls, Moment, PassManager, Slow, Steps, Table, Visitor};
 use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
 use crate::plan::NodeId;
-use crate::walk::ParallelWalk;
+use crate::walk::{ParallelWalk, ParallelWalker, WalkResult};
 use pipeline_outline::StepKind;
 use std::marker::PhantomData;
 
@@ -97,17 +98,25 @@ impl<I: Ir> Builder<'_, I> {
 /// `Split::<P, C, Args>` has working items if `C` has a parallel walk from `P`, and else those of [`NoSplit`].
 pub struct Split<P, C, Args>(PhantomData<(P, C, Args)>);
 
-impl<P: Level, C: ParallelWalk<P, Args>, Args: FromValues> Split<P, C, Args> {
+impl<P: Level, C: ParallelWalk<P, Args::Owned>, Args: Parameters> ParallelRoute<P, C, Args>
+    for Split<P, C, Args>
+{
+    fn walk(parent: Unit<'_, P>, walker: &mut ParallelWalker<'_, P, C, Args::Owned>) -> WalkResult<P> {
+        C::walk(parent, walker)
+    }
+}
+
+impl<P: Level, C: ParallelWalk<P, Args::Owned>, Args: Parameters> Split<P, C, Args> {
     /// There is such a walk.
     pub const EXISTS: bool = true;
 
     /// The walk.
-    pub fn walk<'x, S: Build<C> + 'x>(builder: &Builder<'_, P::Ir>, node: NodeId) -> Boxed<'x, P>
+    pub fn boxed<'x, S: Build<C> + 'x>(builder: &Builder<'_, P::Ir>, node: NodeId) -> Boxed<'x, P>
     where
+        P: 'x,
         C: 'x,
-        Args: 'x,
     {
-        boxed(builder.parallel::<C, S, Args>(Some(node)))
+        boxed(builder.parallel::<Self, C, S, Args>(Some(node)))
     }
 }
 
@@ -117,7 +126,7 @@ pub trait NoSplit<P: Level> {
     const EXISTS: bool = false;
 
     /// Nothing.
-    fn walk<'x, S>(_: &Builder<'_, P::Ir>, _: NodeId) -> Boxed<'x, P> {
+    fn boxed<'x, S>(_: &Builder<'_, P::Ir>, _: NodeId) -> Boxed<'x, P> {
         None
     }
 }

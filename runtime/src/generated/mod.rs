@@ -2,13 +2,21 @@
 
 mod binding;
 mod build;
+mod call;
 mod expression;
 mod loaded;
+mod located;
+mod parameters;
+mod walks;
 
-pub use binding::{AdaptorTable, ByDefault, FromValues, Make};
-pub use build::{Build, Builder, BuilderFor, Fresh, Part, Parts, run_fresh};
-pub use expression::{Block, IntoPass, Step, Then, closure, step};
+pub use binding::{AdaptorTable, Asked, Buildable, ByDefault, Make, PredicateTable};
+pub use build::{Build, Builder, BuilderFor, IrOf, Part, Parts, run_fresh};
+pub use call::{Call, Inferred, Seen, Wants, Yields};
+pub use expression::{Block, HasParallelWalk, HasWalk, Returns, Then, closure, step};
 pub use loaded::{Boxed, Catalog, Loaded, NoSplit, Split, boxed, look_up};
+pub use located::At;
+pub use parameters::{Choice, Lend, Parameters, Variants};
+pub use walks::{Fresh, ParallelRoute, Route, Walked};
 
 pub use crate::manager::{AdaptorFn, MakeFn, Table};
 use crate::pass::Level;

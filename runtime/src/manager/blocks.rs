@@ -4,7 +4,7 @@ use crate::context::run_once;
 use crate::error::RunError;
 use crate::ir::{Unit, short_name};
 use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
-use crate::plan::{NodeId, Tag};
+use crate::plan::Tag;
 use crate::preserved::Preserved;
 use crate::walk::{ParallelWalk, ParallelWalker, Walk, Walker};
 use std::marker::PhantomData;
@@ -21,12 +21,12 @@ macro_rules! start_and_finish_body {
         }
     };
 }
+pub(crate) use start_and_finish_body;
 
 /// `LEVEL { … }`: runs a pass of level `C` on each child, as a pass of any level that `C` has a [`Walk`] from.
 pub struct Nested<C, B, Args = ()> {
     body: B,
     args: Args,
-    node: Option<NodeId>,
     level: PhantomData<fn() -> C>,
 }
 
@@ -40,17 +40,13 @@ impl<C: Level, B: Pass<C>> Nested<C, B> {
 impl<C: Level, B: Pass<C>, Args> Nested<C, B, Args> {
     /// A walk that takes arguments.
     pub fn with_args(args: Args, body: B) -> Self {
-        Self::at(None, args, body)
-    }
-
-    pub(crate) fn at(node: Option<NodeId>, args: Args, body: B) -> Self {
-        Self { body, args, node, level: PhantomData }
+        Self { body, args, level: PhantomData }
     }
 }
 
 impl<P: Level, C: Walk<P, Args>, B: Pass<C>, Args> Pass<P> for Nested<C, B, Args> {
     fn run(&mut self, unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
-        Walker::drive(cx, &mut self.body, &self.args, self.node, |walker| C::walk(unit, walker))
+        Walker::drive(cx, &mut self.body, &self.args, None, |walker| C::walk(unit, walker))
     }
 
     start_and_finish_body!(P);
@@ -72,7 +68,9 @@ impl<C: Level, F: Fn() -> B + Sync, B: Pass<C>> Parallel<C, F> {
 impl<P: Level, C: ParallelWalk<P>, F: Fn() -> B + Sync, B: Pass<C>> Pass<P> for Parallel<C, F> {
     fn run(&mut self, unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
         let build = &self.build;
-        ParallelWalker::<P, C>::drive(unit, cx, &(), None, &|unit, cx| run_once(&mut build(), unit, cx))
+        ParallelWalker::<P, C>::drive(cx, &(), None, &|unit, cx| run_once(&mut build(), unit, cx), |walker| {
+            C::walk(unit, walker)
+        })
     }
 }
 

@@ -5,10 +5,13 @@ mod dynamic;
 mod sequence;
 mod steps;
 mod watch;
+mod when;
 
 pub use blocks::AdaptorFn;
+pub(crate) use blocks::start_and_finish_body;
 pub use blocks::{Adapted, Adaptor, Nested, Parallel, Repeat};
 pub use dynamic::PassManager;
 pub use sequence::Sequence;
 pub(crate) use steps::{Calls, LendFn, Moment, RunFn, Slow};
 pub use steps::{MakeFn, Manager, Steps, Table, Visitor};
+pub use when::{And, Not, Or, Predicate, PredicateResult, When};

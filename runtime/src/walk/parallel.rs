@@ -169,18 +169,18 @@ impl<'w, P: Level, C: Level<Ir = P::Ir>, Args> ParallelWalker<'w, P, C, Args> {
     }
 }
 
-impl<P: Level, C: ParallelWalk<P, Args>, Args> ParallelWalker<'_, P, C, Args> {
+impl<P: Level, C: Level<Ir = P::Ir>, Args> ParallelWalker<'_, P, C, Args> {
     pub(crate) fn drive(
-        unit: Unit<'_, P>,
         cx: &mut Context<'_, P>,
         args: &Args,
         node: Option<NodeId>,
         body: &FreshBody<'_, C>,
+        walk: impl FnOnce(&mut ParallelWalker<'_, P, C, Args>) -> WalkResult<P>,
     ) -> PassResult<P> {
         let keep = cx.scope.is_revisited(node);
         let mut walker =
             ParallelWalker { cx: Context::new(cx.scope, cx.checks), body, args, keep, changed: false };
-        C::walk(unit, &mut walker)?;
+        walk(&mut walker)?;
         cx.scope.attention = walker.cx.scope.attention;
         Ok(Preserved::EVERYTHING.if_changed(walker.changed))
     }

@@ -1,32 +1,40 @@
-//! Solar's MIR on our pass managers: a module that owns its functions, and passes that implement Solar's traits.
+//! Solar's MIR on our pass managers: a module that owns its functions, passes that implement Solar's traits, and an
+//! environment that borrows from the compiler.
 
 use std::convert::Infallible;
+use std::marker::PhantomData;
 
 use pipeline_runtime::{Context, Ir, Pass, PassResult, Unit, Walk, WalkResult, Walker, level};
 use solar_codegen::analysis::{ValidationError, validate_function, validate_module};
 use solar_codegen::pass::{FunctionPass, ModulePass};
-use solar_codegen::{mir, transform};
+use solar_codegen::sema::{Gcx, hir};
+use solar_codegen::{lower, mir, transform};
 
 include!(concat!(env!("OUT_DIR"), "/solar.rs"));
 
 /// The IR.
-pub struct Solar;
+pub struct Solar<'gcx>(PhantomData<Gcx<'gcx>>);
 
-impl Ir for Solar {
-    type Env = ();
+impl<'gcx> Ir for Solar<'gcx> {
+    type Env = Gcx<'gcx>;
     type Error = Infallible;
 }
 
 level!(
-    /// A contract.
-    pub struct Module in Solar = &mut mir::Module {
+    /// A contract of the source, and the place for its MIR.
+    pub struct Contract<'gcx> in Solar<'gcx> = (&mut Option<mir::Module>, hir::ContractId)
+);
+
+level!(
+    /// The MIR of a contract.
+    pub struct Module<'gcx> in Solar<'gcx> = &mut mir::Module {
         fn name(module: &Unit<Self>) -> Option<String> {
             Some(module.name.to_string())
         }
         fn print(module: &Unit<Self>) -> Option<String> {
             Some(module.to_text().to_string())
         }
-        fn verify(module: &Unit<Self>, _: &()) -> Option<Result<(), String>> {
+        fn verify(module: &Unit<Self>, _: &Gcx) -> Option<Result<(), String>> {
             Some(verdict(&validate_module(module)))
         }
     }
@@ -34,14 +42,14 @@ level!(
 
 level!(
     /// A function that has a body.
-    pub struct Function in Solar = &mut mir::Function {
+    pub struct Function<'gcx> in Solar<'gcx> = &mut mir::Function {
         fn name(function: &Unit<Self>) -> Option<String> {
             Some(function.name.to_string())
         }
         fn print(function: &Unit<Self>) -> Option<String> {
             Some(function.to_text().to_string())
         }
-        fn verify(function: &Unit<Self>, _: &()) -> Option<Result<(), String>> {
+        fn verify(function: &Unit<Self>, _: &Gcx) -> Option<Result<(), String>> {
             Some(verdict(&validate_function(function)))
         }
     }
@@ -51,8 +59,18 @@ fn verdict(errors: &[ValidationError]) -> Result<(), String> {
     errors.first().map_or(Ok(()), |error| Err(error.to_string()))
 }
 
-impl Walk<Module> for Function {
-    fn walk(module: &mut mir::Module, walker: &mut Walker<Module, Self>) -> WalkResult<Module> {
+fn lower(module: &mut Option<mir::Module>, contract: hir::ContractId, cx: &mut Context<Contract>) {
+    *module = Some(lower::lower_contract(*cx.env(), contract));
+}
+
+impl<'gcx> Walk<Contract<'gcx>> for Module<'gcx> {
+    fn walk((module, _): Unit<Contract>, walker: &mut Walker<Contract<'gcx>, Self>) -> WalkResult<Self> {
+        walker.visit_all(module.iter_mut().enumerate())
+    }
+}
+
+impl<'gcx> Walk<Module<'gcx>> for Function<'gcx> {
+    fn walk(module: &mut mir::Module, walker: &mut Walker<Module<'gcx>, Self>) -> WalkResult<Self> {
         let functions = module.functions.iter_mut().enumerate();
         walker.visit_all(functions.filter(|(_, function)| !function.blocks.is_empty()))
     }
@@ -60,12 +78,12 @@ impl Walk<Module> for Function {
 
 /// Gives each of Solar's passes the type that its name in the `.pipeline` file stands for.
 macro_rules! passes {
-    ($level:ty, $run:path: $($ours:ident = $theirs:ident),* $(,)?) => {$(
+    ($level:ident, $run:path: $($ours:ident = $theirs:ident),* $(,)?) => {$(
         #[derive(Default)]
         struct $ours;
 
-        impl Pass<$level> for $ours {
-            fn run(&mut self, unit: Unit<$level>, _: &mut Context<$level>) -> PassResult<$level> {
+        impl<'gcx> Pass<$level<'gcx>> for $ours {
+            fn run(&mut self, unit: Unit<$level>, _: &mut Context<$level<'gcx>>) -> PassResult<$level<'gcx>> {
                 Ok($run(&mut transform::$theirs, unit).into())
             }
         }

@@ -274,18 +274,66 @@ mod by_value {
         if ssa.len() > 2 { Err("too long".to_owned()) } else { Ok(ssa) }
     }
 
+    fn pad(mut ssa: Vec<u8>, length: i64, text: &str) -> Vec<u8> {
+        ssa.resize(length as usize, text.as_bytes()[0]);
+        ssa
+    }
+
+    fn tally(ssa: Vec<u8>, cx: &mut Context<Ssa>) -> Vec<u8> {
+        cx.count("bytes", ssa.len() as u64);
+        ssa
+    }
+
+    fn cut(mut ssa: Vec<u8>, cx: &mut Context<Ssa>, length: i64) -> Result<Vec<u8>, String> {
+        cx.count("cut", ssa.drain(usize::try_from(length).map_err(|_| "negative")?..).count() as u64);
+        Ok(ssa)
+    }
+
+    fn add(_: &mut Vec<u8>, globals: &mut usize, _: &mut Context<WithGlobals>, amount: i64) {
+        *globals += amount as usize;
+    }
+
     fn count(function: &mut Vec<u8>, globals: &mut usize) {
         *globals += std::mem::take(function).len();
     }
 
     pipelines! {
+        #![registry]
         level ssa;
         level with-globals;
         pass grow: ssa = fn grow;
         pass limit: ssa = fn limit;
         pass count: with-globals = fn count;
         pipeline rounds: ssa { repeat 2 { grow; } limit; }
-        pipeline counting: with-globals { count; }
+        pipeline counting: with-globals { count; add(amount = 10); }
+
+        option length: int = 1;
+        pass pad(length: int, text: string): ssa = fn pad;
+        pass tally: ssa = fn tally;
+        pass cut(length: int): ssa = fn cut;
+        pass add(amount: int): with-globals = fn add;
+        pipeline sized: ssa { pad(length = 3, text = "x"); tally; cut(length = length); }
+    }
+
+    #[test]
+    fn a_pass_that_takes_the_ir_by_value_has_parameters_and_a_context() {
+        let loaded = registry().load_text(r#"import "inline.pipeline";"#, "sized").unwrap();
+        for definition in [Sized::definition(), loaded] {
+            let (mut ssa, mut runner) = (Some(Vec::new()), Runner::new());
+            let pipeline = definition.build(Settings::new(), &()).unwrap();
+            pipeline.run_with(&mut ssa, runner.keep_counters(true)).unwrap();
+            assert_eq!(ssa.as_deref(), Some(&b"x"[..]));
+            let counters: Vec<_> = runner.counters().map(|counter| (counter.pass, counter.value)).collect();
+            assert_eq!(counters, [("cut", 2), ("tally", 3)]);
+
+            let failing = definition.build(Settings::new().with("length", -1), &()).unwrap();
+            assert_eq!(failing.run(&mut ssa).unwrap_err().to_string(), "pass `cut` failed on Ssa: negative");
+            assert_eq!(ssa, None);
+        }
+
+        let (mut ssa, mut runner) = (Some(vec![5]), Runner::new());
+        runner.keep_counters(true).run(&mut pipeline!(Ssa { grow; tally; }), &mut ssa, &()).unwrap();
+        assert_eq!(runner.counters().map(|counter| counter.value).collect::<Vec<_>>(), [2]);
     }
 
     #[test]
@@ -301,6 +349,6 @@ mod by_value {
             .unwrap()
             .run((&mut vec![7, 8], &mut globals))
             .unwrap();
-        assert_eq!(globals, 3);
+        assert_eq!(globals, 13);
     }
 }

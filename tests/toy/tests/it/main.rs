@@ -3,6 +3,7 @@
 mod analyses;
 mod bindings;
 mod call_graph;
+mod generics;
 mod loops;
 mod nesting;
 mod parallel;

@@ -95,7 +95,7 @@ fn a_wrong_type_or_function_in_an_expression() {
 
 #[test]
 fn a_walk_that_skips_a_level_in_an_expression() {
-    assert_snapshot!(expression("expression-walk", "Loop { Licm; }").first_error());
+    assert_snapshot!(expression("expression-walk", "Loop { Licm; }").error());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What only a real build shows: `rustc`'s errors, rebuilds, and pipelines that cross crates.
 
+mod bindings;
 mod errors;
 mod libraries;
 mod linking;

@@ -65,5 +65,5 @@ fn parallel_needs_an_ir_that_allows_it() {
     let items = with_items("pass p: function = fn clear; pipeline all: module { HERE function { p; } }");
     insta::assert_snapshot!(refused("parallel-items", &items, "", "parallel"));
     let steps = with_steps("parallel Function { clear; }");
-    insta::assert_snapshot!(Crate::new("parallel-steps").file("src/main.rs", &steps).first_error());
+    insta::assert_snapshot!(Crate::new("parallel-steps").file("src/main.rs", &steps).error());
 }

@@ -103,15 +103,6 @@ impl Crate {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// The first error of a crate that must not build. Any other must say the same.
-    pub fn first_error(&self) -> String {
-        let build = self.cargo(&["build"]);
-        let messages = build.messages();
-        assert!(messages.iter().all(|it| it["message"] == messages[0]["message"]), "{}", build.transcript());
-        assert!(!build.succeeded, "it builds");
-        summary(messages[0])
-    }
-
     /// The one thing that `rustc` says of a crate that must not build.
     pub fn error(&self) -> String {
         let build = self.cargo(&["build"]);

@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use foreign_solar::{Module, Optimize, OptimizeOptions};
+use foreign_solar::{Compile, CompileOptions, Module, Optimize, OptimizeOptions};
 use pipeline_runtime::driver::Flags;
 use pipeline_runtime::{Cut, Pipeline};
 use solar_codegen::pass::{DEFAULT_CLEANUP_PIPELINE, DEFAULT_PIPELINE, PASS_REGISTRY, run_default_pipeline};
-use solar_codegen::sema::Compiler;
 use solar_codegen::sema::interface::Session;
 use solar_codegen::sema::interface::config::CompileOpts;
+use solar_codegen::sema::{Compiler, Gcx};
 use solar_codegen::{lower, mir};
 
 /// A module's names are interned in its session, so the test runs inside that.
-fn with_contracts(test: impl FnOnce(&[mir::Module]) + Send) {
+fn with_contracts(test: impl for<'gcx> FnOnce(Gcx<'gcx>, &[mir::Module]) + Send) {
     let mut options = CompileOpts::default();
     options.unstable.codegen = true;
     let mut compiler = Compiler::new(Session::builder().opts(options).with_stderr_emitter().build());
@@ -26,7 +26,7 @@ fn with_contracts(test: impl FnOnce(&[mir::Module]) + Send) {
         let gcx = compiler.gcx();
         let modules: Vec<_> = gcx.hir.contract_ids().map(|id| lower::lower_contract(gcx, id)).collect();
         assert!(modules.len() == 5 && gcx.dcx().has_errors().is_ok());
-        test(&modules);
+        test(gcx, &modules);
     });
 }
 
@@ -35,14 +35,14 @@ fn results(modules: &[mir::Module], optimize: impl Fn(&mut mir::Module) -> bool)
     modules.iter().cloned().map(|mut module| (optimize(&mut module), module.to_text().to_string())).collect()
 }
 
-fn pipeline() -> Pipeline<'static, Module> {
-    Optimize::definition().build(&OptimizeOptions::default(), &()).unwrap()
+fn pipeline<'env, 'gcx>(gcx: &'env Gcx<'gcx>) -> Pipeline<'env, Module<'gcx>> {
+    Optimize::definition().build(&OptimizeOptions::default(), gcx).unwrap()
 }
 
 #[test]
 fn the_passes_are_solars_in_its_order() {
-    let pipeline = pipeline();
-    let ours: Vec<&str> = pipeline.schedule().passes().iter().map(|pass| pass.name()).collect();
+    let schedule = Optimize::definition().schedule(&OptimizeOptions::default()).unwrap();
+    let ours: Vec<&str> = schedule.passes().iter().map(|pass| pass.name()).collect();
     let theirs: Vec<&str> =
         DEFAULT_PIPELINE.iter().chain(DEFAULT_CLEANUP_PIPELINE).map(|pass| pass.name).collect();
     assert_eq!(ours, theirs);
@@ -51,17 +51,31 @@ fn the_passes_are_solars_in_its_order() {
 
 #[test]
 fn the_ir_is_that_of_solars_pipeline() {
-    with_contracts(|modules| {
-        let pipeline = Optimize::new(&OptimizeOptions::default(), &()).unwrap();
+    with_contracts(|gcx, modules| {
+        let pipeline = Optimize::new(&OptimizeOptions::default(), &gcx).unwrap();
         let ours = results(modules, |module| pipeline.run(module).unwrap());
         assert_eq!(ours, results(modules, run_default_pipeline));
     });
 }
 
 #[test]
+fn a_pass_lowers_contracts_through_the_environment() {
+    with_contracts(|gcx, modules| {
+        let pipeline = Compile::new(&CompileOptions::default(), &gcx).unwrap();
+        let compile = |contract| {
+            let mut module = None;
+            pipeline.run((&mut module, contract)).unwrap();
+            module.unwrap().to_text().to_string()
+        };
+        let theirs = results(modules, run_default_pipeline).into_iter().map(|(_, text)| text);
+        assert_eq!(Vec::from_iter(gcx.hir.contract_ids().map(compile)), Vec::from_iter(theirs));
+    });
+}
+
+#[test]
 fn the_comparison_fails_without_the_cleanup_rounds() {
-    with_contracts(|modules| {
-        let mut pipeline = pipeline();
+    with_contracts(|gcx, modules| {
+        let mut pipeline = pipeline(&gcx);
         pipeline.restrict(&[], None, Some(&Cut::After("before-cleanup".to_owned()))).unwrap();
         let ours = results(modules, |module| pipeline.run(module).unwrap());
         assert_ne!(ours, results(modules, run_default_pipeline));
@@ -70,10 +84,10 @@ fn the_comparison_fails_without_the_cleanup_rounds() {
 
 #[test]
 fn the_comparison_fails_without_a_pass() {
-    with_contracts(|modules| {
+    with_contracts(|gcx, modules| {
         let theirs = results(modules, run_default_pipeline);
         let is_unnoticed = |pass: &&str| {
-            let mut pipeline = pipeline();
+            let mut pipeline = pipeline(&gcx);
             pipeline.restrict(&[pass], None, None).unwrap();
             results(modules, |module| pipeline.run(module).unwrap()) == theirs
         };
@@ -95,7 +109,7 @@ fn the_comparison_fails_without_a_pass() {
 
 #[test]
 fn the_debugging_flags_work_on_solars_ir() {
-    with_contracts(|modules| {
+    with_contracts(|gcx, modules| {
         let mut flags = Flags::default();
         (flags.verify_each, flags.print_changed) = (true, true);
         flags.only_unit = vec!["closed".to_owned()];
@@ -103,7 +117,7 @@ fn the_debugging_flags_work_on_solars_ir() {
         let mut driver = flags.setup(Optimize::definition()).prepare().unwrap().unwrap();
         driver.output(&mut report);
         for module in modules {
-            driver.run_next(&mut module.clone(), &()).unwrap();
+            driver.run_next(&mut module.clone(), &gcx).unwrap();
         }
         driver.finish().unwrap();
         let report = String::from_utf8(report).unwrap();
