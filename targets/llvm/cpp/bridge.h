@@ -1,5 +1,5 @@
 // What the files of the C++ layer share. The layer makes one pass and runs it on one unit; it
-// decides no order. src/ffi.rs mirrors every `extern "C"` function.
+// decides no order. src/ffi.rs mirrors every `extern "C"` function, and the build checks that it does.
 #pragma once
 
 #include "llvm/Analysis/LoopPass.h"
@@ -140,6 +140,8 @@ public:
   std::string features() const;
   /// Whether to do as `LLVMTargetMachineEmitToMemoryBuffer` does, where that is not what `llc` does.
   bool likeCApi() const { return get("conventions") == "c-api"; }
+  /// Whether a run may start from MIR, stop early, or leave a module its own triple.
+  bool isCommand() const { return get("command").has_value(); }
 };
 
 struct Session;

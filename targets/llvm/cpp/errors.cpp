@@ -1,5 +1,6 @@
 // LLVM's ways to speak (diagnostics, fatal errors and plain printing), turned into values.
 #include "bridge.h"
+#include "llvm-c/ErrorHandling.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
@@ -11,7 +12,7 @@ thread_local Activity Current;
 thread_local unsigned FatalErrors;
 static thread_local std::string Failure;
 
-/// In the order of `Severity` in src/ffi.rs. `Printed` is text that LLVM meant for standard error.
+/// `Printed` is text that LLVM meant for standard error.
 enum class Severity : uint8_t { Error, Warning, Remark, Note, Printed };
 
 /// A text is empty, and a number 0, where LLVM does not say.
@@ -193,7 +194,8 @@ extern "C" {
 /// Once for the process.
 void pl_catch_errors(bool Echo) {
   Echoes = Echo;
-  remove_fatal_error_handler();
+  // build/llvm.rs relies on this call.
+  LLVMResetFatalErrorHandler();
   install_fatal_error_handler(onFatalError);
   if (!Echo)
     new (&errs()) DivertedErrors;

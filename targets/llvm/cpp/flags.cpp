@@ -55,7 +55,13 @@ Text pl_split_words(Text Contents) {
   });
 }
 
-/// In the order of `FileType` in src/ffi.rs.
-int pl_file_type() { return static_cast<int>(codegen::getFileType()); }
+enum class FileType { Assembly, Object, Null };
+
+FileType pl_file_type() {
+  const CodeGenFileType Type = codegen::getFileType();
+  return Type == CodeGenFileType::AssemblyFile ? FileType::Assembly
+         : Type == CodeGenFileType::ObjectFile ? FileType::Object
+                                               : FileType::Null;
+}
 }
 } // namespace bridge

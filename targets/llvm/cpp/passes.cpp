@@ -16,7 +16,6 @@
 #include <typeinfo>
 
 namespace bridge {
-/// In the order of `Kind` in src/ffi.rs.
 enum class Kind : uint8_t { Immutable, Module, Cgscc, Function, Loop, Region, MachineFunction };
 
 struct Description {
@@ -97,7 +96,8 @@ void addLibraryInfo(Session &S, Collector &List) {
 
 void collect(Session &S, bool Primary) {
   Collector List(S);
-  if (!S.Home.Config.likeCApi())
+  // The target adds its own, which differ only for a module of another triple and under this flag.
+  if (!S.Home.Config.likeCApi() && (S.Home.Config.isCommand() || toolFlags().NoLibCalls))
     addLibraryInfo(S, List);
   auto *Wrapper = new MachineModuleInfoWrapperPass(&S.machine());
   Wrapper->getMMI().getContext().setDiagnosticHandler(

@@ -37,18 +37,20 @@ template <class F> static int attempt(Pass *P, Function *Subject, F Body) {
   return Succeeded ? Changed : -1;
 }
 
-/// Two passes by their places in `Session::Passes`, and what joins them.
+enum class Joint : uint8_t {
+  /// `User` can look up analyses. This comes first for each pass.
+  Adopt,
+  /// `User`'s `getAnalysis` finds `Analysis`.
+  Bind,
+  /// `Analysis` runs, after those bound earlier, when the module pass `User` asks about a function.
+  BindPerFunction,
+  /// The immutable pass `User` is available for the rest of the session.
+  Install,
+};
+
+/// Two passes, by their places in `Session::Passes`.
 struct Wire {
-  enum : uint8_t {
-    /// `User` can look up analyses. This comes first for each pass.
-    Adopt,
-    /// `User`'s `getAnalysis` finds `Analysis`.
-    Bind,
-    /// `Analysis` runs, after those bound earlier, when the module pass `User` asks about a function.
-    BindPerFunction,
-    /// The immutable pass `User` is available for the rest of the session.
-    Install,
-  } Joint;
+  Joint How;
   uint32_t User, Analysis;
 };
 
@@ -57,11 +59,11 @@ bool pl_wire(Session *S, Slice<Wire> Wires) {
   return guarded([&] {
     for (const Wire &W : ArrayRef(Wires.Data, Wires.Size)) {
       Pass *User = S->Passes[W.User], *Analysis = S->Passes[W.Analysis];
-      switch (W.Joint) {
-      case Wire::Adopt: User->setResolver(new AnalysisResolver(S->Shared.Table)); break;
-      case Wire::Bind: User->getResolver()->addAnalysisImplsPair(Analysis->getPassID(), Analysis); break;
-      case Wire::BindPerFunction: S->Shared.Table.PerFunction[User].push_back(Analysis); break;
-      case Wire::Install: S->Shared.addImmutablePass(User->getAsImmutablePass()); break;
+      switch (W.How) {
+      case Joint::Adopt: User->setResolver(new AnalysisResolver(S->Shared.Table)); break;
+      case Joint::Bind: User->getResolver()->addAnalysisImplsPair(Analysis->getPassID(), Analysis); break;
+      case Joint::BindPerFunction: S->Shared.Table.PerFunction[User].push_back(Analysis); break;
+      case Joint::Install: S->Shared.addImmutablePass(User->getAsImmutablePass()); break;
       }
     }
   });

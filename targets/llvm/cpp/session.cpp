@@ -102,7 +102,6 @@ void pl_close(Session *S) {
   delete S;
 }
 
-/// In the order of `Product` in src/ffi.rs.
 enum class Product : uint8_t { Code, Dwo, Remarks };
 
 /// Asks for an output before any pass is made. `Name` is what its file will be called, which some objects record.
@@ -141,14 +140,18 @@ Slice<Pass *> pl_passes(Session *S) { return {S->Passes.data(), S->Passes.size()
 bool pl_prepare(Session *S) {
   S->Home.Used = true;
   return guarded([&] {
-    if (S->Home.Config.likeCApi() && !S->Input.Mir)
+    if (S->Home.Config.likeCApi())
       return;
     codegen::setFunctionAttributes(S->Home.Cpu, S->Home.Features, *S->M);
-    S->machine().getObjFileLowering()->Initialize(S->MMI->getContext(), S->machine());
+    // The assembly printer does this again. For ELF, doing it twice changes nothing but the time.
+    if (S->Home.Config.isCommand() || !S->TT.isOSBinFormatELF())
+      S->machine().getObjFileLowering()->Initialize(S->MMI->getContext(), S->machine());
     if (S->Input.Mir && S->Input.Mir->parseMachineFunctions(*S->M, *S->MMI) && !hasFailed())
       fail("cannot read the machine functions");
   });
 }
+
+TargetMachine *pl_target_machine(Session *S) { return &S->machine(); }
 
 /// Making an assembly printer gave temporary labels names, which they lack in the MIR of `llc`.
 void pl_expect_no_printer(Session *S) { S->MMI->getContext().setUseNamesOnTempLabels(false); }

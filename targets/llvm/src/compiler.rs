@@ -5,8 +5,8 @@ use crate::error::{Error, Result};
 use crate::ffi::{self, Product};
 use crate::input::Form;
 use crate::machine::Source;
-use crate::options::{Flags, Target};
-use crate::{Config, Conventions, Diagnostic, Input, Module, backend, reports};
+use crate::options::{Agreed, Flags, Target};
+use crate::{Config, Conventions, Diagnostic, Input, Module, Severity, backend, reports};
 use pipeline_runtime::{Prepared, Runner, Schedule};
 use std::fmt;
 use std::sync::Arc;
@@ -45,7 +45,7 @@ impl Compiler {
     pub fn new(config: Config) -> Result<Self, Error> {
         let (compiler, diagnostics) = reports::gather(|| Self::configure(config))?;
         // LLVM only complains of an unknown processor or feature, and goes on without it.
-        match diagnostics.iter().find(|diagnostic| diagnostic.severity == crate::Severity::Note) {
+        match diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Note) {
             None => Ok(compiler),
             Some(complaint) => {
                 let line = complaint.message.lines().next().unwrap_or_default();
@@ -69,8 +69,10 @@ impl Compiler {
         let stock = backends.stock_for(target.raw())?;
         let chosen = pipeline.as_ref().unwrap_or(&stock);
         backend::check(target.raw(), chosen, &stock)?;
-        let codegen = Codegen::new(target.agree(&stock, pipeline.as_ref(), &options)?);
-        let pipeline = chosen.prepare(&codegen.settings)?;
+        let agreed = target.agree(&stock, pipeline.as_ref(), &options)?;
+        let pipeline = chosen.prepare(&agreed.settings)?;
+        check_printer(&agreed, pipeline.schedule())?;
+        let codegen = Codegen::new(agreed);
         codegen.check_selection_is_first(pipeline.schedule())?;
         Ok(Self { codegen, schedule: Arc::new(pipeline.schedule().clone()), pipeline, triple })
     }
@@ -121,6 +123,17 @@ impl Compiler {
     /// What runs on each module.
     pub fn schedule(&self) -> &Schedule {
         &self.schedule
+    }
+}
+
+/// Without its assembly printer a pipeline would give no bytes, and no error either.
+fn check_printer(agreed: &Agreed, chosen: &Schedule) -> Result<()> {
+    let mut stock = agreed.stock.passes().into_iter().zip(&agreed.batch.passes);
+    match stock.find(|(_, made)| made.pass.is_printer).map(|(step, _)| step.name()) {
+        Some(printer) if !chosen.passes().iter().any(|pass| pass.name() == printer) => {
+            Err(Error::new(format!("`{}` writes no code, because it lacks `{printer}`", chosen.name())))
+        }
+        _ => Ok(()),
     }
 }
 

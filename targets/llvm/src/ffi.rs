@@ -20,6 +20,7 @@ macro_rules! handles {
 }
 handles!(
     Machine,
+    TargetMachine,
     Source,
     Session,
     Pass,
@@ -43,7 +44,7 @@ macro_rules! addresses {
         }
     )*};
 }
-addresses!(PassId, Module, Function, Block, Instruction, MachineFunction);
+addresses!(TargetMachine, PassId, Module, Function, Block, Instruction, MachineFunction);
 
 // SAFETY: a target machine has no tie to a thread, and its one owner lends it to one session at a time.
 unsafe impl Send for Machine {}
@@ -248,7 +249,7 @@ pub struct WalkAnalyses {
     pub regions: PassId,
 }
 
-// SAFETY: each signature is that of the function with this name in `cpp/`; the module's comment has the rest.
+// SAFETY: the build checks each signature against C++'s (`build/mirror.rs`); the module's comment has the rest.
 unsafe extern "C" {
     // errors.cpp
     pub safe fn pl_catch_errors(echo: bool);
@@ -302,6 +303,7 @@ unsafe extern "C" {
     pub safe fn pl_make_again(session: Session) -> Status;
     pub safe fn pl_passes(session: Session) -> Reply<Pass>;
     pub safe fn pl_prepare(session: Session) -> Status;
+    pub safe fn pl_target_machine(session: Session) -> TargetMachine;
     pub safe fn pl_expect_no_printer(session: Session);
     pub safe fn pl_flush(session: Session, printer: Option<Pass>) -> Status;
     pub safe fn pl_print_mir(session: Session, functions: Slice<Function>) -> Reply<u8>;

@@ -1,7 +1,8 @@
 //! LLVM 22's back ends, with their passes ordered by `.pipeline` files and run by `pipeline-runtime`.
 //!
-//! The binary `pipe-llc` takes `llc`'s place. This library is for a compiler of your own that extends one of the
-//! targets, with LLVM's passes ([`LlvmPass`]) or with passes written in Rust:
+//! A [`Compiler`] turns modules into objects in memory, on any number of threads. [`Llc`] is the command `pipe-llc`,
+//! which takes `llc`'s place. Either can run a target of your own, which extends a stock one with LLVM's passes
+//! ([`LlvmPass`]) or with passes written in Rust:
 //!
 //! ```
 //! use pipeline_llvm::Function;
@@ -13,8 +14,8 @@
 //! }
 //! ```
 //!
-//! The build script imports this crate's files through [`PIPELINE_FILES`], and `main` hands the new target to
-//! [`Llc`]. The manual's "Write a target" goes through it.
+//! Its `.pipeline` file imports this crate's through [`PIPELINE_FILES`]. The manual's "LLVM as a library" and "Write a
+//! target" go through it.
 
 mod analyses;
 mod backend;
@@ -29,6 +30,9 @@ mod factory;
 mod ffi;
 mod input;
 mod ir;
+#[cfg(feature = "inkwell")]
+mod lend;
+mod levels;
 mod machine;
 mod object;
 mod options;
@@ -45,10 +49,17 @@ pub use driver::Llc;
 pub use error::Error;
 pub use input::Input;
 pub use ir::{Block, Cgscc, Function, Instruction, Loop, MachineFunction, MachineInstr, Module, Region};
+#[cfg(feature = "inkwell")]
+pub use lend::Lent;
 pub use pass::LlvmPass;
 pub use pipeline_runtime::OptLevel;
 pub use session::{Llvm, Session};
 pub use setup::Setup;
+
+/// Loads `.pipeline` files at run time. They can import the stock ones, and use any pass of LLVM's.
+pub fn registry() -> pipeline_runtime::Registry<Module> {
+    generated::registry()
+}
 
 mod generated {
     include!(concat!(env!("OUT_DIR"), "/all.rs"));

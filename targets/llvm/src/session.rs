@@ -9,6 +9,7 @@ use crate::object::PassObject;
 use pipeline_runtime::{Instance, Ir, RunError, Schedule};
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::{HashMap, HashSet};
+use std::ffi::c_void;
 use std::sync::Arc;
 
 /// LLVM's IR and machine code, as the runtime knows them: the [`Ir`] of each level. It has no values.
@@ -60,6 +61,12 @@ impl Session {
     /// The target triple.
     pub fn triple(&self) -> String {
         ffi::pl_triple(self.raw).text()
+    }
+
+    /// The `LLVMTargetMachineRef`, valid until the pass returns: for `LLVMRunPasses`, say. It must not be changed,
+    /// freed or used to emit code.
+    pub fn raw_target_machine(&self) -> *mut c_void {
+        ffi::pl_target_machine(self.raw).address()
     }
 
     /// `plan` is the one that this machine made for `schedule`, if it has run before.

@@ -190,6 +190,7 @@ fn print(text: &str) -> Result<()> {
 /// What the command line says of the machine beyond LLVM's flags, which it reads itself.
 fn spec(args: &Args, input: &[u8]) -> Spec {
     let mut spec = Spec::default();
+    spec.set("command", true);
     let forced = args.llvm.iter().rfind(|flag| flag.name == "mtriple").and_then(|flag| flag.value.as_deref());
     let triple = match forced.filter(|triple| !triple.is_empty()) {
         Some(forced) => {

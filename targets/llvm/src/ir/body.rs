@@ -14,7 +14,7 @@ pub struct Block<'a>(ffi::Block, PhantomData<&'a ()>);
 pub struct Instruction<'a>(ffi::Instruction, PhantomData<&'a ()>);
 
 impl<'a> Block<'a> {
-    pub(super) fn new(raw: ffi::Block) -> Self {
+    pub(crate) fn new(raw: ffi::Block) -> Self {
         Self(raw, PhantomData)
     }
 

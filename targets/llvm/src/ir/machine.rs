@@ -13,7 +13,7 @@ pub struct MachineFunction {
     session: Rc<Session>,
     pub(crate) function: ffi::Function,
     /// Whether Rust code has changed it since it was last verified.
-    pub(super) unverified: Cell<bool>,
+    pub(crate) unverified: Cell<bool>,
 }
 
 /// A machine instruction, or a bundle of them.
@@ -25,7 +25,7 @@ impl MachineFunction {
         Self { session: Rc::clone(session), function, unverified: Cell::new(false) }
     }
 
-    pub(super) fn code(&self) -> Option<ffi::MachineFunction> {
+    pub(crate) fn code(&self) -> Option<ffi::MachineFunction> {
         ffi::pl_machine_function(self.session.raw, self.function)
     }
 

@@ -3,7 +3,6 @@
 //! LLVM's passes get them whole. Passes written in Rust get a small safe API, and raw pointers for the rest.
 
 mod body;
-mod levels;
 mod machine;
 mod walks;
 
@@ -19,8 +18,8 @@ use std::rc::Rc;
 
 /// A whole module: the level `module`.
 pub struct Module {
-    session: Rc<Session>,
-    raw: ffi::Module,
+    pub(crate) session: Rc<Session>,
+    pub(crate) raw: ffi::Module,
     /// While a walk is in call-graph order.
     calls: Option<Calls>,
 }
@@ -81,7 +80,8 @@ impl Module {
         self.raw.definitions().for_each(|raw| visit(&mut Function::new(&self.session, raw)));
     }
 
-    /// The `LLVMModuleRef`, valid until the pass returns. LLVM's analyses are dropped, so it may be changed.
+    /// The `LLVMModuleRef`, valid until the pass returns. LLVM's analyses are dropped, so any part of it may be changed,
+    /// but for functions that already have machine code. It must not be freed or given to another owner.
     pub fn as_raw(&mut self) -> *mut c_void {
         self.session.forget(Kind::Module);
         self.session.forget_visits();
@@ -121,7 +121,9 @@ impl Function {
         ffi::pl_call_on_entry(self.raw, callee.into(), arguments.as_slice().into());
     }
 
-    /// The `LLVMValueRef`, valid until the pass returns. LLVM's analyses of it are dropped, so it may be changed.
+    /// The `LLVMValueRef`, valid until the pass returns. LLVM's analyses of it are dropped, so its body may be changed.
+    /// The pass may add globals and declarations to the module, but must change or delete no other function, and not
+    /// delete this one.
     pub fn as_raw(&mut self) -> *mut c_void {
         self.session.forget(Kind::Function);
         self.raw.address()

@@ -2,14 +2,18 @@
 
 mod backends;
 mod bytes;
+#[cfg(feature = "inkwell")]
+mod c_api;
 mod command_line;
 mod corpus;
 mod declarations;
 mod editing;
 mod failures;
 mod flags;
+mod library;
 mod manual;
 mod memory;
+mod options;
 mod order;
 mod slices;
 mod suite;

@@ -3,6 +3,7 @@
 mod compile;
 mod cranelift;
 mod growth;
+mod library;
 mod llvm;
 mod managers;
 
@@ -20,6 +21,12 @@ pub const ROWS: &[Row] = &[
     Row { name: "passes", about: "one pass run, generated and loaded", measure: managers::passes },
     Row { name: "analyses", about: "a cached lookup and an invalidation", measure: managers::analyses },
     Row { name: "llc", about: "pipe-llc on real programs; needs PIPELINE_CORPUS", measure: llvm::llc },
+    Row { name: "library", about: "1,000 small modules, beside LLVM's C API", measure: library::one_thread },
+    Row {
+        name: "library-2",
+        about: "the same on two threads; needs two idle cores",
+        measure: library::threads,
+    },
     Row { name: "clif", about: "pipe-clif on SQLite; needs PIPELINE_SHARED", measure: cranelift::one_thread },
     Row {
         name: "threads",

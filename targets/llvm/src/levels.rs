@@ -1,6 +1,6 @@
 //! What the runtime's debugging aids need of each level. `optnone` is left to LLVM's passes, which test for it.
 
-use super::{Block, Cgscc, Function, Loop, MachineFunction, Module, Region};
+use crate::ir::{Block, Cgscc, Function, Loop, MachineFunction, Module, Region};
 use crate::{Llvm, LlvmPass, Session, ffi};
 use pipeline_runtime::{Constructor, Unit, level};
 
