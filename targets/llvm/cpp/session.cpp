@@ -19,11 +19,11 @@ ArrayRef<Pass *> Session::make(std::function<void(Session &)> Make) {
 static void fitModule(Session &S) {
   const Settings &Config = S.Home.Config;
   TargetMachine &TM = S.machine();
-  if (!S.Input.OwnModule)
+  if (!S.Input.OwnModule && !TM.isCompatibleDataLayout(S.M->getDataLayout()))
     S.M->setDataLayout(TM.createDataLayout());
   if (Config.likeCApi())
     return;
-  if (auto Forced = Config.get("module-triple"))
+  if (auto Forced = Config.get("module-triple"); Forced && S.M->getTargetTriple().str() != *Forced)
     S.M->setTargetTriple(Triple(Forced->str()));
   if (auto Model = S.M->getCodeModel(); Model && !Config.get("code-model") && !codegen::getExplicitCodeModel())
     TM.setCodeModel(*Model);

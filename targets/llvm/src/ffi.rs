@@ -48,10 +48,6 @@ addresses!(TargetMachine, PassId, Module, Function, Block, Instruction, MachineF
 
 // SAFETY: a target machine has no tie to a thread, and its one owner lends it to one session at a time.
 unsafe impl Send for Machine {}
-// SAFETY: it is the address of a static, and is only compared.
-unsafe impl Send for PassId {}
-// SAFETY: a pass leaves its thread only in an idle plan, which replaces it before it is used again.
-unsafe impl Send for Pass {}
 
 /// A list that C++ reads during one call.
 #[repr(C)]

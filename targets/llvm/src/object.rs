@@ -79,6 +79,11 @@ impl PassObject {
         format!("{}{clauses}", self.kind.level())
     }
 
+    /// The same for all instances of one pass.
+    pub fn class(&self) -> usize {
+        self.id.address().addr()
+    }
+
     pub fn usage(&self) -> Usage {
         let usage = ffi::pl_usage(self.raw);
         Usage {
@@ -95,6 +100,11 @@ impl PassObject {
 }
 
 impl Usage {
+    /// The [classes](PassObject::class) of the results that it keeps. `None` stands for all.
+    pub fn preserved(&self) -> Option<&[usize]> {
+        self.preserved.as_deref()
+    }
+
     pub fn preserves(&self, id: PassId) -> bool {
         self.preserved.as_ref().is_none_or(|preserved| preserved.contains(&id.address().addr()))
     }

@@ -1,6 +1,6 @@
 //! Any of LLVM's passes, as a pass of the runtime.
 
-use crate::analyses::{Place, Step};
+use crate::analyses::Place;
 use crate::error::Error;
 use crate::{Cgscc, Function, Llvm, Loop, MachineFunction, Module, Region, Session, ffi};
 use pipeline_runtime::{Configure, Constructor, Context, Level, Pass, PassResult, RunError, Site};
@@ -15,13 +15,12 @@ static ANY_NAME: AtomicBool = AtomicBool::new(false);
 /// ```
 pub struct LlvmPass {
     id: usize,
-    step: Step,
 }
 
 impl LlvmPass {
     fn new(site: &Site<'_, Llvm>) -> Result<Self, Error> {
         site.env().make(site.schedule(), &site.instance())?;
-        Ok(Self { id: site.instance().id(), step: Step::default() })
+        Ok(Self { id: site.instance().id() })
     }
 
     /// For a loaded pipeline's own declarations.
@@ -41,7 +40,7 @@ impl LlvmPass {
     }
 
     fn run_at(&self, session: &Session, place: Place<'_>) -> Result<bool, Error> {
-        session.engine()?.run_step(self.step, place)
+        session.engine()?.run_step(self.id, place)
     }
 }
 
@@ -61,8 +60,7 @@ macro_rules! llvm_pass {
             }
 
             fn start(&mut self, session: &Session) -> Result<(), RunError<Error>> {
-                self.step = session.engine()?.step(self.id).unwrap_or_default();
-                Ok(())
+                Ok(session.engine().map(drop)?)
             }
         }
     };

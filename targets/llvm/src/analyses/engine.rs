@@ -1,10 +1,10 @@
 //! Runs a pass together with the analyses that the plan gives it.
 
-use super::planner::ROUNDS;
-use super::{NodeId, Plan, Step};
+use super::graph::{NodeId, ROUNDS};
+use super::plan::{Node, Plan, Span};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Kind, Outcome};
-use crate::object::{PassObject, property_names};
+use crate::object::property_names;
 
 /// The unit that a pass runs on.
 #[derive(Clone, Copy)]
@@ -20,36 +20,47 @@ pub enum Place<'a> {
 pub struct Engine {
     session: ffi::Session,
     plan: Plan,
-    /// The nodes that have run and are not yet freed.
-    held: Vec<Held>,
+    /// This module's pass objects, by their slots.
+    passes: Vec<ffi::Pass>,
+    /// By node.
+    states: Vec<State>,
+    /// The nodes that are not `Free`, in the order in which they ran.
+    held: Vec<NodeId>,
 }
 
-struct Held {
-    node: NodeId,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Free,
+    Valid,
     /// A result that is no longer valid is still held for as long as others may point into it.
-    valid: bool,
+    Stale,
+}
+
+/// A pass or an analysis, for a call outside its run.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub raw: ffi::Pass,
+    pub kind: Option<Kind>,
 }
 
 impl Engine {
     /// Calls every pass's `doInitialization`. The session's passes must have been made as the plan's were.
-    pub fn start(session: ffi::Session, mut plan: Plan) -> Result<Self> {
-        plan.attach(session)?;
+    pub fn start(session: ffi::Session, plan: Plan) -> Result<Self> {
+        ffi::pl_wire(session, plan.wires.as_slice().into()).check()?;
         if plan.printer.is_none() {
             ffi::pl_expect_no_printer(session);
         }
-        let engine = Self { session, plan, held: Vec::new() };
-        for pass in engine.plan.immutables.iter().chain(engine.outside_call_graphs()) {
-            named(pass, "start", ffi::pl_initialize(session, pass.raw))?;
-        }
+        let (passes, states) = (ffi::pl_passes(session).take(), vec![State::Free; plan.nodes.len()]);
+        let engine = Self { session, plan, passes, states, held: Vec::new() };
+        let nodes = engine.plan.list(engine.plan.to_start).iter();
+        engine.call_each(nodes, "start", |pass| ffi::pl_initialize(session, pass.raw))?;
         Ok(engine)
     }
 
     /// Calls every pass's `doFinalization`.
     pub fn finish(&self) -> Result<()> {
-        for pass in self.outside_call_graphs().rev().chain(&self.plan.immutables) {
-            named(pass, "finish", ffi::pl_finalize(self.session, pass.raw))?;
-        }
-        Ok(())
+        let nodes = self.plan.list(self.plan.to_finish).iter();
+        self.call_each(nodes, "finish", |pass| ffi::pl_finalize(self.session, pass.raw))
     }
 
     pub fn into_plan(self) -> Plan {
@@ -58,30 +69,21 @@ impl Engine {
 
     /// The assembly printer, unless a stop point comes before it.
     pub fn printer(&self) -> Option<ffi::Pass> {
-        self.plan.printer.map(|node| self.plan.pass(node).raw)
-    }
-
-    fn outside_call_graphs(&self) -> impl DoubleEndedIterator<Item = &PassObject> {
-        self.plan.nodes.iter().filter(|node| !node.in_call_graph).filter_map(|node| node.pass.as_ref())
-    }
-
-    pub fn step(&self, id: usize) -> Option<Step> {
-        self.plan.steps.get(id).copied()
+        self.plan.printer.map(|node| self.pass(node))
     }
 
     pub fn walk(&self, first_pass: usize, kind: Kind) -> Option<NodeId> {
-        self.plan.walks.iter().rfind(|walk| (walk.0, walk.1) == (first_pass, kind)).map(|walk| walk.2)
+        self.plan.walk(first_pass, kind)
     }
 
-    /// Tells whether the step, or a transformation that it requires, changed the IR.
-    pub fn run_step(&mut self, step: Step, place: Place<'_>) -> Result<bool> {
-        let mut changed = false;
-        for node in step.0.into_iter().flatten() {
-            self.catch_up(node);
-            changed |= self.run(node, place)?;
-            self.free_finished(node);
-        }
-        Ok(changed)
+    /// Tells whether the step with this id, or a transformation that it requires, changed the IR.
+    pub fn run_step(&mut self, id: usize, place: Place<'_>) -> Result<bool> {
+        self.any(self.plan.step(id), |engine, node| {
+            engine.catch_up(node);
+            let changed = engine.run(node, place)?;
+            engine.free_finished(node);
+            Ok(changed)
+        })
     }
 
     /// Computes what the walk needs of its parent. Tells whether that changed the IR.
@@ -97,85 +99,106 @@ impl Engine {
 
     /// The analysis that lists the walk's units.
     pub fn source(&self, walk: NodeId) -> Option<ffi::Pass> {
-        self.plan.nodes[walk].source.map(|source| self.plan.pass(source).raw)
+        self.plan.list(self.plan.nodes[walk].source).first().map(|&source| self.pass(source))
     }
 
-    /// The passes and analyses in the walk, in order.
-    pub fn members(&self, walk: NodeId) -> impl DoubleEndedIterator<Item = &PassObject> {
-        self.plan.nodes[walk].members.iter().map(|&member| self.plan.pass(member))
+    /// Calls each pass and analysis in the walk, in order.
+    pub fn start_members(&self, walk: NodeId, call: impl Fn(Member) -> Outcome) -> Result<()> {
+        self.call_each(self.plan.list(self.plan.nodes[walk].members).iter(), "start", call)
+    }
+
+    /// The same, the last first.
+    pub fn finish_members(&self, walk: NodeId, call: impl Fn(Member) -> Outcome) -> Result<()> {
+        self.call_each(self.plan.list(self.plan.nodes[walk].members).iter().rev(), "finish", call)
     }
 
     /// Frees what is known about a unit of this kind, and about all inside it.
     pub fn forget(&mut self, kind: Kind) {
-        self.free(|plan, node| match kind {
-            Kind::MachineFunction => plan.pass(node).kind == kind,
-            _ => plan.nodes[node].depth >= kind.depth(),
+        self.free(|_, node| match kind {
+            Kind::MachineFunction => node.kind == Some(kind),
+            _ => node.depth >= kind.depth(),
         });
+    }
+
+    fn pass(&self, node: NodeId) -> ffi::Pass {
+        self.passes[self.plan.nodes[node].slot as usize]
+    }
+
+    /// These calls are outside a pass's run, so the runtime cannot put a name to a failure.
+    fn call_each<'a>(
+        &self,
+        mut nodes: impl Iterator<Item = &'a NodeId>,
+        what: &str,
+        call: impl Fn(Member) -> Outcome,
+    ) -> Result<()> {
+        nodes.try_for_each(|&node| {
+            let member = Member { raw: self.pass(node), kind: self.plan.nodes[node].kind };
+            let failure = |error| Error::new(format!("pass `{}` failed to {what}: {error}", self.plan.names[node]));
+            call(member).changed().map(drop).map_err(failure)
+        })
+    }
+
+    /// Acts on every node of the list, and tells whether any changed the IR.
+    fn any(&mut self, nodes: Span, act: impl Fn(&mut Self, NodeId) -> Result<bool>) -> Result<bool> {
+        let mut changed = false;
+        for index in 0..self.plan.list(nodes).len() {
+            changed |= act(self, self.plan.list(nodes)[index])?;
+        }
+        Ok(changed)
     }
 
     fn run(&mut self, node: NodeId, place: Place<'_>) -> Result<bool> {
         let mut changed = self.provide(node, place)?;
-        self.free(|_, other| other == node);
+        if self.states[node] != State::Free {
+            self.free(|other, _| other == node);
+        }
         changed |= self.execute(node, place)?;
-        self.plan.nodes[node]
-            .per_function
-            .iter()
-            .for_each(|&inner| ffi::pl_release(self.plan.pass(inner).raw));
+        let Node { per_function, class, position, until, .. } = self.plan.nodes[node];
+        self.plan.list(per_function).iter().for_each(|&inner| ffi::pl_release(self.pass(inner)));
         self.invalidate(node);
-        let (pass, planned) = (self.plan.pass(node), &self.plan.nodes[node]);
-        if planned.until > planned.position {
-            for held in &mut self.held {
-                held.valid &= self.plan.pass(held.node).id != pass.id;
+        if until > position {
+            for &other in self.held.iter().filter(|&&other| self.plan.nodes[other].class == class) {
+                self.states[other] = State::Stale;
             }
-            ffi::pl_set_available(self.session, pass.raw, true);
-            self.held.push(Held { node, valid: true });
+            ffi::pl_set_available(self.session, self.pass(node), true);
+            self.states[node] = State::Valid;
+            self.held.push(node);
         } else {
-            ffi::pl_release(pass.raw);
+            ffi::pl_release(self.pass(node));
         }
         Ok(changed)
     }
 
     fn provide(&mut self, node: NodeId, place: Place<'_>) -> Result<bool> {
-        let mut changed = false;
-        for index in 0..self.plan.nodes[node].before.len() {
-            let analysis = self.plan.nodes[node].before[index];
-            if !self.is_valid(analysis) {
-                changed |= self.run(analysis, place)?;
+        let Node { before, needs, .. } = self.plan.nodes[node];
+        let mut changed = self.any(before, |engine, analysis| {
+            Ok(engine.states[analysis] != State::Valid && engine.run(analysis, place)?)
+        })?;
+        for _ in 0..=ROUNDS * self.plan.list(needs).len() {
+            match self.plan.list(needs).iter().find(|&&need| self.states[need] != State::Valid) {
+                Some(&missing) => changed |= self.run(missing, place)?,
+                None => return Ok(changed),
             }
-        }
-        for _ in 0..=ROUNDS * self.plan.nodes[node].needs.len() {
-            let Some(&missing) = self.plan.nodes[node].needs.iter().find(|&&need| !self.is_valid(need))
-            else {
-                return Ok(changed);
-            };
-            changed |= self.run(missing, place)?;
         }
         Err(Error::new("the analyses that it requires keep undoing each other"))
     }
 
     fn execute(&self, node: NodeId, place: Place<'_>) -> Result<bool> {
-        let (session, pass) = (self.session, self.plan.pass(node));
-        match (pass.kind, place) {
-            (Kind::Module, _) => ffi::pl_run_on_module(session, pass.raw),
+        let (session, pass) = (self.session, self.pass(node));
+        match (self.plan.nodes[node].kind.expect("nothing runs or reads a walk"), place) {
+            (Kind::Module, _) => ffi::pl_run_on_module(session, pass),
             (Kind::Cgscc, Place::Component(graph, members @ [_, ..])) => {
-                ffi::pl_run_on_component(pass.raw, graph, members.into())
+                ffi::pl_run_on_component(pass, graph, members.into())
             }
             (Kind::Function | Kind::MachineFunction, Place::Function(function)) => {
                 self.check_properties(node, function)?;
-                ffi::pl_run_on_function(pass.raw, function)
+                ffi::pl_run_on_function(pass, function)
             }
-            (Kind::Loop, Place::Loop(function, unit)) => {
-                ffi::pl_run_on_loop(session, pass.raw, function, unit)
-            }
-            (Kind::Region, Place::Region(function, unit)) => {
-                ffi::pl_run_on_region(session, pass.raw, function, unit)
-            }
+            (Kind::Loop, Place::Loop(function, unit)) => ffi::pl_run_on_loop(session, pass, function, unit),
+            (Kind::Region, Place::Region(function, unit)) => ffi::pl_run_on_region(session, pass, function, unit),
             (kind, _) => {
-                return Err(Error::new(format!(
-                    "`{}` is needed outside a `{}` block",
-                    pass.name,
-                    kind.level()
-                )));
+                let name = &self.plan.names[node];
+                return Err(Error::new(format!("`{name}` is needed outside a `{}` block", kind.level())));
             }
         }
         .changed()
@@ -189,23 +212,19 @@ impl Engine {
             0 => Ok(()),
             missing => Err(Error::new(format!(
                 "`{}` requires {}, which the machine code does not have here",
-                self.plan.pass(node).name,
+                self.plan.names[node],
                 property_names(missing).join(" and ")
             ))),
         }
     }
 
-    fn is_valid(&self, node: NodeId) -> bool {
-        self.held.iter().any(|held| held.node == node && held.valid)
-    }
-
     /// As in `llc`, this goes by what the pass declares, whether or not it reported a change.
     fn invalidate(&mut self, node: NodeId) {
         let (plan, depth) = (&self.plan, self.plan.nodes[node].depth);
-        for held in &mut self.held {
-            if held.valid && plan.nodes[held.node].depth == depth && !plan.survives(held.node, node) {
-                held.valid = false;
-                ffi::pl_set_available(self.session, plan.pass(held.node).raw, false);
+        for &held in &self.held {
+            if self.states[held] == State::Valid && plan.nodes[held].depth == depth && !plan.survives(held, node) {
+                self.states[held] = State::Stale;
+                ffi::pl_set_available(self.session, self.pass(held), false);
             }
         }
     }
@@ -219,30 +238,22 @@ impl Engine {
         self.free_until(self.plan.nodes[node].depth, self.plan.nodes[node].first - 1);
     }
 
-    fn free_until(&mut self, depth: u8, position: usize) {
-        self.free(|plan, node| plan.nodes[node].until <= position && plan.nodes[node].depth >= depth);
+    fn free_until(&mut self, depth: u8, position: u32) {
+        self.free(|_, node| node.until <= position && node.depth >= depth);
     }
 
-    fn free(&mut self, is_done: impl Fn(&Plan, NodeId) -> bool) {
-        let (session, plan) = (self.session, &self.plan);
-        self.held.retain(|held| {
-            if !is_done(plan, held.node) {
+    fn free(&mut self, is_done: impl Fn(NodeId, &Node) -> bool) {
+        self.held.retain(|&held| {
+            let node = &self.plan.nodes[held];
+            if !is_done(held, node) {
                 return true;
             }
-            let pass = plan.pass(held.node).raw;
-            if held.valid {
-                ffi::pl_set_available(session, pass, false);
+            let pass = self.passes[node.slot as usize];
+            if std::mem::replace(&mut self.states[held], State::Free) == State::Valid {
+                ffi::pl_set_available(self.session, pass, false);
             }
             ffi::pl_release(pass);
             false
         });
     }
-}
-
-/// For calls outside a pass's run, which the runtime cannot put a name to.
-pub fn named(pass: &PassObject, what: &str, outcome: Outcome) -> Result<()> {
-    outcome
-        .changed()
-        .map(drop)
-        .map_err(|error| Error::new(format!("pass `{}` failed to {what}: {error}", pass.name)))
 }

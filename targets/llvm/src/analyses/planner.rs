@@ -1,6 +1,7 @@
 //! Goes through a schedule once, and gives each pass the analyses that it requires.
 
-use super::{Node, NodeId, Plan, Step};
+use super::graph::{Graph, Node, NodeId, ROUNDS, Step};
+use super::plan::Plan;
 use crate::error::{Error, Result};
 use crate::factory::Made;
 use crate::ffi::{self, Joint, Kind, PassId, WalkAnalyses};
@@ -8,9 +9,6 @@ use crate::object::{PassObject, Usage};
 use pipeline_runtime::Schedule;
 use pipeline_runtime::describe::{self, Block};
 use std::collections::HashMap;
-
-/// A requirement can be a transformation (`lcssa`) that undoes an earlier one, so they are gone through again.
-pub(super) const ROUNDS: usize = 4;
 
 /// `made` has the passes of the steps that are LLVM's, by the steps' ids.
 pub fn plan(
@@ -23,33 +21,27 @@ pub fn plan(
         session,
         made,
         sources: ffi::pl_walk_analyses(),
-        plan: Plan::default(),
+        graph: Graph::default(),
         open: Vec::new(),
         available: Vec::new(),
         last_user: Vec::new(),
         last_used_by: Vec::new(),
-        wires: Vec::new(),
         clock: 0,
     };
     immutables.into_iter().try_for_each(|pass| planner.install(pass))?;
     planner.block(schedule.steps())?;
-    let Planner { mut plan, last_user, wires, .. } = planner;
+    let Planner { mut graph, last_user, .. } = planner;
     for (node, user) in last_user.into_iter().enumerate() {
-        plan.nodes[node].until = plan.nodes[user].position;
+        graph.nodes[node].until = graph.nodes[user].position;
     }
-    let slots: HashMap<ffi::Pass, u32> = ffi::pl_passes(session).take().into_iter().zip(0..).collect();
-    plan.slots = plan.passes_mut().map(|pass| slots[&pass.raw]).collect();
-    let wire = |(joint, user, analysis)| ffi::Wire { joint, user: slots[&user], analysis: slots[&analysis] };
-    plan.wires = wires.into_iter().map(wire).collect();
-    plan.printer = plan.nodes.iter().position(|node| node.pass.as_ref().is_some_and(|pass| pass.is_printer));
-    Ok(plan)
+    Ok(Plan::new(graph, &ffi::pl_passes(session).take()))
 }
 
 struct Planner {
     session: ffi::Session,
     made: HashMap<usize, Made>,
     sources: WalkAnalyses,
-    plan: Plan,
+    graph: Graph,
     /// The walks around this place, outermost first, with their levels.
     open: Vec<(NodeId, Kind)>,
     /// The results that are right at this place. Those of outer units stay until the walk ends.
@@ -57,7 +49,6 @@ struct Planner {
     last_user: Vec<NodeId>,
     /// The inverse of `last_user`, with stale entries.
     last_used_by: Vec<Vec<NodeId>>,
-    wires: Vec<(Joint, ffi::Pass, ffi::Pass)>,
     clock: usize,
 }
 
@@ -95,14 +86,14 @@ impl Planner {
                 _ => {}
             }
         }
-        self.plan.steps.resize(self.plan.steps.len().max(id + 1), Step::default());
-        self.plan.steps[id] = step;
+        self.graph.steps.resize(self.graph.steps.len().max(id + 1), Step::default());
+        self.graph.steps[id] = step;
         Ok(())
     }
 
     fn walk(&mut self, block: Block<'_>, kind: Kind) -> Result<()> {
         let walk = self.new_node(Node { depth: self.depth(), first: self.clock + 1, ..Node::default() });
-        self.plan.walks.extend(block.first_pass().map(|first| (first.id(), kind, walk)));
+        self.graph.walks.extend(block.first_pass().map(|first| (first.id(), kind, walk)));
         self.open.push((walk, kind));
         self.block(block.steps())?;
         let sources: &[PassId] = match kind {
@@ -117,7 +108,7 @@ impl Planner {
                 None => self.create(id).and_then(|analysis| self.hoist(analysis))?,
             };
             self.read_outer(source);
-            self.plan.nodes[walk].source = Some(source);
+            self.graph.nodes[walk].source = Some(source);
         }
         self.open.pop();
         self.end(walk);
@@ -128,7 +119,7 @@ impl Planner {
         if pass.is_analysis && self.immutable(pass.id).is_some() {
             return Ok(());
         }
-        self.wires.push((Joint::Adopt, pass.raw, pass.raw));
+        self.graph.wires.push((Joint::Adopt, pass.raw, pass.raw));
         for id in pass.usage().required {
             if self.immutable(id).is_none() {
                 let required = self.create(id)?;
@@ -137,10 +128,10 @@ impl Planner {
                     self.install(required)?;
                 }
             }
-            self.wires.extend(self.immutable(id).map(|required| (Joint::Bind, pass.raw, required)));
+            self.graph.wires.extend(self.immutable(id).map(|required| (Joint::Bind, pass.raw, required)));
         }
-        self.wires.push((Joint::Install, pass.raw, pass.raw));
-        self.plan.immutables.push(pass);
+        self.graph.wires.push((Joint::Install, pass.raw, pass.raw));
+        self.graph.immutables.push(pass);
         Ok(())
     }
 
@@ -148,15 +139,15 @@ impl Planner {
     fn add(&mut self, pass: PassObject) -> Result<NodeId> {
         let (usage, first) = (pass.usage(), self.clock + 1);
         let (before, inner) = self.satisfy(&pass, &usage)?;
-        self.wires.push((Joint::Adopt, pass.raw, pass.raw));
+        self.graph.wires.push((Joint::Adopt, pass.raw, pass.raw));
         let per_function = self.add_per_function(&pass, inner)?;
         let mut needs = Vec::new();
         for &id in &usage.required {
             if let Some(result) = self.find(id) {
-                self.wires.push((Joint::Bind, pass.raw, self.plan.pass(result).raw));
+                self.graph.wires.push((Joint::Bind, pass.raw, self.graph.pass(result).raw));
                 needs.push(result);
             } else if let Some(immutable) = self.immutable(id) {
-                self.wires.push((Joint::Bind, pass.raw, immutable));
+                self.graph.wires.push((Joint::Bind, pass.raw, immutable));
             }
         }
         self.check_outer_results(&pass, &usage, &needs)?;
@@ -179,7 +170,7 @@ impl Planner {
         };
         let node = self.new_node(node);
         read.into_iter().for_each(|result| self.read(result, node));
-        self.open.iter().for_each(|&(walk, _)| self.plan.nodes[walk].members.push(node));
+        self.open.iter().for_each(|&(walk, _)| self.graph.nodes[walk].members.push(node));
         self.end(node);
         self.available.retain(|&(other, _)| other != id);
         self.available.push((id, node));
@@ -190,7 +181,7 @@ impl Planner {
     fn satisfy(&mut self, pass: &PassObject, usage: &Usage) -> Result<(Vec<NodeId>, Vec<PassObject>)> {
         let (mut before, mut inner) = (Vec::new(), Vec::<PassObject>::new());
         for _ in 0..ROUNDS {
-            let known = self.plan.nodes.len();
+            let known = self.graph.nodes.len();
             for &id in &usage.required {
                 if self.find(id).is_some()
                     || self.immutable(id).is_some()
@@ -206,7 +197,7 @@ impl Planner {
                     _ => drop(self.hoist(analysis)?),
                 }
             }
-            if self.plan.nodes.len() == known {
+            if self.graph.nodes.len() == known {
                 return Ok((before, inner));
             }
         }
@@ -229,14 +220,14 @@ impl Planner {
             )));
         }
         let (inside, outside) =
-            self.available.iter().partition(|&&(_, node)| self.plan.nodes[node].depth > self.depth());
+            self.available.iter().partition(|&&(_, node)| self.graph.nodes[node].depth > self.depth());
         self.available = outside;
         let node = self.add(analysis)?;
         self.available.extend::<Vec<_>>(inside);
         let (walk, kind) = walks[0];
         self.open.extend(walks);
-        self.plan.nodes[walk].before.push(node);
-        if self.plan.nodes[walk]
+        self.graph.nodes[walk].before.push(node);
+        if self.graph.nodes[walk]
             .needs
             .iter()
             .any(|&need| !self.available.iter().any(|&(_, node)| node == need))
@@ -268,10 +259,11 @@ impl Planner {
             }
         }
         self.open.pop();
-        self.available.retain(|&(_, node)| self.plan.nodes[node].depth == 0);
-        let members = std::mem::take(&mut self.plan.nodes[walk].members);
-        let wire = |&member: &NodeId| (Joint::BindPerFunction, user.raw, self.plan.pass(member).raw);
-        self.wires.extend(members.iter().map(wire));
+        self.available.retain(|&(_, node)| self.graph.nodes[node].depth == 0);
+        let members = std::mem::take(&mut self.graph.nodes[walk].members);
+        for &member in &members {
+            self.graph.wires.push((Joint::BindPerFunction, user.raw, self.graph.pass(member).raw));
+        }
         Ok(members)
     }
 
@@ -279,7 +271,7 @@ impl Planner {
     /// Where they do not, `llc` splits the walk without a word.
     fn check_outer_results(&self, pass: &PassObject, usage: &Usage, needs: &[NodeId]) -> Result<()> {
         let conflict = |user: &str, result: NodeId, spoiler: &str| {
-            let result = self.plan.pass(result);
+            let result = self.graph.pass(result);
             let way_out = match result.kind {
                 Kind::Module => format!("put `barrier module;` between `{spoiler}` and `{user}`"),
                 _ => format!("put them in two `{}` blocks", pass.kind.level()),
@@ -290,24 +282,24 @@ impl Planner {
             )))
         };
         for &result in needs {
-            let id = self.plan.pass(result).id;
+            let id = self.graph.pass(result).id;
             let Some(walk) = self.walk_inside(result).filter(|_| id != self.sources.call_graph) else {
                 continue;
             };
-            let members = &self.plan.nodes[walk].members;
+            let members = &self.graph.nodes[walk].members;
             if let Some(&spoiler) =
-                members.iter().rfind(|&&member| !self.plan.nodes[member].usage.preserves(id))
+                members.iter().rfind(|&&member| !self.graph.nodes[member].usage.preserves(id))
             {
-                return conflict(&pass.name, result, &self.plan.pass(spoiler).name);
+                return conflict(&pass.name, result, &self.graph.pass(spoiler).name);
             }
         }
         if let Some(&(walk, Kind::Loop | Kind::Region)) = self.open.last() {
-            for &member in &self.plan.nodes[walk].members {
+            for &member in &self.graph.nodes[walk].members {
                 let is_spoilt = |&&result: &&NodeId| {
-                    self.plan.nodes[result].depth < 3 && !usage.preserves(self.plan.pass(result).id)
+                    self.graph.nodes[result].depth < 3 && !usage.preserves(self.graph.pass(result).id)
                 };
-                if let Some(&result) = self.plan.nodes[member].needs.iter().find(is_spoilt) {
-                    return conflict(&self.plan.pass(member).name, result, &pass.name);
+                if let Some(&result) = self.graph.nodes[member].needs.iter().find(is_spoilt) {
+                    return conflict(&self.graph.pass(member).name, result, &pass.name);
                 }
             }
         }
@@ -316,11 +308,11 @@ impl Planner {
 
     /// Keeps `result` until `user` has run, with all that it points into.
     fn read(&mut self, result: NodeId, user: NodeId) {
-        if self.plan.nodes[result].depth < self.plan.nodes[user].depth {
+        if self.graph.nodes[result].depth < self.graph.nodes[user].depth {
             return self.read_outer(result);
         }
-        for index in 0..self.plan.nodes[result].usage.required_transitively.len() {
-            if let Some(base) = self.find(self.plan.nodes[result].usage.required_transitively[index]) {
+        for index in 0..self.graph.nodes[result].usage.required_transitively.len() {
+            if let Some(base) = self.find(self.graph.nodes[result].usage.required_transitively[index]) {
                 self.read(base, user);
             }
         }
@@ -337,8 +329,8 @@ impl Planner {
 
     fn read_outer(&mut self, result: NodeId) {
         if let Some(walk) = self.walk_inside(result) {
-            if !self.plan.nodes[walk].needs.contains(&result) {
-                self.plan.nodes[walk].needs.push(result);
+            if !self.graph.nodes[walk].needs.contains(&result) {
+                self.graph.nodes[walk].needs.push(result);
             }
             self.read(result, walk);
         }
@@ -346,23 +338,23 @@ impl Planner {
 
     /// The outermost open walk over units inside that of `result`.
     fn walk_inside(&self, result: NodeId) -> Option<NodeId> {
-        self.open.iter().find(|(_, kind)| kind.depth() > self.plan.nodes[result].depth).map(|&(walk, _)| walk)
+        self.open.iter().find(|(_, kind)| kind.depth() > self.graph.nodes[result].depth).map(|&(walk, _)| walk)
     }
 
     /// Drops the results that do not outlast `node`.
     fn end(&mut self, node: NodeId) {
         self.clock += 1;
-        self.plan.nodes[node].position = self.clock;
-        let (plan, depth) = (&self.plan, self.plan.nodes[node].depth);
-        self.available.retain(|&(_, result)| match plan.nodes[result].depth {
-            own if own == depth => plan.survives(result, node),
+        self.graph.nodes[node].position = self.clock;
+        let (graph, depth) = (&self.graph, self.graph.nodes[node].depth);
+        self.available.retain(|&(_, result)| match graph.nodes[result].depth {
+            own if own == depth => graph.survives(result, node),
             own => own < depth,
         });
     }
 
     fn new_node(&mut self, node: Node) -> NodeId {
-        let id = self.plan.nodes.len();
-        self.plan.nodes.push(node);
+        let id = self.graph.nodes.len();
+        self.graph.nodes.push(node);
         self.last_user.push(id);
         self.last_used_by.push(Vec::new());
         id
@@ -377,7 +369,7 @@ impl Planner {
     }
 
     fn immutable(&self, id: PassId) -> Option<ffi::Pass> {
-        self.plan.immutables.iter().rfind(|pass| pass.id == id).map(|pass| pass.raw)
+        self.graph.immutables.iter().rfind(|pass| pass.id == id).map(|pass| pass.raw)
     }
 
     fn create(&self, id: PassId) -> Result<PassObject> {

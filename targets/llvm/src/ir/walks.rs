@@ -1,10 +1,9 @@
 //! The children of each unit, in the order in which `llc` visits them.
 
 use super::{Calls, Cgscc, Function, Loop, MachineFunction, Module, Region};
-use crate::analyses::{NodeId, Place, named};
+use crate::analyses::{Member, NodeId, Place};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Kind, Outcome};
-use crate::object::PassObject;
 use crate::{Llvm, Session};
 use pipeline_runtime::{CallGraph, Context, Key, Level, LoopForest, Unit, Walk, WalkResult, Walker};
 use std::collections::HashMap;
@@ -41,12 +40,12 @@ impl Planned {
             .ok_or_else(|| Error::new("no analysis lists this walk's units"))
     }
 
-    fn start_each(&self, call: impl Fn(&PassObject) -> Outcome) -> Result<()> {
-        self.session.engine()?.members(self.walk).try_for_each(|pass| named(pass, "start", call(pass)))
+    fn start_each(&self, call: impl Fn(Member) -> Outcome) -> Result<()> {
+        self.session.engine()?.start_members(self.walk, call)
     }
 
-    fn finish_each(&self, call: impl Fn(&PassObject) -> Outcome) -> Result<()> {
-        self.session.engine()?.members(self.walk).rev().try_for_each(|pass| named(pass, "finish", call(pass)))
+    fn finish_each(&self, call: impl Fn(Member) -> Outcome) -> Result<()> {
+        self.session.engine()?.finish_members(self.walk, call)
     }
 
     fn leave(self) -> Result<()> {
@@ -117,7 +116,7 @@ impl Walk<Module> for Cgscc {
         session.forget_visits();
         // In `llc` these passes start only now, and so see what the module passes before them did.
         planned.start_each(|pass| match pass.kind {
-            Kind::Cgscc => ffi::pl_enter_call_graph(pass.raw, graph),
+            Some(Kind::Cgscc) => ffi::pl_enter_call_graph(pass.raw, graph),
             _ => ffi::pl_initialize(session.raw, pass.raw),
         })?;
         module.calls = Some(Calls::read(session, graph));
@@ -125,7 +124,7 @@ impl Walk<Module> for Cgscc {
         module.calls = None;
         session.forget(Kind::Cgscc);
         planned.finish_each(|pass| match pass.kind {
-            Kind::Cgscc => ffi::pl_leave_call_graph(pass.raw, graph),
+            Some(Kind::Cgscc) => ffi::pl_leave_call_graph(pass.raw, graph),
             _ => ffi::pl_finalize(session.raw, pass.raw),
         })?;
         Ok(planned.leave()?)
