@@ -182,7 +182,7 @@ impl<'a> Arms<'a> {
         let (names, arms, bodies) = (self.names.keys(), self.names.values(), &self.bodies);
         let numbers = 0..bodies.len();
         quote! {
-            match #rt::look_up(&[#((#names, #arms)),*], name) {
+            match builder.look_up(node, &[#((#names, #arms)),*], name) {
                 #(#rt::Some(#numbers) => #bodies,)*
                 _ => #rt::None,
             }

@@ -25,11 +25,6 @@ pub trait Catalog<'x, L: Level> {
     fn walk(builder: &Builder<'_, L::Ir>, node: NodeId, level: &str, parallel: bool) -> Boxed<'x, L>;
 }
 
-/// The number beside `name`, in a list that is sorted by name.
-pub fn look_up(sorted: &[(&str, usize)], name: &str) -> Option<usize> {
-    sorted.binary_search_by_key(&name, |&(name, _)| name).ok().map(|index| sorted[index].1)
-}
-
 /// The steps of one block, taken from the catalog `K`.
 pub struct Loaded<'x, L: Level, K>(PassManager<'x, L>, PhantomData<fn() -> K>);
 
@@ -85,6 +80,13 @@ pub fn boxed<'x, L: Level, B: Pass<L> + 'x>(block: Option<B>) -> Option<Box<dyn 
 }
 
 impl<I: Ir> Builder<'_, I> {
+    /// The number beside the node's `name`, in a list that is sorted by name. A plan searches once for all its runs.
+    pub fn look_up(&self, node: NodeId, sorted: &[(&str, usize)], name: &str) -> Option<usize> {
+        let search =
+            || sorted.binary_search_by_key(&name, |&(name, _)| name).ok().map(|index| sorted[index].1);
+        *self.plan.nodes[node].in_catalog.get_or_init(search)
+    }
+
     /// A pass, in a box.
     pub fn boxed_pass<'x, L: Level<Ir = I> + 'x, P: 'x>(
         &self,

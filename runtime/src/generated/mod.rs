@@ -13,7 +13,7 @@ pub use binding::{AdaptorTable, Asked, Buildable, ByDefault, Make, PredicateTabl
 pub use build::{Build, Builder, BuilderFor, IrOf, Part, Parts, run_fresh};
 pub use call::{Call, Inferred, Seen, Wants, Yields};
 pub use expression::{Block, HasParallelWalk, HasWalk, Returns, Then, closure, step};
-pub use loaded::{Boxed, Catalog, Loaded, NoSplit, Split, boxed, look_up};
+pub use loaded::{Boxed, Catalog, Loaded, NoSplit, Split, boxed};
 pub use located::At;
 pub use parameters::{Choice, Lend, Parameters, Variants};
 pub use walks::{Fresh, ParallelRoute, Route, Walked};

@@ -15,7 +15,48 @@ static cl::Option *findFlag(Text Name) {
   return cl::getRegisteredOptions().lookup(ref(Name));
 }
 
+/// The flags that back ends write to: those that `cl::PrintOptionValues` shows changed after a function is compiled.
+struct Tuning {
+  unsigned MinJumpTableEntries, MaxJumpTableSize;
+  bool AmdgpuFunctionCalls, HexagonNoConst64;
+};
+
+/// Calls `Act` with each of those flags that this LLVM has, and its field.
+template <class F> static void forEachTuned(Tuning &Values, F Act) {
+  static auto *Min = static_cast<cl::opt<unsigned> *>(findFlag(text("min-jump-table-entries")));
+  static auto *Max = static_cast<cl::opt<unsigned> *>(findFlag(text("max-jump-table-size")));
+  static auto *Calls = static_cast<cl::opt<bool, true> *>(findFlag(text("amdgpu-function-calls")));
+  static auto *Const64 = static_cast<cl::opt<bool> *>(findFlag(text("disable-const64")));
+  auto Visit = [&](auto *Flag, auto &Field) { Flag ? Act(*Flag, Field) : void(); };
+  Visit(Min, Values.MinJumpTableEntries);
+  Visit(Max, Values.MaxJumpTableSize);
+  Visit(Calls, Values.AmdgpuFunctionCalls);
+  Visit(Const64, Values.HexagonNoConst64);
+}
+
 extern "C" {
+Tuning pl_tuning() {
+  Tuning Values{};
+  forEachTuned(Values, [](auto &Flag, auto &Field) { Field = Flag.getValue(); });
+  return Values;
+}
+
+void pl_set_tuning(Tuning Values) {
+  forEachTuned(Values, [](auto &Flag, auto &Field) { Flag.setValue(Field); });
+}
+
+/// Just after the flags are parsed: their values in a process that has made no target machine.
+Tuning pl_first_tuning() {
+  Tuning Values{};
+  forEachTuned(Values, [](auto &Flag, auto &Field) {
+    if (Flag.getNumOccurrences())
+      Field = Flag.getValue();
+    else if (Flag.getDefault().hasValue())
+      Field = Flag.getDefault().getValue();
+  });
+  return Values;
+}
+
 /// -1 if there is no such flag, 1 if it takes a value even without `=`, else 0.
 int pl_flag_arity(Text Name) {
   const cl::Option *Flag = findFlag(Name);

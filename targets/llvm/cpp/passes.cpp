@@ -143,6 +143,7 @@ Pass *pl_create(Session *S, Text NameText, bool Switch) {
       {"machine-cp", [=](Session &) { return createMachineCopyPropagationPass(Switch); }},
       {"instruction-select", [=](Session &) { return new InstructionSelect(Level); }},
       {"irtranslator", [=](Session &) { return new IRTranslator(Level); }},
+      {"regallocpbqp", [](Session &) { return createDefaultPBQPRegisterAllocator(); }},
       {"machineverifier", [](Session &) { return createMachineVerifierPass(""); }},
   };
   for (auto &[Known, Construct] : Constructors)

@@ -151,6 +151,14 @@ bool pl_prepare(Session *S) {
   });
 }
 
+/// Makes the subtarget of a function with the machine's own processor. The machine must then compile no other module.
+bool pl_try_subtarget(Session *S) {
+  return guarded([&] {
+    FunctionType *Signature = FunctionType::get(Type::getVoidTy(S->M->getContext()), /*isVarArg=*/false);
+    S->machine().getSubtargetImpl(*Function::Create(Signature, Function::ExternalLinkage, "", *S->M));
+  });
+}
+
 TargetMachine *pl_target_machine(Session *S) { return &S->machine(); }
 
 /// Making an assembly printer gave temporary labels names, which they lack in the MIR of `llc`.

@@ -4,9 +4,10 @@ use crate::codegen::{Codegen, Job};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Product};
 use crate::input::Form;
-use crate::machine::Source;
+use crate::machine::{Mounted, Source};
 use crate::options::{Agreed, Flags, Target};
-use crate::{Config, Conventions, Diagnostic, Input, Module, Severity, backend, reports};
+use crate::turns::Turn;
+use crate::{Config, Conventions, Diagnostic, Input, Module, backend, reports, setup};
 use pipeline_runtime::{Prepared, Runner, Schedule};
 use std::fmt;
 use std::sync::Arc;
@@ -28,6 +29,7 @@ pub struct Compiler {
     pipeline: Prepared<Module>,
     schedule: Arc<Schedule>,
     triple: String,
+    tuning: ffi::Tuning,
 }
 
 /// What became of a module.
@@ -45,11 +47,10 @@ impl Compiler {
     pub fn new(config: Config) -> Result<Self, Error> {
         let (compiler, diagnostics) = reports::gather(|| Self::configure(config))?;
         // LLVM only complains of an unknown processor or feature, and goes on without it.
-        match diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Note) {
+        let mut lines = diagnostics.iter().flat_map(|diagnostic| diagnostic.message.lines());
+        match lines.find_map(|line| Some(line.split_once(" (ignoring")?.0.to_owned())) {
             None => Ok(compiler),
-            Some(complaint) => {
-                let line = complaint.message.lines().next().unwrap_or_default();
-                let cause = line.split(" (ignoring").next().unwrap_or(line);
+            Some(cause) => {
                 Err(Error::with_diagnostics(format!("for `{}`: {cause}", compiler.triple), diagnostics))
             }
         }
@@ -65,6 +66,8 @@ impl Compiler {
         }
         spec.set("mtriple", &triple);
         spec.set("module-triple", &triple);
+        setup::flags()?;
+        let _turn = Turn::alone(setup::first_tuning());
         let target = Target::new(spec, level, Flags::Shared)?;
         let stock = backends.stock_for(target.raw())?;
         let chosen = pipeline.as_ref().unwrap_or(&stock);
@@ -72,9 +75,11 @@ impl Compiler {
         let agreed = target.agree(&stock, pipeline.as_ref(), &options)?;
         let pipeline = chosen.prepare(&agreed.settings)?;
         check_printer(&agreed, pipeline.schedule())?;
-        let codegen = Codegen::new(agreed);
+        // Most back ends write their tuning only when they meet a function.
+        ffi::pl_try_subtarget(Mounted::empty(&agreed.spec)?.raw()).check()?;
+        let (tuning, codegen) = (ffi::pl_tuning(), Codegen::new(agreed));
         codegen.check_selection_is_first(pipeline.schedule())?;
-        Ok(Self { codegen, schedule: Arc::new(pipeline.schedule().clone()), pipeline, triple })
+        Ok(Self { codegen, schedule: Arc::new(pipeline.schedule().clone()), pipeline, triple, tuning })
     }
 
     /// Runs the pipeline on a module. A failure concerns that module alone.
@@ -100,6 +105,7 @@ impl Compiler {
         if source.is_mir() {
             return Err(Error::new("the input is MIR, which needs a start point: use pipe-llc"));
         }
+        let _turn = Turn::shared(self.tuning);
         let job = Job { schedule: &self.schedule, outputs: &[], checks_passes: false };
         let session = self.codegen.begin(source, &job)?;
         let run = self.pipeline.run_with(&mut Module::new(&session), &session, runner);

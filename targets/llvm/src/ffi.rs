@@ -159,6 +159,16 @@ pub enum FileType {
     Null,
 }
 
+/// The values of the flags that back ends write to.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Tuning {
+    min_jump_table_entries: c_uint,
+    max_jump_table_size: c_uint,
+    amdgpu_function_calls: bool,
+    hexagon_no_const64: bool,
+}
+
 #[repr(C)]
 pub struct Setting<'a> {
     pub name: Text<'a>,
@@ -259,6 +269,9 @@ unsafe extern "C" {
     pub safe fn pl_flush_streams();
 
     // flags.cpp
+    pub safe fn pl_tuning() -> Tuning;
+    pub safe fn pl_set_tuning(values: Tuning);
+    pub safe fn pl_first_tuning() -> Tuning;
     pub safe fn pl_flag_arity(name: Text) -> c_int;
     pub safe fn pl_flag_reset(name: Text);
     pub safe fn pl_flags_parse(arguments: Slice<Text>) -> Status;
@@ -299,6 +312,7 @@ unsafe extern "C" {
     pub safe fn pl_make_again(session: Session) -> Status;
     pub safe fn pl_passes(session: Session) -> Reply<Pass>;
     pub safe fn pl_prepare(session: Session) -> Status;
+    pub safe fn pl_try_subtarget(session: Session) -> Status;
     pub safe fn pl_target_machine(session: Session) -> TargetMachine;
     pub safe fn pl_expect_no_printer(session: Session);
     pub safe fn pl_flush(session: Session, printer: Option<Pass>) -> Status;

@@ -40,6 +40,7 @@ mod pass;
 mod reports;
 mod session;
 mod setup;
+mod turns;
 
 pub use backend::{Backend, Backends};
 pub use compiler::{Compiler, Output};

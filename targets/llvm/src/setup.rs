@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::{ffi, reports};
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 /// Flags that a library must not take, by how their names start, and why.
 const REFUSED: [(&[&str], &str); 3] = [
@@ -96,7 +96,14 @@ fn start_library(flags: Vec<Flag>) -> Result<Vec<Flag>> {
     ffi::pl_catch_errors(false);
     ffi::pl_register_passes(false);
     reports::gather(|| Flag::apply(&flags)).inspect_err(|_| flags.iter().for_each(Flag::reset))?;
+    first_tuning();
     Ok(flags)
+}
+
+/// The flags that back ends write to, as set-up left them.
+pub(crate) fn first_tuning() -> ffi::Tuning {
+    static FIRST: OnceLock<ffi::Tuning> = OnceLock::new();
+    *FIRST.get_or_init(|| ffi::pl_first_tuning())
 }
 
 /// The process's flags. It is set up now if it has not been.

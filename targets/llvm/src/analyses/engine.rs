@@ -133,7 +133,8 @@ impl Engine {
     ) -> Result<()> {
         nodes.try_for_each(|&node| {
             let member = Member { raw: self.pass(node), kind: self.plan.nodes[node].kind };
-            let failure = |error| Error::new(format!("pass `{}` failed to {what}: {error}", self.plan.names[node]));
+            let failure =
+                |error| Error::new(format!("pass `{}` failed to {what}: {error}", self.plan.names[node]));
             call(member).changed().map(drop).map_err(failure)
         })
     }
@@ -195,7 +196,9 @@ impl Engine {
                 ffi::pl_run_on_function(pass, function)
             }
             (Kind::Loop, Place::Loop(function, unit)) => ffi::pl_run_on_loop(session, pass, function, unit),
-            (Kind::Region, Place::Region(function, unit)) => ffi::pl_run_on_region(session, pass, function, unit),
+            (Kind::Region, Place::Region(function, unit)) => {
+                ffi::pl_run_on_region(session, pass, function, unit)
+            }
             (kind, _) => {
                 let name = &self.plan.names[node];
                 return Err(Error::new(format!("`{name}` is needed outside a `{}` block", kind.level())));
@@ -222,7 +225,10 @@ impl Engine {
     fn invalidate(&mut self, node: NodeId) {
         let (plan, depth) = (&self.plan, self.plan.nodes[node].depth);
         for &held in &self.held {
-            if self.states[held] == State::Valid && plan.nodes[held].depth == depth && !plan.survives(held, node) {
+            if self.states[held] == State::Valid
+                && plan.nodes[held].depth == depth
+                && !plan.survives(held, node)
+            {
                 self.states[held] = State::Stale;
                 ffi::pl_set_available(self.session, self.pass(held), false);
             }

@@ -55,7 +55,8 @@ impl Plan {
     /// `made` is the session's passes, in the order of their slots.
     pub(super) fn new(graph: Graph, made: &[ffi::Pass]) -> Self {
         let slots: HashMap<ffi::Pass, u32> = made.iter().copied().zip(0..).collect();
-        let passes = || graph.nodes.iter().map(|node| node.pass.as_ref()).chain(graph.immutables.iter().map(Some));
+        let passes =
+            || graph.nodes.iter().map(|node| node.pass.as_ref()).chain(graph.immutables.iter().map(Some));
         let mut classes: Vec<usize> = passes().flatten().map(PassObject::class).collect();
         classes.sort_unstable();
         classes.dedup();
@@ -88,12 +89,15 @@ impl Plan {
         plan.note_what_is_kept(&graph, &classes);
 
         let immutables = graph.nodes.len()..plan.nodes.len();
-        let others = (0..graph.nodes.len()).filter(|&id| graph.nodes[id].pass.is_some() && !graph.nodes[id].in_call_graph);
+        let others = (0..graph.nodes.len())
+            .filter(|&id| graph.nodes[id].pass.is_some() && !graph.nodes[id].in_call_graph);
         plan.to_start = plan.add(immutables.clone().chain(others.clone()));
         plan.to_finish = plan.add(others.rev().chain(immutables));
         plan.printer = passes().position(|pass| pass.is_some_and(|pass| pass.is_printer));
-        plan.steps = graph.steps.iter().map(|Step(nodes)| plan.add(nodes.iter().flatten().copied())).collect();
-        let wire = |(joint, user, analysis)| ffi::Wire { joint, user: slots[&user], analysis: slots[&analysis] };
+        plan.steps =
+            graph.steps.iter().map(|Step(nodes)| plan.add(nodes.iter().flatten().copied())).collect();
+        let wire =
+            |(joint, user, analysis)| ffi::Wire { joint, user: slots[&user], analysis: slots[&analysis] };
         Self { wires: graph.wires.into_iter().map(wire).collect(), walks: graph.walks, ..plan }
     }
 
@@ -114,7 +118,9 @@ impl Plan {
         }
         // A walk keeps what all its members keep.
         for (walk, node) in graph.nodes.iter().enumerate() {
-            for (member, word) in node.members.iter().flat_map(|member| (0..self.words).map(move |word| (member, word))) {
+            for (member, word) in
+                node.members.iter().flat_map(|member| (0..self.words).map(move |word| (member, word)))
+            {
                 self.kept[walk * self.words + word] &= self.kept[member * self.words + word];
             }
         }

@@ -338,7 +338,10 @@ impl Planner {
 
     /// The outermost open walk over units inside that of `result`.
     fn walk_inside(&self, result: NodeId) -> Option<NodeId> {
-        self.open.iter().find(|(_, kind)| kind.depth() > self.graph.nodes[result].depth).map(|&(walk, _)| walk)
+        self.open
+            .iter()
+            .find(|(_, kind)| kind.depth() > self.graph.nodes[result].depth)
+            .map(|&(walk, _)| walk)
     }
 
     /// Drops the results that do not outlast `node`.

@@ -48,6 +48,18 @@ fn every_back_end_at_once_and_again() {
     });
 }
 
+/// These back ends write to flags that the others read.
+#[test]
+fn a_back_end_does_not_disturb_the_next() {
+    let cases = [(X86, ""), ("avr", ""), (WASM, ""), (R600, "cypress"), (AMDGPU, "gfx90a"), (X86, "")];
+    let compilers =
+        cases.map(|(triple, cpu)| Compiler::new(Config::new(triple).cpu(cpu).emit(Emit::Assembly)));
+    for (compiler, (triple, cpu)) in compilers.into_iter().zip(cases) {
+        let theirs = compile(LLC, &format!("-mtriple={triple} -mcpu={cpu}"), &[&plain(triple)]);
+        assert_gives(&compiler.unwrap(), &plain(triple), &theirs);
+    }
+}
+
 #[test]
 fn the_thousandth_module_on_threads_with_failures_between() {
     let (folder, compiler) = (Folder::new(), Compiler::new(Config::new(X86).level(OptLevel::O0)).unwrap());
@@ -82,9 +94,9 @@ fn each_setting_is_llcs_flag() {
     let folder = Folder::new();
     let input = folder.write(
         "in.ll",
-        "@count = external global i32\n@total = global i32 1
+        "@count = external global i32\n@total = global i32 1\n@local = internal global i32 2
 define <8 x i32> @f(<8 x i32> %a, double %d) {
-  %n = fptosi double %d to i32\n  store i32 %n, ptr @count\n  %b = mul <8 x i32> %a, %a\n  ret <8 x i32> %b\n}",
+  %n = fptosi double %d to i32\n  store i32 %n, ptr @count\n  store ptr @local, ptr @count\n  %b = mul <8 x i32> %a, %a\n  ret <8 x i32> %b\n}",
     );
     for (triple, config, flags) in cases {
         let theirs = |flags: &str| compile(LLC, &format!("-mtriple={triple} {flags}"), &[&input]);
@@ -124,8 +136,8 @@ fn edited_pipelines_give_the_commands_bytes_each_time() {
     for (items, edits) in [
         ("", "disablePass machine-cse; disablePass loop-reduce;"),
         (
-            "pass gvn: function;",
-            "override addCodeGenPrepare { repeat 2 { gvn; } super; } disablePass machine-sink;",
+            "pass reassociate: function;",
+            "override addCodeGenPrepare { repeat 2 { gvn; reassociate; } super; } disablePass machine-sink;",
         ),
         // The target makes a second set of passes for this one.
         ("", "insertAfter x86-cmov-conversion { x86-cmov-conversion; } set regalloc = basic;"),
