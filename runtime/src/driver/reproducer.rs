@@ -24,8 +24,8 @@ pub(super) type Input = (String, Vec<u8>);
 pub(super) struct Invocation {
     pub(super) input: Option<Input>,
     pub(super) arguments: Vec<OsString>,
-    /// Other files that the run reads, each with the start of the argument that names it.
-    pub(super) files: Vec<(String, PathBuf)>,
+    /// Other files that the run reads, each between the start and the end of the argument that names it.
+    pub(super) files: Vec<(String, PathBuf, String)>,
 }
 
 pub(super) struct Recipe<'a> {
@@ -58,7 +58,7 @@ impl<'a> Recipe<'a> {
     fn write_files(&self, folder: &Path, (extension, input): &Input) -> io::Result<Reproducer> {
         let mut extensions = vec!["sh".to_owned(), "pipeline".to_owned(), extension.clone()];
         let mut copies = Vec::new();
-        for (index, (_, file)) in self.invocation.files.iter().enumerate() {
+        for (index, (_, file, _)) in self.invocation.files.iter().enumerate() {
             let unread = |error| io::Error::other(format!("cannot read `{}`: {error}", file.display()));
             copies.push(fs::read(file).map_err(unread)?);
             extensions.push(format!("{}.{}", index + 1, file.file_name().unwrap_or_default().display()));
@@ -87,8 +87,8 @@ impl<'a> Recipe<'a> {
         let Engine { flags, stages, kit, .. } = self.engine;
         let mut script = Script::new(&std::env::current_exe()?);
         script.words(&self.invocation.arguments);
-        for ((prefix, _), copy) in self.invocation.files.iter().zip(others) {
-            script.file(prefix, copy, "");
+        for ((before, _, after), copy) in self.invocation.files.iter().zip(others) {
+            script.file(before, copy, after);
         }
         let loaded = self.written.filter(|stage| stage.can_load);
         if let Some(stage) = loaded {

@@ -82,9 +82,9 @@ impl<'a, L: Level> Driver<'a, L> {
     }
 
     /// Copies a file that the run reads, such as a profile, into the reproducer. Its command gets one more argument:
-    /// `prefix`, such as `--profile=`, and then the path of the copy.
-    pub fn reproducer_file(&mut self, prefix: &str, file: impl Into<PathBuf>) -> &mut Self {
-        self.invocation.files.push((prefix.to_owned(), file.into()));
+    /// the path of the copy, between `before`, such as `--profile=`, and `after`.
+    pub fn reproducer_file(&mut self, before: &str, file: impl Into<PathBuf>, after: &str) -> &mut Self {
+        self.invocation.files.push((before.into(), file.into(), after.into()));
         self
     }
 

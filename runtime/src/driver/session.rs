@@ -130,8 +130,8 @@ impl<'a> Session<'a> {
     }
 
     /// As [`Driver::reproducer_file`](super::Driver::reproducer_file).
-    pub fn reproducer_file(&mut self, prefix: &str, file: impl Into<PathBuf>) -> &mut Self {
-        self.invocation.files.push((prefix.into(), file.into()));
+    pub fn reproducer_file(&mut self, before: &str, file: impl Into<PathBuf>, after: &str) -> &mut Self {
+        self.invocation.files.push((before.into(), file.into(), after.into()));
         self
     }
 

@@ -45,10 +45,11 @@ fn a_session() {
         (Anchors::default(), Notes::default(), Program::default(), vec![]);
     let mut session = flags.session().phase(&first).phase(&last).prepare().unwrap().unwrap();
     session.instrument(&anchors).output(&mut report).hide_progress().revisit_limit(8);
-    session
-        .reproducer_input("txt", String::new)
-        .reproducer_args(["-c"])
-        .reproducer_file("--profile=", "a.prof");
+    session.reproducer_input("txt", String::new).reproducer_args(["-c"]).reproducer_file(
+        "--profile=",
+        "a.prof",
+        "",
+    );
     assert!(session.schedule(&first).is_some() && session.schedule(&last).is_none());
     assert!(session.run(&first, &mut program.0[0], &notes).unwrap());
     assert!(!session.run(&last, &mut program, &notes).unwrap());

@@ -32,7 +32,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     session.reproducer_input("toy", || text.clone());
     if let Some(library) = &cli.library {
         text += &std::fs::read_to_string(library)?;
-        session.reproducer_file("--library=", library);
+        session.reproducer_file("--library=", library, "");
     }
     let mut module = Module::parse(&text)?;
     for function in &mut module.0 {

@@ -244,10 +244,16 @@ fn drive(
     // Taking a module apart costs time and gains nothing, because the process is about to end.
     let session = ManuallyDrop::new(codegen.begin(source, &job)?);
     driver.reproducer_input(extension, || session.snapshot(false));
-    let backend = args.backend.iter().map(|(file, name)| format!("--backend={}:{name}", file.display()));
-    driver.reproducer_args(
-        args.llvm.iter().map(Flag::to_string).chain(backend).chain(["-o".into(), "/dev/null".into()]),
-    );
+    for flag in &args.llvm {
+        match file_read(flag) {
+            Some(file) => driver.reproducer_file(&format!("-{}=", flag.name), file, ""),
+            None => driver.reproducer_args([flag.to_string()]),
+        };
+    }
+    if let Some((file, name)) = &args.backend {
+        driver.reproducer_file("--backend=", file, &format!(":{name}"));
+    }
+    driver.reproducer_args(["-o", "/dev/null"]);
     driver.run(&mut Module::new(&session), &session).map_err(|error| session.explain(&error))?;
 
     let stopped = !session.prints_code()? && ffi::pl_file_type() != ffi::FileType::Null;
@@ -255,4 +261,15 @@ fn drive(
     session.finish()?;
     ffi::pl_flush_streams();
     outputs.write(&session, snapshot)
+}
+
+/// The file that LLVM reads because of a flag, which a reproducer must bring along.
+fn file_read(flag: &Flag) -> Option<&str> {
+    match (flag.name.as_str(), flag.value.as_deref()?) {
+        (_, "") | ("basic-block-sections", "all" | "none") => None,
+        ("basic-block-sections" | "fs-profile-file" | "fs-remapping-file" | "ir2vec-vocab-path", file) => {
+            Some(file)
+        }
+        _ => None,
+    }
 }
