@@ -1,7 +1,7 @@
 //! Anchors on the command line: `NAME [[N] | [*]] [in NAME]`.
 
 use crate::error::did_you_mean;
-use crate::{Anchor, Instance, NameId, Pick, Schedule, ScheduleError, SiteId, Sites, StepKind};
+use crate::{Anchor, Instance, NameId, NameKind, Pick, Schedule, ScheduleError, SiteId, Sites, StepKind};
 
 /// One match: a pass, or all the passes that together replaced one or make up a phase.
 pub(crate) type Match<'a> = Vec<Instance<'a>>;
@@ -128,11 +128,16 @@ impl Schedule {
         let written = outline.steps.iter().filter(|step| matches!(step.kind, StepKind::Pass(_)));
         let cause = match sites.instances(&anywhere, written.map(|step| (step.site, step))).concat().first() {
             Some(step) => format!("`{name}` ({}) does not run under these settings", step.location),
-            None => format!(
-                "`{}` has no pass or label `{name}`{}",
-                outline.name,
-                did_you_mean(name, names.iter().copied())
-            ),
+            None if sites.find(name, false).is_some_and(|id| sites.names[id].kind == NameKind::Phase) => {
+                format!("no pass runs in `{name}`")
+            }
+            None => {
+                let prefixed =
+                    names.iter().find(|known| known.rsplit_once("::").is_some_and(|it| it.1 == name));
+                let hint = prefixed.map(|known| format!("; did you mean `{known}`?"));
+                let hint = hint.unwrap_or_else(|| did_you_mean(name, names.iter().copied()));
+                format!("`{}` has no pass or label `{name}`{hint}", outline.name)
+            }
         };
         ScheduleError::new(format!("{cause}\nThe choices are: {}", names.join(", ")))
     }

@@ -41,6 +41,12 @@ pub enum BlockKind {
         /// How many times at most.
         rounds: u32,
     },
+    /// A `when`. Its steps are its branches that hold a pass: a `Then`, an `Else`, or both.
+    When,
+    /// On the units that pass the test of the `when` around it.
+    Then,
+    /// On the others.
+    Else,
 }
 
 impl<'a> Block<'a> {
@@ -48,7 +54,12 @@ impl<'a> Block<'a> {
     pub fn kind(&self) -> BlockKind {
         match self.schedule.outline.steps[self.node.step].kind {
             StepKind::Adaptor { .. } => BlockKind::Adaptor,
-            StepKind::Repeat(rounds) => BlockKind::Repeat { rounds },
+            StepKind::Repeat(_) => {
+                BlockKind::Repeat { rounds: self.schedule.rounds(self.node.step).unwrap_or(1) }
+            }
+            StepKind::When(_) => BlockKind::When,
+            StepKind::Then => BlockKind::Then,
+            StepKind::Else => BlockKind::Else,
             StepKind::Walk { parallel, .. } => BlockKind::Walk { parallel },
             StepKind::Enter { .. } => BlockKind::Walk { parallel: false },
             StepKind::Pass(_) | StepKind::Barrier(_) | StepKind::Reject(_) => unreachable!("it is no block"),
@@ -134,6 +145,11 @@ impl<'a> OptionInfo<'a> {
         &self.0.name
     }
 
+    /// The name that it was declared with, which has no prefix from `import … as`.
+    pub fn declared_name(&self) -> &'a str {
+        &self.0.declared
+    }
+
     /// Its doc comment, which may be empty.
     pub fn docs(&self) -> &'a str {
         &self.0.docs
@@ -145,7 +161,7 @@ impl<'a> OptionInfo<'a> {
             Type::Bool => OptionType::Bool,
             Type::Int => OptionType::Int,
             Type::String => OptionType::String,
-            Type::Choice(names) => OptionType::Choice(names),
+            Type::Choice(names) | Type::Enum { choices: names, .. } => OptionType::Choice(names),
             Type::Opt => OptionType::Opt,
         }
     }
@@ -184,6 +200,11 @@ impl<'a> Instance<'a> {
     /// The properties that it needs, under these settings and arguments.
     pub fn requires(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         self.properties(self.pass().map(|pass| &pass.requires[..]))
+    }
+
+    /// The properties that must not hold before it.
+    pub fn forbids(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.properties(self.pass().map(|pass| &pass.forbids[..]))
     }
 
     /// The properties that hold after it.

@@ -10,6 +10,8 @@ pub enum Expr<Id = ExprId> {
     Const(Value),
     /// The option's setting, or else this default.
     Option(OptionId, Id),
+    /// A value that a `let` names.
+    Let(String, Id),
     /// The built-in `size` of a value of `opt`.
     Size(Id),
     /// `!a`.
@@ -29,7 +31,7 @@ impl<Id: Copy> Expr<Id> {
     pub fn operands(&self) -> impl DoubleEndedIterator<Item = Id> + use<Id> {
         let ids = match *self {
             Self::Const(_) | Self::Option(..) => [None; 3],
-            Self::Size(a) | Self::Not(a) | Self::Compare(a, ..) => [Some(a), None, None],
+            Self::Let(_, a) | Self::Size(a) | Self::Not(a) | Self::Compare(a, ..) => [Some(a), None, None],
             Self::And(a, b) | Self::Or(a, b) => [Some(a), Some(b), None],
             Self::If(a, b, c) => [Some(a), Some(b), Some(c)],
         };
@@ -41,6 +43,7 @@ impl<Id: Copy> Expr<Id> {
         match *self {
             Self::Const(ref value) => Expr::Const(value.clone()),
             Self::Option(option, default) => Expr::Option(option, new(default)),
+            Self::Let(ref name, a) => Expr::Let(name.clone(), new(a)),
             Self::Size(a) => Expr::Size(new(a)),
             Self::Not(a) => Expr::Not(new(a)),
             Self::And(a, b) => Expr::And(new(a), new(b)),

@@ -54,6 +54,10 @@ ids! {
     pub PassId;
     /// An adaptor.
     pub AdaptorId;
+    /// A predicate.
+    pub PredicateId;
+    /// An `enum` item.
+    pub EnumId;
     /// An expression of one outline.
     pub ExprId;
     /// A step of one outline. They count up in the order of the text.

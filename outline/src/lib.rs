@@ -11,6 +11,7 @@ mod anchor;
 pub mod describe;
 mod error;
 mod expr;
+mod flow;
 mod ids;
 mod nesting;
 mod outline;
@@ -37,10 +38,10 @@ pub use {
     error::{did_you_mean, nearest},
     expr::{Comparison, Expr},
     ids::*,
-    nesting::Node,
+    nesting::{Node, rounds},
     outline::*,
     print::{quote_json, quote_name, quote_string},
     properties::{Needs, Unmet},
-    sites::{Anchor, Name, Pick, Site, Sites},
+    sites::{Anchor, Name, NameKind, Pick, Site, Sites},
     value::{Type, parse_int},
 };

@@ -2,7 +2,7 @@
 
 use crate::{ExprId, IndexVec, LevelId, Outline, ScheduleError, StepId, StepKind, Value};
 
-/// A pass, or a block that holds one. A walk that barriers split has a node for each part, and a walk that
+/// A pass, a block that holds one, or a `required` adaptor. A walk that barriers split has a node for each part, and a walk that
 /// `enter` made has that step's id. Neither `Barrier` nor `Reject` steps have nodes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
@@ -17,6 +17,24 @@ pub(crate) fn nest(outline: &Outline, values: &IndexVec<ExprId, Value>) -> Resul
     let mut nester = Nester { outline, values, root: Vec::new(), open: Vec::new() };
     nester.steps(&outline.body)?;
     Ok(nester.root)
+}
+
+/// The count of a `repeat`, if it is in range.
+pub fn rounds(count: &Value) -> Option<u32> {
+    let Value::Int(count) = *count else { return None };
+    u32::try_from(count).ok().filter(|&count| count > 0)
+}
+
+impl Node {
+    /// The first step inside it that has no body, or else itself.
+    pub fn first(&self) -> StepId {
+        self.body.first().map_or(self.step, Self::first)
+    }
+
+    /// Likewise the last.
+    pub fn last(&self) -> StepId {
+        self.body.last().map_or(self.step, Self::last)
+    }
 }
 
 struct Nester<'a> {
@@ -57,7 +75,20 @@ impl Nester<'_> {
                     self.outline.name, step.location
                 )));
             }
-            StepKind::Walk { .. } | StepKind::Adaptor { .. } | StepKind::Repeat(_) => {
+            StepKind::Repeat(count) if rounds(&self.values[count]).is_none() => {
+                return Err(ScheduleError::new(format!(
+                    "the `repeat` at {} cannot run {} rounds: it takes a number from 1 to {}",
+                    step.location,
+                    self.values[count],
+                    u32::MAX
+                )));
+            }
+            StepKind::Walk { .. }
+            | StepKind::Adaptor { .. }
+            | StepKind::Repeat(_)
+            | StepKind::When(_)
+            | StepKind::Then
+            | StepKind::Else => {
                 self.push(id, None);
                 self.steps(&step.body)?;
                 self.close();
@@ -118,10 +149,10 @@ impl Nester<'_> {
         self.open.push(Open { step, level, body: Vec::new(), above, holders: 0, ended: false });
     }
 
-    /// Ends the innermost block. It is dropped if it holds no pass.
+    /// Ends the innermost block. It is dropped if nothing in it would run.
     fn close(&mut self) -> Option<Open> {
         let mut open = self.open.pop()?;
-        if !open.body.is_empty() {
+        if !open.body.is_empty() || self.outline.is_required(open.step) {
             self.body().push(Node { step: open.step, body: std::mem::take(&mut open.body) });
         }
         Some(open)
@@ -150,7 +181,21 @@ impl Outline {
         match self.steps[step].kind {
             StepKind::Walk { level, .. } | StepKind::Enter { level, .. } | StepKind::Barrier(level) => level,
             StepKind::Adaptor { adaptor, .. } => self.adaptors[&adaptor].level,
-            StepKind::Pass(_) | StepKind::Repeat(_) | StepKind::Reject(_) => self.steps[step].level,
+            _ => self.steps[step].level,
+        }
+    }
+
+    /// Whether a step runs a pass.
+    pub fn is_pass(&self, step: StepId) -> bool {
+        matches!(self.steps[step].kind, StepKind::Pass(_))
+    }
+
+    /// Whether a step is a `required` pass or adaptor.
+    pub fn is_required(&self, step: StepId) -> bool {
+        match &self.steps[step].kind {
+            StepKind::Pass(pass) => pass.required,
+            StepKind::Adaptor { adaptor, .. } => self.adaptors[adaptor].required,
+            _ => false,
         }
     }
 }

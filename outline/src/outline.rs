@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::expr::Expr;
-use crate::ids::{AdaptorId, ExprId, IndexVec, LevelId, OptionId, PassId, PropertyId, SiteId, StepId};
+use crate::ids::{
+    AdaptorId, ExprId, IndexVec, LevelId, OptionId, PassId, PredicateId, PropertyId, SiteId, StepId,
+};
 use crate::sites::Sites;
 use crate::value::Type;
 
@@ -28,6 +30,8 @@ pub struct Outline {
     pub passes: BTreeMap<PassId, PassDecl>,
     /// The adaptors that steps use.
     pub adaptors: BTreeMap<AdaptorId, AdaptorDecl>,
+    /// The predicates that steps ask.
+    pub predicates: BTreeMap<PredicateId, PredicateDecl>,
     /// What anchors can mean.
     pub sites: Sites,
     /// Every step, in the order of the text: a step comes before its body, and its body before the next step.
@@ -54,8 +58,12 @@ pub struct LevelDecl {
 /// An `option` item, as one target sees it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct OptionDecl {
-    /// Its name.
+    /// The name to set it by. It has a prefix if it came through `import … as`, or if another option hides it.
     pub name: String,
+    /// Further such names.
+    pub aliases: Vec<String>,
+    /// The name that it was declared with.
+    pub declared: String,
     /// Its doc comment.
     pub docs: String,
     /// Its type.
@@ -71,6 +79,8 @@ pub struct OptionDecl {
 pub struct PassDecl {
     /// The name that it was declared with, which a registry and LLVM know it by. Anchors go by [`Sites::names`].
     pub name: String,
+    /// What tells it from another of the same name, if the program's roots do not mean this one by that name.
+    pub qualifier: Option<String>,
     /// The levels that it can run at.
     pub levels: Vec<LevelId>,
     /// Its parameters.
@@ -84,15 +94,101 @@ pub struct PassDecl {
 pub struct AdaptorDecl {
     /// Its name.
     pub name: String,
+    /// What tells it from another of the same name, if the program's roots do not mean this one by that name.
+    pub qualifier: Option<String>,
     /// The level of its body.
     pub level: LevelId,
     /// The level that it is used at, if that is written with `in`.
     pub parent: Option<LevelId>,
     /// Its parameters.
     pub params: Vec<Param>,
+    /// How often it runs its body, if that is written.
+    pub runs: Option<Runs>,
+    /// Whether it runs even with no pass in it.
+    pub required: bool,
 }
 
-/// A parameter of a pass, an adaptor or a level.
+/// How often an adaptor runs its body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runs {
+    /// `once`
+    Once,
+    /// `at-most-once`
+    AtMostOnce,
+    /// `at-least-once`
+    AtLeastOnce,
+    /// `any`
+    Any,
+}
+
+impl Runs {
+    /// Every count.
+    pub const ALL: [Self; 4] = [Self::Once, Self::AtMostOnce, Self::AtLeastOnce, Self::Any];
+
+    /// Its spelling in the language.
+    pub fn name(self) -> &'static str {
+        ["once", "at-most-once", "at-least-once", "any"][self as usize]
+    }
+
+    /// Whether the body may not run at all.
+    pub fn may_skip(self) -> bool {
+        matches!(self, Self::AtMostOnce | Self::Any)
+    }
+
+    /// Whether the body may run a second time.
+    pub fn may_repeat(self) -> bool {
+        matches!(self, Self::AtLeastOnce | Self::Any)
+    }
+}
+
+/// A `predicate` item.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PredicateDecl {
+    /// Its name.
+    pub name: String,
+    /// What tells it from another of the same name, if the program's roots do not mean this one by that name.
+    pub qualifier: Option<String>,
+    /// The levels whose units it can be asked about.
+    pub levels: Vec<LevelId>,
+    /// Its parameters.
+    pub params: Vec<Param>,
+}
+
+/// What a `when` asks about a unit. Only parentheses nest, so it is never deep.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Test<Id = ExprId> {
+    /// A predicate, with an argument for each of its parameters.
+    Ask(PredicateId, Vec<Arg<Id>>),
+    /// `!a`
+    Not(Box<Self>),
+    /// `a && b && …`
+    And(Vec<Self>),
+    /// `a || b || …`
+    Or(Vec<Self>),
+}
+
+impl<Id> Test<Id> {
+    /// Each predicate with its arguments, in written order.
+    pub fn questions(&self) -> Vec<(PredicateId, &[Arg<Id>])> {
+        match self {
+            Self::Ask(predicate, args) => vec![(*predicate, args)],
+            Self::Not(inner) => inner.questions(),
+            Self::And(parts) | Self::Or(parts) => parts.iter().flat_map(Self::questions).collect(),
+        }
+    }
+
+    /// The same test with other arguments.
+    pub fn map<New>(&self, new: &mut dyn FnMut(&[Arg<Id>]) -> Vec<Arg<New>>) -> Test<New> {
+        match self {
+            Self::Ask(predicate, args) => Test::Ask(*predicate, new(args)),
+            Self::Not(inner) => Test::Not(Box::new(inner.map(new))),
+            Self::And(parts) => Test::And(parts.iter().map(|part| part.map(new)).collect()),
+            Self::Or(parts) => Test::Or(parts.iter().map(|part| part.map(new)).collect()),
+        }
+    }
+}
+
+/// A parameter of a pass, an adaptor, a predicate or a level.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Param {
     /// Its name.
@@ -151,7 +247,13 @@ pub enum StepKind {
         args: Vec<Arg>,
     },
     /// Runs the body until it changes nothing, this many times at most.
-    Repeat(u32),
+    Repeat(ExprId),
+    /// Chooses a branch for each unit. Its body is a `Then`, and may go on with an `Else`.
+    When(Test),
+    /// The branch of a `When` for the units that pass its test.
+    Then,
+    /// The branch for the others.
+    Else,
     /// Ends the walks inside the nearest open walk of this level (or the root), and runs the body there.
     Barrier(LevelId),
     /// Puts a walk above a written one and runs the body in it. If a walk of that level is open already, this is
@@ -177,8 +279,12 @@ pub struct PassUse {
     pub args: Vec<Arg>,
     /// Its own label, if it has one.
     pub label: Option<String>,
+    /// Whether the pass, or this instance of it, is `required`.
+    pub required: bool,
     /// What it needs.
     pub requires: Vec<Effect>,
+    /// What must not hold before it.
+    pub forbids: Vec<Effect>,
     /// What holds after it.
     pub provides: Vec<Effect>,
     /// What no longer holds after it, unless it also provides that.

@@ -2,223 +2,141 @@
 //!
 //! The compiler has proved the whole schedule sound, for every setting. Here it only has to stay so.
 
-use crate::{Effect, IndexVec, Node, PropertyId, Schedule, ScheduleError, StepId, StepKind};
+use crate::flow::{Flow, Need, State};
+use crate::{IndexVec, PropertyId, Schedule, ScheduleError, StepId};
 use std::collections::{BTreeSet, HashMap, HashSet};
-
-/// The position of the end of the pipeline.
-const END: StepId = StepId::END;
-
-/// A pass that provides (`true`) or destroys a property.
-type Change = (StepId, bool);
-
-/// A property that a pass, or the end of the pipeline, needs.
-struct Need {
-    step: StepId,
-    property: PropertyId,
-    /// The first and last step of each repeated block around it.
-    rounds: Vec<(StepId, StepId)>,
-}
-
-struct Flow {
-    /// For each property, in run order.
-    changes: IndexVec<PropertyId, Vec<Change>>,
-    /// In run order.
-    needs: Vec<Need>,
-}
-
-impl Flow {
-    fn new(schedule: &Schedule) -> Self {
-        let mut flow =
-            Self { changes: vec![Vec::new(); schedule.outline.properties.len()].into(), needs: Vec::new() };
-        flow.add(schedule, &schedule.body, &mut Vec::new());
-        flow.needs.extend(schedule.provides.iter().map(|&property| Need {
-            step: END,
-            property,
-            rounds: Vec::new(),
-        }));
-        flow
-    }
-
-    fn add(&mut self, schedule: &Schedule, nodes: &[Node], rounds: &mut Vec<(StepId, StepId)>) {
-        for node @ &Node { step, ref body } in nodes {
-            match &schedule.outline.steps[step].kind {
-                StepKind::Pass(pass) => {
-                    let need = |property| Need { step, property, rounds: rounds.clone() };
-                    self.needs.extend(schedule.effective(&pass.requires).map(need));
-                    for (effects, provides) in [(&pass.destroys, false), (&pass.provides, true)] {
-                        for property in schedule.effective(effects) {
-                            self.changes[property].pop_if(|last| last.0 == step);
-                            self.changes[property].push((step, provides));
-                        }
-                    }
-                }
-                StepKind::Repeat(2..) | StepKind::Adaptor { .. } => {
-                    let last = std::iter::successors(Some(node), |node| node.body.last()).last();
-                    rounds.push((step, last.map_or(step, |last| last.step)));
-                    self.add(schedule, body, rounds);
-                    rounds.pop();
-                }
-                _ => self.add(schedule, body, rounds),
-            }
-        }
-    }
-
-    fn before(&self, step: StepId, property: PropertyId) -> &[Change] {
-        before(&self.changes[property], step)
-    }
-
-    fn sources(&self, need: &Need) -> Vec<Option<Change>> {
-        need.sources(&self.changes[need.property])
-    }
-}
-
-fn before(changes: &[Change], step: StepId) -> &[Change] {
-    &changes[..changes.partition_point(|change| change.0 < step)]
-}
-
-impl Need {
-    /// The changes that it can see: the last one before it (`None` is the input), and that of an earlier round.
-    fn sources(&self, changes: &[Change]) -> Vec<Option<Change>> {
-        let first = before(changes, self.step).last().copied();
-        let rounds = self.rounds.iter().filter(|(start, _)| first.is_none_or(|change| change.0 < *start));
-        let carried = rounds.filter_map(|&(start, end)| {
-            changes[..changes.partition_point(|change| change.0 <= end)]
-                .last()
-                .filter(|change| change.0 > start)
-        });
-        std::iter::once(first).chain(carried.copied().map(Some)).collect()
-    }
-}
 
 /// What the passes of a schedule need of each other, for a search that takes out a few at a time.
 pub struct Needs<'a> {
     schedule: &'a Schedule,
-    flow: Flow,
+    flow: Flow<'a>,
     by_property: HashMap<PropertyId, Vec<Need>>,
-    of_input: HashSet<PropertyId>,
 }
 
-/// A property that is needed and does not hold.
+/// A property that is needed and does not hold, or holds and must not.
 pub struct Unmet {
     /// The pass that needs it; `None` for the end of the pipeline.
     pub user: Option<StepId>,
-    /// The pass that destroys it, if one does.
+    /// The pass that made it wrong, if one did.
     pub destroyer: Option<StepId>,
 }
 
 impl<'a> Needs<'a> {
     /// Takes time in proportion to the schedule.
     pub fn new(schedule: &'a Schedule) -> Self {
-        let (mut flow, mut by_property) = (Flow::new(schedule), HashMap::<_, Vec<_>>::new());
-        flow.needs.drain(..).for_each(|need| by_property.entry(need.property).or_default().push(need));
-        Self { schedule, flow, by_property, of_input: schedule.requires.iter().copied().collect() }
+        let (flow, mut by_property) = (Flow::new(schedule, StepId::END), HashMap::<_, Vec<_>>::new());
+        flow.needs.iter().for_each(|&need| by_property.entry(need.property).or_default().push(need));
+        Self { schedule, flow, by_property }
     }
 
-    /// What is unmet without the `removed` passes. Only the properties that `latest` provide are looked at, so the
+    /// What is unmet without the `removed` passes. Only the properties that `latest` change are looked at, so the
     /// schedule must have been sound before those went.
     pub fn unmet(&self, removed: &HashSet<StepId>, latest: &[StepId]) -> Option<Unmet> {
         let passes = latest.iter().filter_map(|&step| self.schedule.instance(step).pass());
-        let properties: BTreeSet<_> =
-            passes.flat_map(|pass| self.schedule.effective(&pass.provides)).collect();
-        properties.into_iter().find_map(|property| {
-            let changes = self.flow.changes[property].iter().filter(|change| !removed.contains(&change.0));
-            let changes: Vec<Change> = changes.copied().collect();
-            let holds = |source: &Option<Change>| source.map_or(self.of_input.contains(&property), |it| it.1);
-            self.by_property.get(&property)?.iter().filter(|need| !removed.contains(&need.step)).find_map(
-                |need| {
-                    let source = need.sources(&changes).into_iter().find(|source| !holds(source))?;
-                    Some(Unmet {
-                        user: (need.step != END).then_some(need.step),
-                        destroyer: source.map(|it| it.0),
-                    })
-                },
-            )
-        })
+        let effects = passes.flat_map(|pass| [&pass.provides, &pass.destroys]);
+        let properties: BTreeSet<_> = effects.flat_map(|effects| self.schedule.effective(effects)).collect();
+        let needs = properties.iter().filter_map(|property| self.by_property.get(property)).flatten();
+        let (need, destroyer) = first_unmet(&self.flow, needs, removed)?;
+        Some(Unmet { user: (need.step != StepId::END).then_some(need.step), destroyer })
     }
 }
 
+/// The first need that some way through the blocks leaves unmet, with the pass that decides so.
+fn first_unmet<'n>(
+    flow: &Flow<'_>,
+    needs: impl IntoIterator<Item = &'n Need>,
+    removed: &HashSet<StepId>,
+) -> Option<(Need, Option<StepId>)> {
+    let mut met = HashMap::<_, HashSet<usize>>::new();
+    needs.into_iter().filter(|need| !removed.contains(&need.step)).find_map(|&need| {
+        let seen = met.entry((need.property, need.holds)).or_default();
+        let sources = flow.sources((need.property, need.state), removed, seen, false);
+        Some((need, sources.into_iter().find(|source| source.holds != need.holds)?.step))
+    })
+}
+
 impl Schedule {
-    pub(crate) fn effective<'a>(&'a self, effects: &'a [Effect]) -> impl Iterator<Item = PropertyId> + 'a {
-        effects.iter().filter(|effect| self.holds(effect.when)).map(|effect| effect.property)
-    }
-
-    /// The properties that hold just before a step, in its first round.
+    /// The properties that surely hold just before a step, in its first round.
     pub(crate) fn holding_before(&self, step: StepId) -> Vec<PropertyId> {
-        let flow = Flow::new(self);
-        let holds = |&property: &PropertyId| {
-            flow.before(step, property).last().map_or(self.requires.contains(&property), |change| change.1)
-        };
-        self.outline.properties.indices().filter(holds).collect()
-    }
-
-    fn unmet_need(&self) -> Option<Need> {
-        let mut flow = Flow::new(self);
-        std::mem::take(&mut flow.needs).into_iter().find(|need| {
-            let holds = |source: &Option<Change>| {
-                source.map_or(self.requires.contains(&need.property), |change| change.1)
-            };
-            !flow.sources(need).iter().all(holds)
-        })
+        let flow = Flow::new(self, step);
+        let states = flow.probed.iter().flat_map(|states| states.iter_enumerated());
+        let sources =
+            |property, &state| flow.sources((property, state), &HashSet::new(), &mut HashSet::new(), true);
+        let holding = states.filter(|&(property, state)| sources(property, state).iter().all(|it| it.holds));
+        holding.map(|(property, _)| property).collect()
     }
 
     /// Fails if a start or stop point has cut off the pass that restores a property for a block's next round.
     pub(crate) fn check_rounds(&self) -> Result<(), ScheduleError> {
-        let Some(need) = self.unmet_need().filter(|need| need.step != END) else { return Ok(()) };
-        let (pass, property) = (self.instance(need.step), &self.outline.properties[need.property]);
+        let flow = Flow::new(self, StepId::END);
+        let needs = flow.needs.iter().filter(|need| need.step != StepId::END);
+        let Some((need, _)) = first_unmet(&flow, needs, &HashSet::new()) else { return Ok(()) };
         Err(ScheduleError::new(format!(
-            "cannot start or stop inside this repeated block: `{}` ({}) would not have `{property}` in the next round",
-            pass.name(),
-            pass.location()
+            "cannot start or stop inside this repeated block: {} would {} `{}` in the next round",
+            self.cite(need.step),
+            if need.holds { "not have" } else { "meet" },
+            self.outline.properties[need.property]
         )))
     }
 
-    /// Fails if a pass, or the end of the pipeline, needs what only a disabled pass provides.
+    /// Fails if a pass, or the end of the pipeline, needs what only a disabled pass provides or destroys.
     #[doc(hidden)]
     pub fn check_without(&self, disabled: &HashSet<StepId>) -> Result<(), ScheduleError> {
-        let mut edited = self.clone();
-        edited.retain(&|step| !disabled.contains(&step));
-        let Some(need) = &edited.unmet_need() else { return Ok(()) };
+        let flow = Flow::new(self, StepId::END);
+        let Some((need, _)) = first_unmet(&flow, &flow.needs, disabled) else { return Ok(()) };
         let property = &self.outline.properties[need.property];
-        let user = match need.step {
-            END => format!("`{}` must end with", self.outline.name),
-            step => format!("`{}` ({}) requires", self.instance(step).name(), self.instance(step).location()),
+        let (does, user) = match need.step {
+            StepId::END => ("provides", format!("`{}` must end with", self.outline.name)),
+            step if need.holds => ("provides", format!("{} requires", self.cite(step))),
+            step => ("destroys", format!("must not hold for {}", self.cite(step))),
         };
-        let mut sources = Flow::new(self).sources(need).into_iter().flatten();
-        let provider =
-            sources.find(|change| disabled.contains(&change.0)).map(|change| self.instance(change.0));
-        let provider = provider
-            .map_or("these passes".to_owned(), |pass| format!("`{}` ({})", pass.name(), pass.location()));
-        Err(ScheduleError::new(format!("cannot disable {provider}: it provides `{property}`, which {user}")))
+        let sources = flow.sources((need.property, need.state), &HashSet::new(), &mut HashSet::new(), false);
+        let provider = sources.iter().filter_map(|source| source.step).find(|step| disabled.contains(step));
+        let provider = provider.map_or("these passes".to_owned(), |step| self.cite(step));
+        Err(ScheduleError::new(format!("cannot disable {provider}: it {does} `{property}`, which {user}")))
+    }
+
+    fn cite(&self, step: StepId) -> String {
+        format!("`{}` ({})", self.instance(step).name(), self.instance(step).location())
     }
 
     /// For each step, whether it must run even when optional passes are skipped: it is `required`, or a pass that
-    /// must run would otherwise lose a property.
+    /// must run would otherwise have a need unmet.
     #[doc(hidden)]
     pub fn essential(&self) -> IndexVec<StepId, bool> {
-        let flow = Flow::new(self);
-        let required = |step: StepId| self.instance(step).is_required();
-        let mut essential: IndexVec<StepId, bool> = self.outline.steps.indices().map(required).collect();
+        let (flow, outline) = (Flow::new(self, StepId::END), &self.outline);
+        let mut essential: IndexVec<StepId, bool> =
+            outline.steps.indices().map(|it| outline.is_required(it)).collect();
         let mut pending: Vec<StepId> =
-            essential.indices().filter(|&step| essential[step]).chain([END]).collect();
-        // For each change: whether the property holds after it whichever optional passes run.
-        let certain: IndexVec<PropertyId, Vec<bool>> = (flow.changes.iter_enumerated())
-            .map(|(property, changes)| {
-                let after = |holds: &mut bool, &(step, provides): &Change| {
-                    *holds = provides && (*holds || required(step));
-                    Some(*holds)
-                };
-                changes.iter().scan(self.requires.contains(&property), after).collect()
-            })
-            .collect();
+            essential.indices().filter(|&step| essential[step]).chain([StepId::END]).collect();
+        // For each state: its value, if that is the same whichever optional passes run.
+        let certain = flow.states.iter().map(|states| {
+            let mut certain: Vec<Option<bool>> = Vec::with_capacity(states.len());
+            for &state in states {
+                certain.push(match state {
+                    State::Input(holds) => Some(holds),
+                    State::Changed { step, holds, before } => {
+                        Some(holds).filter(|_| outline.is_required(step) || certain[before] == Some(holds))
+                    }
+                    State::Either(a, b) => certain[a].filter(|_| certain.get(b) == Some(&certain[a])),
+                });
+            }
+            certain
+        });
+        let certain: IndexVec<PropertyId, _> = certain.collect();
+        let mut seen = HashMap::<PropertyId, HashSet<usize>>::new();
         while let Some(step) = pending.pop() {
             let first = flow.needs.partition_point(|need| need.step < step);
-            for need in flow.needs[first..].iter().take_while(|need| need.step == step) {
-                for (provider, _) in flow.sources(need).into_iter().flatten() {
-                    let index = flow.before(provider, need.property).len();
-                    let spare = need.rounds.is_empty() && certain[need.property][index];
-                    if !spare && !std::mem::replace(&mut essential[provider], true) {
-                        pending.push(provider);
-                    }
+            for &Need { property, state, holds, .. } in
+                flow.needs[first..].iter().take_while(|it| it.step == step)
+            {
+                for source in
+                    flow.sources((property, state), &HashSet::new(), seen.entry(property).or_default(), false)
+                {
+                    let needed = source.step.filter(|_| certain[property][source.before] != Some(holds));
+                    pending.extend(
+                        needed.filter(|&provider| !std::mem::replace(&mut essential[provider], true)),
+                    );
                 }
             }
         }

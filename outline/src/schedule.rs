@@ -1,9 +1,9 @@
 //! Exactly what runs under some settings.
 
-use crate::nesting::{Node, nest};
+use crate::nesting::{Node, nest, rounds};
 use crate::{
-    Arg, ExprId, IndexVec, Outline, Param, PassUse, PropertyId, ScheduleError, Settings, StepId, StepKind,
-    Value,
+    Arg, Effect, ExprId, IndexVec, Outline, Param, PassUse, PropertyId, ScheduleError, Settings, StepId,
+    StepKind, Value,
 };
 use std::sync::Arc;
 
@@ -37,6 +37,9 @@ impl Outline {
             StepKind::Walk { level, .. } | StepKind::Enter { level, .. } => &self.levels[*level].name,
             StepKind::Adaptor { adaptor, .. } => &self.adaptors[adaptor].name,
             StepKind::Repeat(_) => "repeat",
+            StepKind::When(_) => "when",
+            StepKind::Then => "then",
+            StepKind::Else => "else",
             StepKind::Barrier(_) => "barrier",
             StepKind::Reject(_) => "reject",
         }
@@ -50,7 +53,7 @@ impl Outline {
                 (&self.levels[*level].params, args)
             }
             StepKind::Adaptor { adaptor, args } => (&self.adaptors[adaptor].params, args),
-            StepKind::Repeat(_) | StepKind::Barrier(_) | StepKind::Reject(_) => (&[], &[]),
+            _ => (&[], &[]),
         }
     }
 }
@@ -70,7 +73,7 @@ impl Schedule {
     pub fn passes(&self) -> Vec<Instance<'_>> {
         fn collect<'a>(schedule: &'a Schedule, nodes: &[Node], passes: &mut Vec<Instance<'a>>) {
             for node in nodes {
-                if node.body.is_empty() {
+                if schedule.outline.is_pass(node.step) {
                     passes.push(schedule.instance(node.step));
                 }
                 collect(schedule, &node.body, passes);
@@ -101,24 +104,40 @@ impl Schedule {
         Instance { schedule: self, step }
     }
 
-    /// Keeps only the passes that `keep` accepts, and the blocks that still hold one. Nothing is checked.
+    /// Keeps only the passes that `keep` accepts, the blocks that still hold one, and `required` adaptors. Nothing
+    /// is checked.
     #[doc(hidden)]
     pub fn retain(&mut self, keep: &dyn Fn(StepId) -> bool) {
-        fn retain(nodes: &mut Vec<Node>, keep: &dyn Fn(StepId) -> bool) {
-            nodes.retain_mut(|node| {
-                if node.body.is_empty() {
-                    return keep(node.step);
-                }
-                retain(&mut node.body, keep);
-                !node.body.is_empty()
-            });
-        }
-        retain(&mut self.body, keep);
+        let outline = Arc::clone(&self.outline);
+        let is_kept = |step| if outline.is_pass(step) { keep(step) } else { true };
+        retain(&mut self.body, &is_kept, &|step| outline.is_required(step));
+    }
+
+    /// How many rounds a `repeat` that runs has; `None` for another step.
+    #[doc(hidden)]
+    pub fn rounds(&self, step: StepId) -> Option<u32> {
+        let StepKind::Repeat(count) = self.outline.steps[step].kind else { return None };
+        rounds(&self.values[count])
+    }
+
+    pub(crate) fn effective<'a>(&'a self, effects: &'a [Effect]) -> impl Iterator<Item = PropertyId> + 'a {
+        effects.iter().filter(|effect| self.holds(effect.when)).map(|effect| effect.property)
     }
 
     pub(crate) fn holds(&self, when: Option<ExprId>) -> bool {
         when.is_none_or(|when| self.values[when] == Value::Bool(true))
     }
+}
+
+/// Keeps the nodes with no body that `keep` accepts. A block that this empties stays if `stays` says so.
+pub(crate) fn retain(nodes: &mut Vec<Node>, keep: &dyn Fn(StepId) -> bool, stays: &dyn Fn(StepId) -> bool) {
+    nodes.retain_mut(|node| {
+        if node.body.is_empty() {
+            return keep(node.step);
+        }
+        retain(&mut node.body, keep, stays);
+        !node.body.is_empty() || stays(node.step)
+    });
 }
 
 /// One use of a pass or an adaptor in a [`Schedule`].
@@ -155,9 +174,9 @@ impl<'a> Instance<'a> {
         &self.schedule.outline.steps[self.step].location
     }
 
-    /// Whether it is declared `required`.
+    /// Whether it is `required`, by its declaration or as this instance.
     pub fn is_required(&self) -> bool {
-        self.pass().is_some_and(|pass| self.schedule.outline.passes[&pass.pass].required)
+        self.schedule.outline.is_required(self.step)
     }
 
     /// Each parameter's name and value, in declared order.

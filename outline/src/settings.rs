@@ -62,6 +62,7 @@ impl Outline {
             values.push(match expr {
                 Expr::Const(value) => value.clone(),
                 Expr::Option(option, default) => explicit.get(option).unwrap_or(&values[*default]).clone(),
+                Expr::Let(_, value) => values[*value].clone(),
                 Expr::Size(opt) => {
                     Value::Int(if let Value::Opt(opt) = values[*opt] { opt.size() } else { 0 })
                 }
@@ -89,8 +90,10 @@ impl Outline {
     }
 
     fn read(&self, settings: &Settings) -> Result<HashMap<OptionId, Value>, ScheduleError> {
-        let by_name: HashMap<&str, OptionId> =
-            self.options.iter().map(|(&id, option)| (option.name.as_str(), id)).collect();
+        let spellings = self.options.iter().flat_map(|(&id, option)| {
+            std::iter::once(&option.name).chain(&option.aliases).map(move |name| (name.as_str(), id))
+        });
+        let by_name: HashMap<&str, OptionId> = spellings.collect();
         let mut explicit = HashMap::new();
         for (name, text) in settings.iter() {
             let &id = by_name.get(name).ok_or_else(|| self.unknown_option(name))?;
@@ -103,7 +106,15 @@ impl Outline {
         if name == "size" {
             return ScheduleError::new("`size` is read-only: set `opt` to `Os` or `Oz`");
         }
-        let hint = did_you_mean(name, self.options.values().map(|option| option.name.as_str()));
+        if self.exprs.iter().any(|expr| matches!(expr, Expr::Let(named, _) if named == name)) {
+            return ScheduleError::new(format!(
+                "`{name}` is a `let`, and cannot be set: set the options that it reads"
+            ));
+        }
+        let hint = match self.options.values().find(|option| option.declared == name) {
+            Some(option) => format!("; did you mean `{}`?", option.name),
+            None => did_you_mean(name, self.options.values().map(|option| option.name.as_str())),
+        };
         ScheduleError::new(format!("`{}` has no option `{name}`{hint}", self.name))
     }
 }
@@ -114,7 +125,7 @@ fn parse(option: &OptionDecl, text: &str) -> Result<Value, ScheduleError> {
         Type::Bool => (word.parse().ok().map(Value::Bool), vec!["true", "false"]),
         Type::Int => (parse_int(word).ok().map(Value::Int), Vec::new()),
         Type::String => (Some(Value::Text(text.to_owned())), Vec::new()),
-        Type::Choice(names) => (
+        Type::Choice(names) | Type::Enum { choices: names, .. } => (
             names.iter().find(|name| *name == text || *name == word).cloned().map(Value::Text),
             names.iter().map(String::as_str).collect(),
         ),

@@ -18,14 +18,25 @@ pub struct Sites {
 pub struct Name {
     /// The ways to write it on a command line, the plainest first.
     pub spellings: Vec<String>,
-    /// Whether it names a hook or a pipeline. A label may have the same spelling.
-    pub is_phase: bool,
+    /// What it names.
+    pub kind: NameKind,
+}
+
+/// The kinds of [`Name`]. Two of different kinds may have one spelling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NameKind {
+    /// A pass.
+    Pass,
+    /// A label.
+    Label,
+    /// A hook, a pipeline, a target or an adaptor.
+    Phase,
 }
 
 /// One use of a written step.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Site {
-    /// The item that it uses, and then its label.
+    /// The item that it uses, and then its label. A target comes after all that it extends.
     pub names: Vec<NameId>,
     /// The innermost named site that it stands in.
     pub within: Option<SiteId>,
@@ -112,7 +123,7 @@ impl Sites {
     pub fn find(&self, spelling: &str, after_in: bool) -> Option<NameId> {
         let found =
             self.names.iter_enumerated().filter(|(_, name)| name.spellings.iter().any(|its| its == spelling));
-        found.min_by_key(|(_, name)| name.is_phase != after_in).map(|(id, _)| id)
+        found.min_by_key(|(_, name)| (after_in && name.kind != NameKind::Phase, name.kind)).map(|(id, _)| id)
     }
 
     /// What the innermost named site around a site is called.

@@ -1,6 +1,7 @@
 //! Edits made on the command line: disabled passes, and start and stop points.
 
-use crate::{Schedule, ScheduleError, StepId};
+use crate::schedule::retain;
+use crate::{Node, Schedule, ScheduleError, StepId, StepKind};
 use std::collections::HashSet;
 
 /// A point between two passes, given by an anchor.
@@ -53,13 +54,14 @@ impl Schedule {
             edited.retain(&|step| !disabled.contains(&step));
         }
         if start.is_some() {
+            edited.check_start(from)?;
             edited.requires = edited.holding_before(from);
         }
         if stop.is_some() {
             edited.provides.clear();
         }
         if start.or(stop).is_some() {
-            edited.retain(&|step| (from..to).contains(&step));
+            retain(&mut edited.body, &|step| (from..to).contains(&step), &|_| false);
             edited.check_rounds()?;
         }
         *self = edited;
@@ -72,6 +74,23 @@ impl Schedule {
             Cut::Before(anchor) => self.find_one(anchor)?[0].step,
             Cut::After(anchor) => self.find_one(anchor)?.last().map_or(StepId::END, |last| last.step.next()),
         })
+    }
+
+    /// A `when` that was taken up halfway would ask about a unit that its branch has already changed.
+    fn check_start(&self, from: StepId) -> Result<(), ScheduleError> {
+        let is_cut = |node: &&Node| node.first() < from && from <= node.last();
+        let blocks =
+            std::iter::successors(self.body.iter().find(is_cut), |node| node.body.iter().find(is_cut));
+        match blocks
+            .map(|node| &self.outline.steps[node.step])
+            .find(|step| matches!(step.kind, StepKind::When(_)))
+        {
+            Some(step) => Err(ScheduleError::new(format!(
+                "cannot start inside the `when` at {}: start before it or after it",
+                step.location
+            ))),
+            None => Ok(()),
+        }
     }
 
     fn disabled(&self, anchors: &[impl AsRef<str>]) -> Result<HashSet<StepId>, ScheduleError> {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::ids::EnumId;
+
 /// The built-in option `opt`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -115,8 +117,37 @@ pub enum Type {
     String,
     /// `a | b | c`.
     Choice(Vec<String>),
+    /// The choice that an `enum` item names.
+    Enum {
+        /// The item.
+        id: EnumId,
+        /// Its name.
+        name: String,
+        /// Its alternatives.
+        choices: Vec<String>,
+    },
     /// The type of `opt`.
     Opt,
+}
+
+impl Type {
+    /// The alternatives of `a | b | c` or of an `enum`.
+    pub fn choices(&self) -> Option<&[String]> {
+        match self {
+            Self::Choice(choices) | Self::Enum { choices, .. } => Some(choices),
+            _ => None,
+        }
+    }
+
+    /// Whether a type of another program is written the same.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Enum { name: a, .. }, Self::Enum { name: b, .. }) => {
+                a == b && self.choices() == other.choices()
+            }
+            _ => self == other,
+        }
+    }
 }
 
 impl fmt::Display for Type {
@@ -125,7 +156,7 @@ impl fmt::Display for Type {
             Self::Bool => f.write_str("bool"),
             Self::Int => f.write_str("int"),
             Self::String => f.write_str("string"),
-            Self::Choice(names) => f.write_str(&names.join(" | ")),
+            Self::Choice(names) | Self::Enum { choices: names, .. } => f.write_str(&names.join(" | ")),
             Self::Opt => f.write_str("O0 | O1 | O2 | O3 | Os | Oz"),
         }
     }

@@ -55,7 +55,19 @@ macro_rules! id_types {
         }
     )*};
 }
-id_types!(LevelId, PropertyId, OptionId, PassId, AdaptorId, ExprId, StepId, SiteId, NameId);
+id_types!(
+    LevelId,
+    PropertyId,
+    OptionId,
+    PassId,
+    AdaptorId,
+    PredicateId,
+    EnumId,
+    ExprId,
+    StepId,
+    SiteId,
+    NameId
+);
 
 impl Wire for bool {
     fn put(&self, out: &mut String) {
@@ -111,6 +123,15 @@ impl<K: Wire + Ord, T: Wire> Wire for BTreeMap<K, T> {
     }
 }
 
+impl<T: Wire> Wire for Box<T> {
+    fn put(&self, out: &mut String) {
+        T::put(self, out);
+    }
+    fn take(text: &mut &str) -> Option<Self> {
+        T::take(text).map(Box::new)
+    }
+}
+
 impl<T: Wire> Wire for Option<T> {
     fn put(&self, out: &mut String) {
         self.is_some().put(out);
@@ -135,18 +156,19 @@ macro_rules! structs {
 }
 
 structs! {
-    Outline { name, docs, root, levels, properties, options, exprs, passes, adaptors, sites, steps, body, requires, provides }
+    Outline { name, docs, root, levels, properties, options, exprs, passes, adaptors, predicates, sites, steps, body, requires, provides }
     LevelDecl { name, parents, params }
-    OptionDecl { name, docs, ty, default, fixed_at }
-    PassDecl { name, levels, params, required }
-    AdaptorDecl { name, level, parent, params }
+    OptionDecl { name, aliases, declared, docs, ty, default, fixed_at }
+    PassDecl { name, qualifier, levels, params, required }
+    AdaptorDecl { name, qualifier, level, parent, params, runs, required }
+    PredicateDecl { name, qualifier, levels, params }
     Param { name, ty }
     Arg { value, written }
     Sites { names, all }
-    Name { spellings, is_phase }
+    Name { spellings, kind }
     Site { names, within, replaces }
     Step { kind, level, when, body, site, sealed, location }
-    PassUse { pass, args, label, requires, provides, destroys }
+    PassUse { pass, args, label, required, requires, forbids, provides, destroys }
     Effect { property, when }
 }
 
@@ -177,11 +199,14 @@ macro_rules! enums {
 enums! {
     OptLevel { 0 O0, 1 O1, 2 O2, 3 O3, 4 Os, 5 Oz }
     Value { 0 Bool(a), 1 Int(a), 2 Text(a), 3 Opt(a) }
-    Type { 0 Bool, 1 Int, 2 String, 3 Choice(a), 4 Opt }
+    Type { 0 Bool, 1 Int, 2 String, 3 Choice(a), 4 Opt, 5 Enum { id, name, choices } }
+    Runs { 0 Once, 1 AtMostOnce, 2 AtLeastOnce, 3 Any }
+    NameKind { 0 Pass, 1 Label, 2 Phase }
+    Test { 0 Ask(a, b), 1 Not(a), 2 And(a), 3 Or(a) }
     Comparison { 0 Equal, 1 NotEqual, 2 Less, 3 LessOrEqual, 4 Greater, 5 GreaterOrEqual }
-    Expr { 0 Const(a), 1 Option(a, b), 2 Size(a), 3 Not(a), 4 And(a, b), 5 Or(a, b), 6 Compare(a, b, c), 7 If(a, b, c) }
+    Expr { 0 Const(a), 1 Option(a, b), 2 Size(a), 3 Not(a), 4 And(a, b), 5 Or(a, b), 6 Compare(a, b, c), 7 If(a, b, c), 8 Let(a, b) }
     StepKind {
         0 Pass(a), 1 Walk { level, args, parallel }, 2 Adaptor { adaptor, args }, 3 Repeat(a), 4 Barrier(a),
-        5 Enter { level, args, above }, 6 Reject(a)
+        5 Enter { level, args, above }, 6 Reject(a), 7 When(a), 8 Then, 9 Else
     }
 }

@@ -120,8 +120,8 @@ impl Session {
         let compilation = self.compile(file)?;
         let subject = subject(&compilation, name)?;
         if subject.expansion.is_abstract {
-            let text =
-                format!("`{name}` is abstract: it leaves a `required` hook empty, and cannot run as it is");
+            let (why, _) = compilation.program.why_abstract(subject.id);
+            let text = format!("`{name}` is abstract: it {why}, and cannot run as it is");
             self.reporter.warn(text, available(&compilation));
         }
         select(subject, &selection.settings.set)

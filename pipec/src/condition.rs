@@ -41,6 +41,7 @@ fn part(outline: &Outline, expr: ExprId, budget: &Cell<usize>) -> String {
         _ if budget.replace(budget.get().saturating_sub(1)) == 0 => "…".to_owned(),
         Expr::Const(value) => literal(value),
         Expr::Option(option, _) => quote_name(&outline.options[option].name),
+        Expr::Let(name, _) => quote_name(name),
         Expr::Size(_) => "size".to_owned(),
         Expr::Compare(a, comparison, b) => compared(a, *comparison, b, false),
         Expr::Not(a) => match &outline.exprs[*a] {

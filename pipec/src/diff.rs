@@ -66,7 +66,7 @@ fn lines(schedule: &Schedule) -> Vec<Line> {
         lines.push(Line { depth, text: format!("{head} {{"), block: Some(head.clone()) });
         for node in body {
             let head = heading(schedule, node);
-            if node.body.is_empty() {
+            if schedule.outline().is_pass(node.step) {
                 lines.push(Line { depth: depth + 1, text: head + ";", block: None });
             } else {
                 block(schedule, head, &node.body, depth + 1, lines);
@@ -84,7 +84,8 @@ fn lines(schedule: &Schedule) -> Vec<Line> {
 fn heading(schedule: &Schedule, node: &Node) -> String {
     let outline = schedule.outline();
     let prefix = match outline.steps[node.step].kind {
-        StepKind::Repeat(rounds) => return format!("repeat {rounds}"),
+        StepKind::When(ref test) => return format!("when {}", schedule.test_text(test)),
+        StepKind::Repeat(count) => return format!("repeat {}", schedule.value(count)),
         StepKind::Walk { parallel: true, .. } => "parallel ",
         _ => "",
     };

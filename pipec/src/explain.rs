@@ -111,7 +111,7 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
 fn runs(schedule: &Schedule) -> Vec<(StepId, String)> {
     fn visit(schedule: &Schedule, nodes: &[Node], path: &str, runs: &mut Vec<(StepId, String)>) {
         for node in nodes {
-            if node.body.is_empty() {
+            if schedule.outline().is_pass(node.step) {
                 runs.push((node.step, path.to_owned()));
             } else {
                 visit(

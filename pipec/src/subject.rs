@@ -50,7 +50,7 @@ pub struct Event {
 impl<'a> Subject<'a> {
     pub fn find(compilation: &'a Compilation, name: &str) -> Option<Self> {
         let pipelines = &compilation.program.pipelines;
-        let id = pipelines.position(|pipeline| pipeline.decl.name == name)?;
+        let id = compilation.program.find(name)?;
         Some(Self { compilation, id, expansion: pipelines[id].expansion.as_ref()? })
     }
 
@@ -60,7 +60,7 @@ impl<'a> Subject<'a> {
 
     /// The pipeline at the base, then each target down to this one.
     pub fn lineage(&self) -> Vec<PipelineId> {
-        self.compilation.program.lineage(self.id)
+        self.expansion.lineage.clone()
     }
 
     /// Every instance, in the order of the text.

@@ -42,9 +42,11 @@ pub fn compile(request: &Request, loader: &mut dyn Loader) -> Compilation {
 
     let (mut shared, mut checks, mut gave_up) = (Shared::new(budget), Checks::default(), false);
     expand::check_defaults(Input { sources: &sources, program: &program, bodies: &bodies }, &mut reporter);
-    for id in wanted(&program, &sources, request) {
+    let only = request.only.as_deref().and_then(|name| program.find(name));
+    for id in wanted(&program, &sources, request, only.iter().chain(&bodies.applied).copied().collect()) {
         let input = Input { sources: &sources, program: &program, bodies: &bodies };
-        let Some(draft) = expand::expand(id, input, &mut shared, &mut reporter) else { continue };
+        let with = if only == Some(id) { &bodies.applied[..] } else { &[] };
+        let Some(draft) = expand::expand(id, with, input, &mut shared, &mut reporter) else { continue };
         // After one outline that is too complex, the next would likely take as long to say the same.
         let surveyed =
             (!gave_up).then(|| survey::with(&draft, input, |it| (place::walks(it), checks.check(it))));
@@ -52,9 +54,9 @@ pub fn compile(request: &Request, loader: &mut dyn Loader) -> Compilation {
         pipeline.expansion = Some(match surveyed {
             Some(Ok(((walks, findings), found))) => {
                 found.into_iter().for_each(|diagnostic| reporter.report(diagnostic));
-                let is_abstract = !pipeline.is_target && !findings.empty_hooks.is_empty();
+                let lacks_steps = !pipeline.is_target && !findings.empty_hooks.is_empty();
                 checks.remember(id, pipeline, findings);
-                draft.finish(walks, is_abstract)
+                draft.finish(walks, lacks_steps)
             }
             failed => {
                 failed.and_then(Result::err).into_iter().for_each(|error| reporter.report(*error));
@@ -73,15 +75,23 @@ pub fn compile(request: &Request, loader: &mut dyn Loader) -> Compilation {
     Compilation { sources, diagnostics: reporter.finish(), program }
 }
 
-/// The pipelines and targets to expand, each after its parent, so that an inherited error names where it began.
-fn wanted(program: &Program, sources: &SourceMap, request: &Request) -> Vec<PipelineId> {
+/// The pipelines and targets to expand, each after its parent and its extensions, so that an inherited error names where it began.
+fn wanted(
+    program: &Program,
+    sources: &SourceMap,
+    request: &Request,
+    named: Vec<PipelineId>,
+) -> Vec<PipelineId> {
     let pipelines = &program.pipelines;
     let mut ids: Vec<PipelineId> = pipelines.indices().collect();
     ids.retain(|&id| {
         let decl = &pipelines[id].decl;
-        request.only.as_ref().is_none_or(|name| decl.name == *name)
+        request.only.is_none()
+            || named.contains(&id)
             || (request.and_own && sources[decl.span.file].library.is_none())
     });
-    ids.sort_by_cached_key(|&id| program.lineage(id).len());
+    ids.sort_by_cached_key(|&id| {
+        (!pipelines[id].is_extension && named.len() > 1 && id == named[0], program.lineage(id).len())
+    });
     ids
 }

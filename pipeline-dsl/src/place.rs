@@ -20,7 +20,7 @@ enum FrameKind {
     Walk(StepId),
     /// A walk that `enter` put above this `Walk`, seen from the body of a `barrier` or `enter`.
     Entered(StepId),
-    /// A `repeat` or an adaptor.
+    /// A `repeat`, a `when` or an adaptor.
     Unsplittable(StepId),
     /// The body of a step that had an error.
     Unknown,
@@ -52,7 +52,11 @@ impl Nesting<'_, '_> {
             let inner = match outline.steps[id].kind {
                 StepKind::Pass(_) | StepKind::Reject(_) => continue,
                 StepKind::Walk { .. } => within(FrameKind::Walk(id)),
-                StepKind::Repeat(_) | StepKind::Adaptor { .. } => within(FrameKind::Unsplittable(id)),
+                StepKind::Repeat(_)
+                | StepKind::Adaptor { .. }
+                | StepKind::When(_)
+                | StepKind::Then
+                | StepKind::Else => within(FrameKind::Unsplittable(id)),
                 StepKind::Barrier(_) | StepKind::Enter { .. } => self.split(id, frames),
             };
             self.steps(&outline.steps[id].body, &inner);
@@ -217,7 +221,8 @@ impl Nesting<'_, '_> {
         let keyword = if self.survey.draft.enters.contains_key(&id) { "enter" } else { "barrier" };
         let what = match outline.steps[block].kind {
             StepKind::Adaptor { adaptor, .. } => format!("the adaptor `{}`", outline.adaptors[&adaptor].name),
-            _ => "a `repeat`".into(),
+            StepKind::Repeat(_) => "a `repeat`".into(),
+            _ => "a `when`".into(),
         };
         let error = Diagnostic::new(Code::SplitsRepeat, format!("this `{keyword}` would split {what}"))
             .at(self.survey.span(id), "")

@@ -1,7 +1,8 @@
 //! What the front end makes of a set of files: the declarations, and each pipeline and target expanded.
 
 use pipeline_outline::{
-    AdaptorId, ExprId, IndexVec, LevelId, OptionId, Outline, PassId, PropertyId, SiteId, StepId, Type, ids,
+    AdaptorId, EnumId, ExprId, IndexVec, LevelId, OptionId, Outline, PassId, PredicateId, PropertyId, Runs,
+    SiteId, StepId, Type, ids,
 };
 
 use crate::source::{FileId, Span};
@@ -9,7 +10,7 @@ use crate::syntax::ast;
 pub use crate::syntax::ast::{Action, Binding, ClauseKind};
 
 ids! {
-    /// A pipeline or a target.
+    /// A pipeline, a target or an extension.
     pub PipelineId;
     /// A hook.
     pub HookId;
@@ -30,32 +31,68 @@ pub struct Program {
     pub levels: IndexVec<LevelId, Level>,
     /// The properties.
     pub properties: IndexVec<PropertyId, Decl>,
-    /// The options. The first is `opt`, whose spans are empty. `size` is none of them.
+    /// The enums.
+    pub enums: IndexVec<EnumId, Enum>,
+    /// The options and `let`s. The first is `opt`, whose spans are empty. `size` is none of them.
     pub options: IndexVec<OptionId, OptionItem>,
     /// The passes.
     pub passes: IndexVec<PassId, Pass>,
     /// The adaptors.
     pub adaptors: IndexVec<AdaptorId, Adaptor>,
+    /// The predicates.
+    pub predicates: IndexVec<PredicateId, Predicate>,
     /// The hooks.
     pub hooks: IndexVec<HookId, Hook>,
-    /// The pipelines and targets.
+    /// The pipelines, targets and extensions.
     pub pipelines: IndexVec<PipelineId, Pipeline>,
     /// Each use of a name, ordered by place.
     pub references: Vec<Reference>,
 }
 
 impl Program {
-    /// The pipeline or target with this name.
-    pub fn pipeline(&self, name: &str) -> Option<&Pipeline> {
-        self.pipelines.iter().find(|pipeline| pipeline.decl.name == name)
+    /// The pipeline, target or extension that the roots mean by this name.
+    pub fn find(&self, name: &str) -> Option<PipelineId> {
+        self.pipelines.position(|pipeline| pipeline.spellings.iter().any(|its| its == name))
     }
 
-    /// The pipeline at the base, and then each target down to this one.
+    /// The same as an item.
+    pub fn pipeline(&self, name: &str) -> Option<&Pipeline> {
+        self.find(name).map(|id| &self.pipelines[id])
+    }
+
+    fn ancestors(&self, id: PipelineId) -> impl Iterator<Item = PipelineId> {
+        std::iter::successors(Some(id), |&id| self.pipelines[id].parent).take(crate::limits::NESTING + 1)
+    }
+
+    /// The pipeline that a target or an extension starts from, or else the pipeline itself.
+    pub fn base(&self, id: PipelineId) -> &Pipeline {
+        &self.pipelines[self.ancestors(id).last().unwrap_or(id)]
+    }
+
+    /// The pipeline at the base, and then each target down to this one, after its extensions.
     pub fn lineage(&self, id: PipelineId) -> Vec<PipelineId> {
-        let upwards = std::iter::successors(Some(id), |&id| self.pipelines[id].parent);
-        let mut lineage: Vec<PipelineId> = upwards.take(crate::limits::NESTING + 1).collect();
+        let with = |id: PipelineId| self.pipelines[id].with.iter().rev().map(|&(extension, _)| extension);
+        let mut lineage: Vec<_> =
+            self.ancestors(id).flat_map(|id| [id].into_iter().chain(with(id))).collect();
         lineage.reverse();
         lineage
+    }
+
+    /// For one that is abstract: why it cannot run, to follow its name, and what to do instead.
+    pub fn why_abstract(&self, id: PipelineId) -> (String, &'static str) {
+        match self.base(id).params.iter().find(|param| param.default.is_none()) {
+            _ if self.pipelines[id].is_extension => {
+                ("is an extension".into(), "apply it to a target, with `with` or `--with FILE:NAME`")
+            }
+            Some(param) => (
+                format!("has no default for its parameter `{}`", param.decl.name),
+                "give that a default, or use this as a step of another pipeline",
+            ),
+            None => (
+                "leaves a required hook empty".into(),
+                "use a target that extends it and overrides the hook",
+            ),
+        }
     }
 }
 
@@ -68,6 +105,10 @@ pub struct Import {
     pub span: Span,
     /// The file that it stands for.
     pub file: FileId,
+    /// The name after `as`.
+    pub alias: Option<ast::Name>,
+    /// Whether the file lies beside the importing one, and did not come from an include path or a crate.
+    pub is_beside: bool,
 }
 
 /// What every declaration has.
@@ -75,6 +116,9 @@ pub struct Import {
 pub struct Decl {
     /// The name.
     pub name: String,
+    /// What tells a pass, adaptor or predicate from another of that name: as written before `::`, or else its
+    /// file's stem, if the roots do not mean this one by the name.
+    pub qualifier: Option<String>,
     /// Where the name is.
     pub span: Span,
     /// Where the whole item, or parameter, is.
@@ -96,13 +140,39 @@ pub struct Level {
     pub binding: Binding,
 }
 
-/// An `option` item.
+/// An `enum` item.
+#[derive(Clone, Debug)]
+pub struct Enum {
+    /// Its name and place.
+    pub decl: Decl,
+    /// Its alternatives.
+    pub choices: Vec<String>,
+    /// Its Rust type as written. If none is, this is its name in CamelCase, with the span of the name.
+    pub binding: Binding,
+}
+
+/// A `predicate` item.
+#[derive(Clone, Debug)]
+pub struct Predicate {
+    /// Its name and place.
+    pub decl: Decl,
+    /// The levels whose units it can be asked about.
+    pub levels: Vec<LevelId>,
+    /// Its parameters.
+    pub params: Vec<Param>,
+    /// Its Rust type or function: as written, or else its name in CamelCase.
+    pub binding: Binding,
+}
+
+/// An `option` or a `let`.
 #[derive(Clone, Debug)]
 pub struct OptionItem {
     /// Its name and place.
     pub decl: Decl,
     /// Its type.
     pub ty: Type,
+    /// Whether it is a `let`, which nobody can set.
+    pub is_let: bool,
 }
 
 /// A parameter.
@@ -153,6 +223,10 @@ pub struct Adaptor {
     pub level: Option<LevelId>,
     /// The level after `in`.
     pub parent: Option<LevelId>,
+    /// The count after `runs`.
+    pub runs: Option<Runs>,
+    /// Whether it is `required`.
+    pub required: bool,
     /// Its parameters.
     pub params: Vec<Param>,
     /// Its Rust type or function: as written, or else its name in CamelCase.
@@ -164,22 +238,34 @@ pub struct Adaptor {
 pub struct Hook {
     /// Its name and place.
     pub decl: Decl,
-    /// Its level. `None` only after an error.
-    pub level: Option<LevelId>,
+    /// The levels that it can be used at.
+    pub levels: Vec<LevelId>,
+    /// Its parameters.
+    pub params: Vec<Param>,
     /// Whether it is `required`.
     pub required: bool,
 }
 
-/// A `pipeline` or `target` item.
-#[derive(Clone, Debug)]
+/// A `pipeline`, `target` or `extension` item.
+#[derive(Clone, Debug, Default)]
 pub struct Pipeline {
     /// Its name and place.
     pub decl: Decl,
     /// Whether it is a `target`.
     pub is_target: bool,
-    /// What a target extends. Following these always ends.
+    /// Whether it is an `extension`.
+    pub is_extension: bool,
+    /// The ways to name it on a command line, the plainest first.
+    pub spellings: Vec<String>,
+    /// What a target extends, or an extension is for. Following these always ends.
     pub parent: Option<PipelineId>,
-    /// Its root level. `None` only after an error.
+    /// The extensions after `with`, each with the place where it is named.
+    pub with: Vec<(PipelineId, Span)>,
+    /// The levels that it can be used at.
+    pub levels: Vec<LevelId>,
+    /// A pipeline's own parameters.
+    pub params: Vec<Param>,
+    /// Its level as a root: the first that its steps can stand at. `None` only after an error.
     pub level: Option<LevelId>,
     /// A pipeline's own `requires` and `provides`.
     pub clauses: Vec<Clause>,
@@ -191,9 +277,10 @@ pub struct Pipeline {
 /// an editor's hints: it must not be scheduled or run.
 #[derive(Clone, Debug, Default)]
 pub struct Expansion {
-    /// Whether it is a `pipeline` that leaves a `required` hook empty. Its properties are then not checked, and
-    /// no code is generated for it.
+    /// Whether it cannot run by itself, so that no code is generated for it. [`Program::why_abstract`] says why.
     pub is_abstract: bool,
+    /// The pipeline at the base, and then each extension and target whose edits it has, in order.
+    pub lineage: Vec<PipelineId>,
     /// Its steps.
     pub outline: Outline,
     /// Where each of the outline's steps came from.
@@ -243,7 +330,7 @@ pub struct Cause {
 pub enum CauseKind {
     /// A hook was used as a step.
     Hook(HookId),
-    /// A pipeline was used as a step.
+    /// A pipeline or a target was used as a step.
     Pipeline(PipelineId),
     /// An override gave the hook its body.
     Override {
@@ -283,6 +370,8 @@ pub struct Removed {
     pub site: SiteId,
     /// Its label.
     pub label: Option<String>,
+    /// Whether the pass, or this instance of it, is `required`.
+    pub required: bool,
     /// Where it came from, and what took it out.
     pub origin: Origin,
     /// How many steps of the outline stand before its place.

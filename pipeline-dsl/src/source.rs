@@ -63,6 +63,15 @@ impl SourceFile {
         Self { name: name.into(), path: None, library: None, text, line_starts }
     }
 
+    /// Its name without folders and extension, as a word of the language.
+    pub fn stem(&self) -> String {
+        let stem = std::path::Path::new(&self.name).file_stem().unwrap_or_default().to_string_lossy();
+        let words: Vec<&str> =
+            stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).collect();
+        let stem = words.join("-");
+        if stem.starts_with(|c: char| c.is_ascii_alphabetic()) { stem } else { format!("_{stem}") }
+    }
+
     /// The line of a byte, from 1.
     pub fn line(&self, offset: u32) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)

@@ -41,7 +41,11 @@ fn node(schedule: &Schedule, node: &Node, depth: usize) -> String {
             step.label().map_or("null".to_owned(), quote_json),
             step.is_required(),
         ),
-        StepKind::Repeat(rounds) => format!("\"kind\": \"repeat\", \"rounds\": {rounds}"),
+        StepKind::Repeat(count) => format!("\"kind\": \"repeat\", \"rounds\": {}", schedule.value(count)),
+        StepKind::When(ref test) => {
+            format!("\"kind\": \"when\", \"test\": {}", quote_json(&schedule.test_text(test)))
+        }
+        StepKind::Then | StepKind::Else => format!("\"kind\": \"{}\"", step.name()),
         StepKind::Adaptor { .. } => named("adaptor"),
         ref walk => format!(
             "{}, \"parallel\": {}",
@@ -49,7 +53,7 @@ fn node(schedule: &Schedule, node: &Node, depth: usize) -> String {
             matches!(walk, StepKind::Walk { parallel: true, .. })
         ),
     };
-    let body = if node.body.is_empty() {
+    let body = if schedule.outline.is_pass(node.step) {
         String::new()
     } else {
         format!(", \"steps\": {}", nodes(schedule, &node.body, depth))

@@ -32,6 +32,9 @@ pub(super) fn check(schedule: &Schedule, list: &[Node]) -> Result<(), ScheduleEr
             let (name, place) = (step.name().escape_debug(), step.location());
             Err(ScheduleError::new(format!("cannot write `{name}` ({place}) in LLVM's syntax: {why}")))
         };
+        if let StepKind::When(_) = schedule.outline.steps[node.step].kind {
+            return refuse("that syntax has no conditions on the unit".to_owned());
+        }
         if step.name().is_empty() {
             return refuse("its name is empty".to_owned());
         }
@@ -86,7 +89,7 @@ fn nodes(schedule: &Schedule, list: &[Node], out: &mut String) {
             out.push(',');
         }
         out.push_str(&word(schedule, node));
-        if !node.body.is_empty() {
+        if !schedule.outline.is_pass(node.step) {
             out.push('(');
             nodes(schedule, &node.body, out);
             out.push(')');
@@ -98,7 +101,8 @@ fn nodes(schedule: &Schedule, list: &[Node], out: &mut String) {
 fn word(schedule: &Schedule, node: &Node) -> String {
     let name = schedule.outline.step_name(node.step);
     let mut args: Vec<String> = match schedule.outline.steps[node.step].kind {
-        StepKind::Repeat(rounds) => vec![rounds.to_string()],
+        StepKind::Repeat(count) => vec![schedule.value(count).to_string()],
+        StepKind::When(ref test) => vec![schedule.test_text(test)],
         _ => schedule.written_args(node.step).into_iter().map(argument).collect(),
     };
     if args.is_empty() {

@@ -2,12 +2,13 @@
 
 mod json;
 mod llvm;
+mod spelling;
 mod text;
 
-use crate::{Param, Schedule, ScheduleError, StepId, Value};
+use crate::{Schedule, ScheduleError};
 
 pub use json::quote_json;
-pub use text::{quote_name, quote_string};
+pub use spelling::{quote_name, quote_string};
 
 /// How to print a [`Schedule`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,13 +54,5 @@ impl Schedule {
             llvm::check(self, &self.body)?;
         }
         Ok(self.print(format))
-    }
-
-    /// The arguments that the author wrote, in the author's order.
-    fn written_args(&self, step: StepId) -> Vec<(&Param, &Value)> {
-        let (params, args) = self.outline.step_args(step);
-        let mut written: Vec<_> = params.iter().zip(args).filter(|(_, arg)| arg.written.is_some()).collect();
-        written.sort_by_key(|(_, arg)| arg.written);
-        written.into_iter().map(|(param, arg)| (param, self.value(arg.value))).collect()
     }
 }

@@ -34,7 +34,8 @@ fn run(
     holds: &mut [bool],
 ) -> bool {
     nodes.iter().all(|node| match &schedule.outline().steps[node.step].kind {
-        StepKind::Repeat(rounds) => (0..*rounds).all(|_| run(schedule, &node.body, essential, budget, holds)),
+        StepKind::Repeat(_) => (0..schedule.rounds(node.step).unwrap())
+            .all(|_| run(schedule, &node.body, essential, budget, holds)),
         StepKind::Pass(_) if !essential[node.step.index()] && *budget == 0 => true,
         StepKind::Pass(pass) => {
             *budget -= usize::from(!essential[node.step.index()]);

@@ -148,7 +148,7 @@ fn gap(previous: &Piece<'_>, next: &Piece<'_>) -> Gap {
         return Gap::Line;
     }
     let (Piece::Token(token) | Piece::Rust(token)) = next else { return Gap::Space };
-    let is_call = matches!(previous, Piece::Token(token) if token.is_word() && before != "if");
+    let is_call = matches!(previous, Piece::Token(token) if token.is_word() && !matches!(token.rule, Rule::kw_if | Rule::kw_when));
     match (previous, next) {
         (Piece::Rust(_), Piece::Rust(_)) if token.gap.is_empty() && !token.is_comment() => Gap::None,
         (_, Piece::Token(_)) if matches!(after, ";" | ",") => Gap::None,

@@ -106,7 +106,10 @@ impl Page<'_> {
             StepKind::Walk { .. } | StepKind::Adaptor { .. } => {
                 json!({ "kind": "block", "text": is_parallel.then(|| format!("parallel {}", outline.step_name(id))) })
             }
-            StepKind::Repeat(rounds) => json!({ "kind": "block", "text": format!("repeat {rounds}") }),
+            StepKind::Repeat(count) => {
+                json!({ "kind": "block", "text": format!("repeat {}", condition::text(outline, *count)) })
+            }
+            StepKind::When(_) | StepKind::Then | StepKind::Else => json!({ "kind": "block" }),
             StepKind::Barrier(_) => json!({ "kind": "barrier" }),
             StepKind::Enter { above, .. } => json!({ "kind": "enter", "above": above.index() }),
             StepKind::Reject(message) => {
@@ -158,7 +161,9 @@ fn option(option: &OptionDecl) -> Json {
         Type::Bool => ("bool", vec![]),
         Type::Int => ("int", vec![]),
         Type::String => ("string", vec![]),
-        Type::Choice(names) => ("choice", names.iter().map(String::as_str).collect()),
+        Type::Choice(names) | Type::Enum { choices: names, .. } => {
+            ("choice", names.iter().map(String::as_str).collect())
+        }
         Type::Opt => ("choice", OptLevel::ALL.iter().map(|level| level.name()).collect()),
     };
     json!({ "name": option.name, "docs": option.docs, "type": ty, "choices": choices, "default": option.default.index(), "fixedAt": option.fixed_at })
@@ -168,6 +173,7 @@ fn expr(outline: &Outline, expr: &Expr) -> Json {
     match &expr.map(Idx::index) {
         Expr::Const(value) => json!(["const", value.to_string()]),
         Expr::Option(option, default) => json!(["option", outline.options[option].name, default]),
+        Expr::Let(_, a) => json!(["let", a]),
         Expr::Size(a) => json!(["size", a]),
         Expr::Not(a) => json!(["not", a]),
         Expr::And(a, b) => json!(["and", a, b]),

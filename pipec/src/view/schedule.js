@@ -39,6 +39,7 @@ function evaluate(outline, settings) {
   const rules = {
     const: (value) => value,
     option: (name, otherwise) => settings.get(name) ?? values[otherwise],
+    let: (a) => values[a],
     size: (a) => OPT[values[a]][1],
     not: (a) => !holds(a),
     and: (a, b) => holds(a) && holds(b),

@@ -36,7 +36,9 @@ pub(super) fn sightings(survey: &mut Survey<'_>) -> Vec<Sighting> {
         };
         let reach = if taken_out.is_some() { NONE } else { survey.reach_of(event) };
         let reached = survey.space.sets.overlap(reach, survey.accepted);
-        sightings.push(Sighting { span, is_edit, reached, taken_out });
+        if reached || !survey.draft.excused.contains(&span) {
+            sightings.push(Sighting { span, is_edit, reached, taken_out });
+        }
     }
     sightings
 }

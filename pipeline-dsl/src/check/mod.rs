@@ -2,6 +2,7 @@
 
 mod coverage;
 mod properties;
+mod unmet;
 
 use pipeline_outline::StepKind;
 
@@ -29,7 +30,7 @@ pub(crate) struct Findings {
 impl Checks {
     pub fn check(&self, survey: &mut Survey<'_>) -> Findings {
         let pipeline = &survey.input.program.pipelines[survey.draft.id];
-        if pipeline.is_target && !survey.draft.doubts.anything {
+        if pipeline.is_target && !survey.draft.doubts.anything && !survey.draft.doubts.arguments {
             self.check_hooks_are_filled(pipeline, survey);
         }
         if survey.is_complete() {
@@ -47,7 +48,7 @@ impl Checks {
             .extend(findings.empty_hooks.iter().filter(|_| pipeline.is_target).map(|&hook| (id, hook)));
         // A target's `set` is meant to turn its parent's passes off.
         let counts = |sighting: &Sighting| {
-            sighting.reached || !pipeline.is_target || pipeline.decl.item.contains(sighting.span)
+            sighting.reached || pipeline.parent.is_none() || pipeline.decl.item.contains(sighting.span)
         };
         findings.sightings.into_iter().filter(counts).for_each(|sighting| self.coverage.add(sighting));
     }

@@ -114,8 +114,8 @@ Limit "E0009" "A limit is passed"
 "The input is too large or too deep. The message names the limit, and the language reference lists them all.";
 
 Duplicate "E0010" "Declared or given twice"
-"Levels, properties and options each have a namespace. Passes, adaptors, hooks, pipelines and targets share one,
-across all imported files. A parameter, an argument, an alternative, a label and a target's `override` or `default`
+"In one file, levels, properties, options, enums and predicates each have a namespace. Passes, adaptors, hooks,
+pipelines, targets and extensions share one. A parameter, an argument, an alternative, a label and a target's `override` or `default`
 may also stand only once."
 "
 level module;
@@ -142,8 +142,8 @@ pipeline main: function { licm; }
 ";
 
 WrongKind "E0013" "Wrong kind of item"
-"The name is declared, but as something that cannot stand here. Only passes take labels and are anchors, only hooks
-can be overridden, only levels and adaptors take a block, and a target cannot be a step."
+"The name is declared, but as something that cannot stand here. Only hooks can be overridden, only levels and
+adaptors take a block, only `when` asks a predicate, and an extension is neither a step nor a parent."
 "
 level module;
 pass dce: module;
@@ -246,7 +246,7 @@ target mine extends base { override late { dce; } }
 
 FixedOption "E0024" "Option cannot be changed"
 "`set` fixes an option for a target and all that extend it. Use `default` in the parent if others may change it.
-`size` follows `opt`, and cannot be set."
+`size` and a `let` follow other options, and cannot be set."
 "
 level module;
 option fast: bool = false;
@@ -289,8 +289,8 @@ level function in module, cgscc;
 pipeline main: module { function { barrier cgscc; } }
 ";
 
-SplitsRepeat "E0028" "Barrier or enter splits a repeat or an adaptor"
-"A `repeat` or an adaptor runs its steps as a whole on one unit, so it cannot be ended halfway and taken up again.
+SplitsRepeat "E0028" "Barrier or enter splits a repeat, a when or an adaptor"
+"A `repeat`, a `when` or an adaptor runs its steps as a whole on one unit, so it cannot be ended halfway and taken up again.
 Move the `barrier` or `enter` out of it, or repeat at the outer level."
 "
 level module;
@@ -303,6 +303,54 @@ TooComplex "E0029" "Conditions too complex to check"
 "The checks cover every setting of the options by means of decision diagrams, and these conditions make them too
 large. That takes dozens of options that all depend on each other. Fix some with `set`, or replace a group of them
 with one option.";
+
+Ambiguous "E0030" "Two imports offer the name"
+"Two imported files declare different items under this name, and neither imports the other. Import the one that you
+mean with `as`, and write its prefix. The clash is an error only where the name is used.";
+
+ExtensionMisfit "E0031" "Extension does not apply"
+"An extension applies to what stands after its `for`, to the descendants of that, and to a pipeline that splices one
+of them. It applies only once, which counts the parents' extensions and those of a spliced target."
+"
+level module;
+pass dce: module;
+pipeline base: module { dce; }
+pipeline other: module { dce; }
+extension quick for base { disablePass dce; }
+target mine extends other with quick;
+";
+
+ForbiddenProperty "E0032" "Forbidden property holds"
+"A pass or a pipeline says `requires !PROPERTY`, and for some setting, branch or round the property holds there. Move
+the step before the pass that provides the property, or after one that destroys it."
+"
+level machine;
+property relaxed;
+pass relax: machine provides relaxed;
+pass pad: machine requires !relaxed;
+pipeline main: machine { relax; pad; }
+";
+
+NotLost "E0033" "The override does not lose this pass"
+"`without` names the passes of the replaced body that an override leaves out. This one is not in that body, or the
+override keeps it."
+"
+level module;
+pass dce, gvn: module;
+hook tidy: module { dce; }
+pipeline base: module { tidy; }
+target mine extends base { override tidy without gvn { dce; } }
+";
+
+Rounds "E0034" "Repeat count out of range"
+"A `repeat` takes its count from an argument, a `let` or an option that is `set`, and that is below 1 or above
+4,294,967,295 for every setting that reaches it. To skip the steps, put the `repeat` in an `if`."
+"
+level module;
+pass dce: module;
+hook tidy(rounds: int): module { repeat rounds { dce; } }
+pipeline main: module { tidy(rounds = 0); }
+";
 
 Unreachable "W0001" "No setting reaches this"
 "The conditions around a pass or an edit contradict each other, or a `set`, or hold only for rejected settings. Or
@@ -340,5 +388,33 @@ AlwaysRejected "W0005" "Every setting is rejected"
 level module;
 pipeline base: module { if opt == O0 { reject \"needs the optimizer\"; } }
 target mine extends base { set opt = O0; }
+";
+
+Hides "W0006" "An item hides one from a file beside it"
+"A file's own item hides an imported one of the same name, while the imported file goes on using its own. That is
+silent for a file from a crate or an include path, so that a library can gain names. Between your own files it is
+more likely a slip: remove one declaration, or rename it.";
+
+LostRequired "W0007" "An override loses a required pass"
+"The body that this override replaces has a `required` pass, and the new body does not. Keep it with `super;` or by
+naming it, or say that the loss is meant with `override HOOK without PASS { … }`."
+"
+level module;
+required pass emit: module;
+hook finish: module { emit; }
+pipeline base: module { finish; }
+target mine extends base { override finish { } }
+";
+
+SkippedBody "W0008" "A requirement rests on an adaptor that may skip its body"
+"A requirement is met only if an adaptor runs its body, and the adaptor's declaration does not say whether it always
+does. Add `runs once` or `runs at-least-once` if it does, and else `runs at-most-once` or `runs any`."
+"
+level function;
+property ssa;
+adaptor if-small: function;
+pass build: function provides ssa;
+pass gvn: function requires ssa;
+pipeline main: function { if-small { build; } gvn; }
 ";
 }

@@ -102,7 +102,7 @@ impl Emitter<'_> {
                 Type::Int => quote!(i64),
                 Type::String => quote!(::std::string::String),
                 Type::Opt => quote!(#runtime::OptLevel),
-                Type::Choice(choices) => {
+                Type::Choice(choices) | Type::Enum { choices, .. } => {
                     let ty = self.names.unique(&format!("{pipeline}{}", camel(text)));
                     (self.public)(choice_enum(&ty, text, choices));
                     quote!(#ty)

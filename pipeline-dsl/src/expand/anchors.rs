@@ -1,119 +1,171 @@
 //! Finds the instances that an anchor means, and says why when it means none or several.
 
-use pipeline_outline::{IndexVec, Pick, SiteId, quote_name};
+use pipeline_outline::{NameId, Pick, SiteId, quote_name};
 
-use super::expander::{Expander, Key};
+use super::bind::ContextId;
+use super::expander::{Context, Expander, Key};
 use super::tree::Visit;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::hash::{IdMap, IdSet};
+use crate::limits;
 use crate::program::{Action, CauseKind, PipelineId, Reference};
-use crate::resolve::body::{Anchor, AnchorName, Edit, Step};
-use crate::source::Span;
+use crate::resolve::body::{Anchor, AnchorName, Edit, Label, Step};
+use crate::source::FileId;
 
 /// An error lists no more instances than this.
 const LISTED: usize = 8;
 
 impl<'a> Expander<'a> {
     /// Only the anchors that some edit has are indexed.
-    pub(super) fn expect_anchors(&mut self) {
-        let (program, tree) = (self.program, &mut self.tree);
-        for Edit { anchor, .. } in self.chain.iter().flat_map(|&id| &self.bodies.pipelines[id].edits) {
-            let within = anchor.within.clone().map(|within| tree.name(within, program));
-            self.anchors.instances.insert((tree.name(anchor.name.clone(), program), within), Vec::new());
-            self.anchors.any_within |= within.is_some();
+    pub(super) fn expect_anchors(&mut self, context: ContextId) {
+        let bodies = self.bodies;
+        for Edit { anchor, .. } in
+            self.contexts[context].chain.clone().iter().flat_map(|&id| &bodies.pipelines[id].edits)
+        {
+            anchor.within.iter().chain([&anchor.name]).for_each(|name| _ = self.tree.name(name.clone()));
+            let key = self.key(context, anchor);
+            let anchors = &mut self.contexts[context].anchors;
+            anchors.instances.insert(key, Vec::new());
+            anchors.any_within |= key.1.is_some();
         }
     }
 
-    fn key(&self, anchor: &Anchor) -> Key {
-        (self.tree.name_ids[&anchor.name], anchor.within.as_ref().map(|within| self.tree.name_ids[within]))
+    /// Everything is `in` the pipeline and the targets that are being edited.
+    fn key(&self, context: ContextId, anchor: &Anchor) -> Key {
+        let chain = &self.contexts[context].chain;
+        let within =
+            anchor.within.as_ref().filter(|it| !matches!(it, AnchorName::Pipeline(id) if chain.contains(id)));
+        (self.tree.name_ids[&anchor.name], within.map(|within| self.tree.name_ids[within]))
+    }
+
+    fn matching(&self, context: ContextId, anchor: &Anchor) -> &[SiteId] {
+        &self.contexts[context].anchors.instances[&self.key(context, anchor)]
     }
 
     /// Makes a new node known under each anchor that means it.
     pub(super) fn index(&mut self, id: SiteId) {
-        let (tree, sites) = (&self.tree, &self.tree.sites);
-        for &name in &sites.all[id].names {
-            let around = sites.around(id).take_while(|_| self.anchors.any_within);
-            for within in around.flat_map(|outer| &sites.all[outer].names).copied().map(Some).chain([None]) {
-                if let Some(instances) = self.anchors.instances.get_mut(&(name, within))
-                    && instances.last() != Some(&id)
-                    && sites.is_instance(id, name, within)
+        let (node, sites) = (&self.tree.nodes[id], &self.tree.sites);
+        let mut next = Some(node.place.context);
+        while let Some(context) = next.map(|context| &mut self.contexts[context]) {
+            for &name in &sites.all[id].names {
+                let around = sites.around(id).take_while(|_| context.anchors.any_within);
+                for within in
+                    around.flat_map(|outer| &sites.all[outer].names).copied().map(Some).chain([None])
                 {
-                    instances.push(id);
+                    if let Some(instances) = context.anchors.instances.get_mut(&(name, within))
+                        && instances.last() != Some(&id)
+                        && sites.is_instance(id, name, within)
+                    {
+                        instances.push(id);
+                    }
                 }
             }
+            next = context.outer;
         }
-        if let Some((label, &name)) = tree.nodes[id].step.label().zip(sites.all[id].names.last())
+        if let Some((label, &name)) = node.step.label.as_ref().zip(sites.all[id].names.last())
             && sites.is_instance(id, name, None)
-            && let first = *self.anchors.labels.entry(name).or_insert(id)
-            && let Some(first) = tree.nodes[first].step.label().filter(|_| first != id)
         {
-            self.anchors.repeated_labels.extend([first.span, label.span]);
-            if first.span != label.span {
-                self.reporter.report(
-                    Diagnostic::new(Code::Duplicate, format!("the label `{}` is given twice", label.name))
-                        .at(first.span.max(label.span), "again here")
-                        .label(first.span.min(label.span), "first here")
-                        .help("a label names one step; rename one of them"),
-                );
-            }
+            self.add_label(node.place.context, name, label);
+        }
+    }
+
+    /// A library may gain a label that its user has, so only two from the same authors are an error.
+    fn add_label(&mut self, context: ContextId, name: NameId, label: &Label) {
+        let (anchors, near) = (&mut self.contexts[context].anchors, &self.bodies.scopes.near);
+        let (written, again) = (anchors.labels.entry(name).or_default(), label.span);
+        let is_near = |file: FileId| near.sees(file, again.file) || near.sees(again.file, file);
+        let Some(&first) = written.iter().take(limits::NESTING).find(|first| is_near(first.file)) else {
+            return written.push(again);
+        };
+        anchors.repeated_labels.extend([first, again]);
+        if first != again {
+            self.reporter.report(
+                Diagnostic::new(Code::Duplicate, format!("the label `{}` is given twice", label.name))
+                    .at(first.max(again), "again here")
+                    .label(first.min(again), "first here")
+                    .help("a label names one step; rename one of them"),
+            );
         }
     }
 
     /// Fixes what `[N]` means in a target's edits, before the first applies.
-    pub(super) fn number_instances(&mut self, edits: &'a [Edit]) {
-        self.anchors.numbered.clear();
-        let mut ranks = None;
+    pub(super) fn number_instances(&mut self, context: ContextId, edits: &'a [Edit]) {
+        let (mut numbered, mut ranks) = (IdMap::default(), None);
         for edit in edits.iter().filter(|edit| matches!(edit.anchor.pick, Pick::Nth(_))) {
-            let key = self.key(&edit.anchor);
-            if !self.anchors.numbered.contains_key(&key) {
-                let ranks = ranks.get_or_insert_with(|| self.ranks());
-                let mut instances = self.anchors.instances[&key].clone();
-                instances.sort_by_key(|&id| ranks[id]);
-                self.anchors.numbered.insert(key, instances);
-            }
+            numbered.entry(self.key(context, &edit.anchor)).or_insert_with(|| {
+                let ranks = ranks.get_or_insert_with(|| self.ranks(context));
+                let mut instances = self.matching(context, &edit.anchor).to_vec();
+                instances.sort_by_key(|id| ranks.get(id));
+                instances
+            });
         }
-        self.inherited_nodes = self.tree.nodes.len();
+        let anchors = &mut self.contexts[context].anchors;
+        (anchors.numbered, anchors.inherited) = (numbered, self.tree.nodes.next_idx());
     }
 
     /// Each node's place in the text.
-    fn ranks(&self) -> IndexVec<SiteId, usize> {
-        let mut ranks: IndexVec<SiteId, usize> = vec![0; self.tree.nodes.len()].into();
-        for (rank, visit) in self.tree.walk().enumerate() {
-            if let Visit::Open(id) = visit {
-                ranks[id] = rank;
-            }
-        }
-        ranks
+    fn ranks(&self, context: ContextId) -> IdMap<SiteId, usize> {
+        let visits = self.tree.walk(&self.contexts[context].body);
+        visits
+            .filter_map(|visit| if let Visit::Open(id) = visit { Some(id) } else { None })
+            .zip(0..)
+            .collect()
+    }
+
+    fn label_of(&self, id: SiteId) -> Option<&'a Label> {
+        self.tree.nodes[id].step.label.as_ref()
+    }
+
+    /// Of labels with one name from several files, keeps those that a file means, and tells if several files remain.
+    fn keep_meant_labels(&self, found: &mut Vec<SiteId>, from: FileId) -> bool {
+        let (scopes, file_of) =
+            (&self.bodies.scopes, |id: SiteId| self.label_of(id).map(|label| label.span.file));
+        let mut files: IdSet<FileId> = found.iter().filter_map(|&id| file_of(id)).collect();
+        let seen: Vec<FileId> = files.iter().copied().filter(|&file| scopes.any.sees(from, file)).collect();
+        let is_hidden = |file: FileId| {
+            seen.iter().take(limits::NESTING).any(|&it| it != file && scopes.any.sees(it, file))
+        };
+        files.retain(|&file| seen.is_empty() || (scopes.any.sees(from, file) && !is_hidden(file)));
+        found.retain(|&id| file_of(id).is_some_and(|file| files.contains(&file)));
+        files.len() > 1
     }
 
     /// `None` after an error.
-    pub(super) fn instances(&mut self, edit: &'a Edit, target: PipelineId) -> Option<Vec<SiteId>> {
-        let anchor = &edit.anchor;
-        let all =
-            if let Pick::Nth(_) = anchor.pick { &self.anchors.numbered } else { &self.anchors.instances };
-        let found = anchor.pick.among(&all[&self.key(anchor)]);
-        let needs_one = matches!(edit.action, Action::InsertBefore | Action::InsertAfter)
-            && anchor.pick == Pick::Bare
-            && matches!(anchor.name, AnchorName::Pass(_));
-        if found.is_empty() || (needs_one && found.len() > 1) {
+    pub(super) fn instances(
+        &mut self,
+        context: ContextId,
+        edit: &'a Edit,
+        target: PipelineId,
+    ) -> Option<Vec<SiteId>> {
+        let (anchor, anchors) = (&edit.anchor, &self.contexts[context].anchors);
+        let all = if let Pick::Nth(_) = anchor.pick { &anchors.numbered } else { &anchors.instances };
+        let mut found = anchor.pick.among(&all[&self.key(context, anchor)]).to_vec();
+        let is_ambiguous = match anchor.name {
+            _ if anchor.pick != Pick::Bare => false,
+            AnchorName::Label(_) => self.keep_meant_labels(&mut found, anchor.span.file),
+            AnchorName::Pass(_) => {
+                found.len() > 1 && matches!(edit.action, Action::InsertBefore | Action::InsertAfter)
+            }
+            _ => found.len() > 1 && edit.action != Action::Disable,
+        };
+        if found.is_empty() || is_ambiguous {
             // Wording the error takes a look at the whole tree, so it is done only if it will be shown.
-            let is_empty = found.is_empty();
-            let is_muted = self.reporter.is_full() || (is_empty && self.is_doubted(anchor));
-            if !is_muted && self.is_first_failure(edit.span) {
-                let error = if is_empty { self.no_match(edit, target) } else { self.ambiguous(edit) };
+            let is_muted = self.reporter.is_full() || (!is_ambiguous && self.is_doubted(anchor));
+            if !is_muted && self.is_first_failure(context, edit.span) {
+                let error = if is_ambiguous {
+                    self.ambiguous(context, edit, target)
+                } else {
+                    self.no_match(context, edit, target)
+                };
                 self.reporter.report(error);
             }
             return None;
         }
-        let found = found.to_vec();
-        let label = self.tree.nodes[found[0]].step.label();
-        match (label, &anchor.name) {
+        match (self.label_of(found[0]), &anchor.name) {
             (Some(label), AnchorName::Label(_)) => {
                 self.shared.references.push(Reference { span: anchor.name_span, definition: label.span });
             }
-            (Some(label), AnchorName::Pass(_))
-                if matches!(anchor.pick, Pick::Nth(_))
-                    && !self.anchors.repeated_labels.contains(&label.span) =>
-            {
+            (Some(label), _) if matches!(anchor.pick, Pick::Nth(_)) && !self.is_repeated(found[0], label) => {
                 self.reporter.report(
                     Diagnostic::new(
                         Code::PreferLabel,
@@ -133,10 +185,19 @@ impl<'a> Expander<'a> {
         Some(found)
     }
 
-    /// Whether an edit fails for the first time along this chain of targets.
-    fn is_first_failure(&mut self, edit: Span) -> bool {
-        let inherited = self.chain.iter().any(|&target| self.shared.failed_edits.contains(&(target, edit)));
-        !inherited && self.shared.failed_edits.insert((self.id(), edit))
+    /// Whether a label may name several instances, as one does in a hook or a target that is used twice.
+    fn is_repeated(&self, id: SiteId, label: &Label) -> bool {
+        let context = &self.contexts[self.tree.nodes[id].place.context];
+        let is_twin = |other: &&Context<'_>| other.chain[0] == context.chain[0];
+        context.anchors.repeated_labels.contains(&label.span)
+            || self.contexts.iter().filter(is_twin).nth(1).is_some()
+    }
+
+    /// The start of a message: the anchor, with its extension if that is applied to something else.
+    fn subject(&self, context: ContextId, edit: &Edit, target: PipelineId) -> String {
+        let extension =
+            self.extension_in_use(context, target).map(|name| format!(" of the extension `{name}`"));
+        format!("the anchor `{}`{}", self.sources.text(edit.anchor.span), extension.unwrap_or_default())
     }
 
     fn is_doubted(&self, anchor: &Anchor) -> bool {
@@ -144,22 +205,20 @@ impl<'a> Expander<'a> {
             || match &anchor.name {
                 AnchorName::Pass(pass) => self.doubts.passes.contains(pass),
                 AnchorName::Label(label) => self.doubts.labels.contains(label),
-                AnchorName::Hook(_) | AnchorName::Pipeline(_) => false,
+                _ => false,
             }
     }
 
-    fn no_match(&self, edit: &'a Edit, target: PipelineId) -> Diagnostic {
+    fn no_match(&self, context: ContextId, edit: &'a Edit, target: PipelineId) -> Diagnostic {
         let (anchor, name) = (&edit.anchor, edit.anchor.name.text(self.program));
+        let (Context { chain, id, anchors, .. }, subject) =
+            (&self.contexts[context], self.subject(context, edit, target));
         let is_wanted = |step: &Step| step.names().any(|its| its == anchor.name);
-        let text = self.sources.text(anchor.span);
-        let error = Diagnostic::new(
-            Code::AnchorNotFound,
-            format!("the anchor `{text}` matches nothing in `{}`", self.name()),
-        );
-        let error = error.at(anchor.span, "");
+        let message = format!("{subject} matches nothing in `{}`", self.name_of(*id));
+        let error = Diagnostic::new(Code::AnchorNotFound, message).at(anchor.span, "");
 
-        let matching = &self.anchors.instances[&self.key(anchor)];
-        let inherited = matching.iter().filter(|&&id| id.index() < self.inherited_nodes).count();
+        let matching = self.matching(context, anchor);
+        let inherited = matching.iter().filter(|&&id| id < anchors.inherited).count();
         let error = if let Pick::Nth(_) = anchor.pick
             && !matching.is_empty()
         {
@@ -193,11 +252,8 @@ impl<'a> Expander<'a> {
                 .label(node.step.span, format!("this is not in `{hook}`"))
                 .help(format!("remove `in {hook}`"));
         }
-        let edits = self
-            .chain
-            .iter()
-            .skip_while(|&&id| id != target)
-            .flat_map(|&id| &self.bodies.pipelines[id].edits);
+        let edits =
+            chain.iter().skip_while(|&&id| id != target).flat_map(|&id| &self.bodies.pipelines[id].edits);
         let mut later = edits.skip_while(|other| other.span != edit.span).skip(1);
         match later.find(|other| mentions(&other.steps, &anchor.name)) {
             Some(other) => error
@@ -209,22 +265,23 @@ impl<'a> Expander<'a> {
         }
     }
 
-    fn ambiguous(&self, edit: &'a Edit) -> Diagnostic {
+    fn ambiguous(&self, context: ContextId, edit: &'a Edit, target: PipelineId) -> Diagnostic {
         let (anchor, name) = (&edit.anchor, quote_name(edit.anchor.name.text(self.program)));
-        let (mut instances, ranks) = (self.anchors.instances[&self.key(anchor)].clone(), self.ranks());
-        instances.sort_by_key(|&id| ranks[id]);
-        let text = self.sources.text(anchor.span);
-        let message =
-            format!("the anchor `{text}` matches {} instances in `{}`", instances.len(), self.name());
-        let mut error =
-            Diagnostic::new(Code::AnchorAmbiguous, message).at(anchor.span, "an insertion needs one");
+        let (mut instances, ranks) = (self.matching(context, anchor).to_vec(), self.ranks(context));
+        instances.sort_by_key(|id| ranks.get(id));
+        let (subject, within) =
+            (self.subject(context, edit, target), self.name_of(self.contexts[context].id));
+        let message = format!("{subject} matches {} instances in `{within}`", instances.len());
+        let is_insertion = matches!(edit.action, Action::InsertBefore | Action::InsertAfter);
+        let needs = if is_insertion { "an insertion needs one" } else { "this edit needs one" };
+        let mut error = Diagnostic::new(Code::AnchorAmbiguous, message).at(anchor.span, needs);
         let scope =
             anchor.within.as_ref().map(|hook| format!(" in {}", hook.text(self.program))).unwrap_or_default();
         let mut number = 0;
         for &id in instances.iter().take(LISTED) {
             let node = &self.tree.nodes[id];
             let mut facts = Vec::new();
-            if id.index() < self.inherited_nodes {
+            if id < self.contexts[context].anchors.inherited {
                 number += 1;
                 facts.push(format!("`{name}[{number}]{scope}`"));
             } else {

@@ -1,33 +1,40 @@
 //! Written terms to an outline's expressions: a parameter becomes its argument, and an option gets its default.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
-use pipeline_outline::{Expr, ExprId, IndexVec, OptionId, ids};
+use pipeline_outline::{Expr, ExprId, IndexVec, OptionId, Value, ids};
 
 use super::exprs::Exprs;
 use crate::diagnostic::{Code, Diagnostic, Reporter, arrow_chain};
 use crate::hash::IdMap;
+use crate::limits;
+use crate::program::OptionItem;
 use crate::resolve::body::{Input, Setting};
 use crate::resolve::terms::{self, Term, TermId};
 
 ids! {
-    /// The arguments that a term's parameters stand for.
+    /// What is expanded, or one use of a target as a step. Each has its own `set`s and `default`s.
+    pub ContextId;
+    /// A context, and the arguments that a term's parameters stand for.
     pub FrameId;
 }
 
-/// The frame with no arguments.
-pub(super) const OUTERMOST: FrameId = FrameId::new(0);
+/// The context of what is expanded.
+pub(super) const ROOT: ContextId = ContextId::new(0);
+
+pub(super) type Settings = IdMap<OptionId, Setting>;
 
 type Key = (FrameId, TermId);
 
 pub(super) struct Binder<'a> {
     input: Input<'a>,
-    settings: IdMap<OptionId, Setting>,
+    /// For each context, its settings and its frame with no arguments.
+    contexts: IndexVec<ContextId, (Settings, FrameId)>,
     pub exprs: Exprs,
-    /// The default of each option that was read.
-    pub options: BTreeMap<OptionId, ExprId>,
-    frames: IndexVec<FrameId, Vec<ExprId>>,
-    frame_ids: HashMap<Vec<ExprId>, FrameId>,
+    /// The options that were read.
+    pub options: BTreeSet<OptionId>,
+    frames: IndexVec<FrameId, (ContextId, Vec<ExprId>)>,
+    frame_ids: HashMap<(ContextId, Vec<ExprId>), FrameId>,
     /// `None` while its operands are being bound.
     bound: IdMap<Key, Option<ExprId>>,
     /// How many terms were bound since this was last taken.
@@ -35,25 +42,37 @@ pub(super) struct Binder<'a> {
 }
 
 impl<'a> Binder<'a> {
-    pub fn new(input: Input<'a>, settings: IdMap<OptionId, Setting>) -> Self {
-        let (options, frames, frame_ids, bound) = Default::default();
-        let mut binder =
-            Self { input, settings, exprs: Exprs::new(), options, frames, frame_ids, bound, work: 0 };
-        binder.frame(Vec::new());
-        binder
+    pub fn new(input: Input<'a>) -> Self {
+        let (contexts, options, frames, frame_ids, bound) = Default::default();
+        Self { input, contexts, exprs: Exprs::new(), options, frames, frame_ids, bound, work: 0 }
     }
 
-    pub fn frame(&mut self, args: Vec<ExprId>) -> FrameId {
-        *self.frame_ids.entry(args).or_insert_with_key(|args| self.frames.push(args.clone()))
+    /// What the context around it says of an option wins, unless this one fixes it.
+    pub fn add_context(&mut self, own: Settings, outer: Option<ContextId>) -> ContextId {
+        let mut settings = outer.map(|outer| self.contexts[outer].0.clone()).unwrap_or_default();
+        self.work += settings.len();
+        for (option, setting) in own {
+            if setting.fixed || !settings.contains_key(&option) {
+                settings.insert(option, setting);
+            }
+        }
+        let frame = self.frame(self.contexts.next_idx(), Vec::new());
+        self.contexts.push((settings, frame))
     }
 
-    pub fn setting(&self, option: OptionId) -> Setting {
-        self.settings.get(&option).copied().unwrap_or(self.input.bodies.defaults[option])
+    pub fn frame(&mut self, context: ContextId, args: Vec<ExprId>) -> FrameId {
+        *self.frame_ids.entry((context, args)).or_insert_with_key(|frame| self.frames.push(frame.clone()))
     }
 
-    /// Makes an option one of the outline's, whether or not a step reads it.
-    pub fn add_option(&mut self, option: OptionId, reporter: &mut Reporter) {
-        self.bind(OUTERMOST, self.input.bodies.reads[option], reporter);
+    pub fn setting(&self, context: ContextId, option: OptionId) -> Setting {
+        self.contexts[context].0.get(&option).copied().unwrap_or(self.input.bodies.defaults[option])
+    }
+
+    /// Makes an option one of the outline's, whether or not a step reads it, and gives its default there.
+    pub fn add_option(&mut self, option: OptionId, reporter: &mut Reporter) -> ExprId {
+        // Through the option itself, so that a cycle in its default is found and cut first.
+        self.bind(self.contexts[ROOT].1, self.input.bodies.reads[option], reporter);
+        self.bind(self.contexts[ROOT].1, self.setting(ROOT, option).value, reporter)
     }
 
     /// Chains of defaults and of `&&` have any length, so this does not recurse.
@@ -62,11 +81,25 @@ impl<'a> Binder<'a> {
         let mut path = vec![root];
         while let Some(&key @ (frame, id)) = path.last().filter(|&&key| self.get(key).is_none()) {
             self.bound.insert(key, None);
+            let context = self.frames[frame].0;
             let term = match self.input.bodies.terms.0[id] {
-                Term::Option(option) => Expr::Option(option, self.setting(option).value),
+                Term::Option(option)
+                    if let item @ OptionItem { is_let: true, .. } = &self.input.program.options[option] =>
+                {
+                    Expr::Let(item.decl.name.clone(), self.setting(context, option).value)
+                }
+                Term::Option(option) => match self.setting(context, option) {
+                    // The outline's options are those of the root, so an inner `set` leaves only its constant.
+                    Setting { fixed: true, value, span, .. } if span != self.setting(ROOT, option).span => {
+                        Expr::Const(
+                            self.input.bodies.terms.constant(value).cloned().unwrap_or(Value::Bool(true)),
+                        )
+                    }
+                    Setting { value, .. } => Expr::Option(option, value),
+                },
                 Term::Apply(ref expr) => expr.clone(),
                 Term::Param(index) => {
-                    self.bound.insert(key, Some(self.frames[frame][index]));
+                    self.bound.insert(key, Some(self.frames[frame].1[index]));
                     path.pop();
                     continue;
                 }
@@ -78,11 +111,11 @@ impl<'a> Binder<'a> {
                 Some(part) => path.push(part),
                 None => {
                     let expr = term.map(|part| self.get(self.key(frame, part)).unwrap_or_default());
-                    if let Expr::Option(option, default) = expr {
-                        self.options.insert(option, default);
+                    if let Expr::Option(option, _) = expr {
+                        self.options.insert(option);
                     }
                     self.bound.insert(key, Some(self.exprs.add(expr)));
-                    self.work += 1;
+                    self.work += 1 + if let Expr::Let(name, _) = &term { limits::text_work(name) } else { 0 };
                     path.pop();
                 }
             }
@@ -92,7 +125,7 @@ impl<'a> Binder<'a> {
 
     /// An option is the same whatever the arguments.
     fn key(&self, frame: FrameId, term: TermId) -> Key {
-        (if self.option_at(term).is_some() { OUTERMOST } else { frame }, term)
+        (if self.option_at(term).is_some() { self.contexts[self.frames[frame].0].1 } else { frame }, term)
     }
 
     fn get(&self, key: Key) -> Option<ExprId> {
@@ -105,20 +138,26 @@ impl<'a> Binder<'a> {
 
     /// Reports the cycle from `start` to the path's end, and backs up to its last option, which loses its default.
     fn cut_cycle(&mut self, path: &mut Vec<Key>, start: Key, reporter: &mut Reporter) {
+        let context = self.frames[start.0].0;
         if !reporter.is_full() {
             let start = path.iter().rposition(|&key| key == start).unwrap_or_default();
             let mut cycle: Vec<OptionId> =
                 path[start..].iter().filter_map(|key| self.option_at(key.1)).collect();
             // The same default is blamed wherever the cycle is entered: a target's, or else the last.
-            let blamed =
-                |&index: &usize| (self.settings.contains_key(&cycle[index]), self.setting(cycle[index]).span);
+            let blamed = |&index: &usize| {
+                (
+                    self.contexts[context].0.contains_key(&cycle[index]),
+                    self.setting(context, cycle[index]).span,
+                )
+            };
             let blamed = (0..cycle.len()).max_by_key(blamed).unwrap_or_default();
             cycle.rotate_left(blamed);
             let name = |&option: &OptionId| self.input.program.options[option].decl.name.as_str();
-            let message = format!("the default of `{}` reads itself", name(&cycle[0]));
+            let what = if self.input.program.options[cycle[0]].is_let { "value" } else { "default" };
+            let message = format!("the {what} of `{}` reads itself", name(&cycle[0]));
             reporter.report(
                 Diagnostic::new(Code::Recursion, message)
-                    .at(self.setting(cycle[0]).span, "")
+                    .at(self.setting(context, cycle[0]).span, "")
                     .note(format!("the cycle is {}", arrow_chain(cycle.iter().chain(&cycle[..1]).map(name))))
                     .help("give one of these options a default that reads none of the others"),
             );
@@ -127,7 +166,8 @@ impl<'a> Binder<'a> {
             self.bound.remove(&key);
         }
         if let Some(option) = path.last().and_then(|key| self.option_at(key.1)) {
-            self.settings.insert(option, Setting { value: terms::TRUE, ..self.setting(option) });
+            let setting = self.setting(context, option);
+            self.contexts[context].0.insert(option, Setting { value: terms::TRUE, ..setting });
         }
     }
 }

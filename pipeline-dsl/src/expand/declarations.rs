@@ -1,8 +1,8 @@
 //! The program's declarations, as an outline holds them.
 
-use pipeline_outline::{self as outline, AdaptorDecl, LevelDecl, PassDecl};
+use pipeline_outline::{self as outline, AdaptorDecl, LevelDecl, PassDecl, PredicateDecl};
 
-use crate::program::{Adaptor, Level, Param, Pass};
+use crate::program::{Adaptor, Level, Param, Pass, Predicate};
 
 fn params(params: &[Param]) -> Vec<outline::Param> {
     params
@@ -20,13 +20,27 @@ impl From<&Level> for LevelDecl {
 impl From<&Pass> for PassDecl {
     fn from(pass: &Pass) -> Self {
         let (name, levels) = (pass.decl.name.clone(), pass.levels.clone());
-        Self { name, levels, params: params(&pass.params), required: pass.required }
+        Self {
+            name,
+            qualifier: pass.decl.qualifier.clone(),
+            levels,
+            params: params(&pass.params),
+            required: pass.required,
+        }
     }
 }
 
 impl From<&Adaptor> for AdaptorDecl {
     fn from(adaptor: &Adaptor) -> Self {
         let (name, level) = (adaptor.decl.name.clone(), adaptor.level.unwrap_or_default());
-        Self { name, level, parent: adaptor.parent, params: params(&adaptor.params) }
+        let (qualifier, &Adaptor { parent, runs, required, .. }) = (adaptor.decl.qualifier.clone(), adaptor);
+        Self { name, qualifier, level, parent, params: params(&adaptor.params), runs, required }
+    }
+}
+
+impl From<&Predicate> for PredicateDecl {
+    fn from(Predicate { decl, levels, params: declared, .. }: &Predicate) -> Self {
+        let (name, qualifier) = (decl.name.clone(), decl.qualifier.clone());
+        Self { name, qualifier, levels: levels.clone(), params: params(declared) }
     }
 }

@@ -16,18 +16,22 @@ pub(crate) struct Draft {
     pub events: Vec<Event>,
     /// The barriers that are written as `enter`, and so may open a walk with these arguments.
     pub enters: IdMap<StepId, Vec<Arg>>,
+    /// For each `repeat`: when it has a second round, and when its count is out of range.
+    pub rounds: IdMap<StepId, (ExprId, ExprId)>,
+    /// The steps and edits that may well not run here: other arguments or another target decide that.
+    pub excused: IdSet<Span>,
     pub doubts: Doubts,
 }
 
 impl Draft {
     /// `walks` has each `enter` that opens a walk, with the block that this goes above.
-    pub fn finish(mut self, walks: Vec<(StepId, StepId)>, is_abstract: bool) -> Expansion {
+    pub fn finish(mut self, walks: Vec<(StepId, StepId)>, lacks_steps: bool) -> Expansion {
         let outline = &mut self.expansion.outline;
         for (step, above) in walks {
             let (level, args) = (outline.body_level(step), self.enters.remove(&step).unwrap_or_default());
             outline.steps[step].kind = StepKind::Enter { level, args, above };
         }
-        Expansion { is_abstract, ..self.expansion }
+        Expansion { is_abstract: self.expansion.is_abstract || lacks_steps, ..self.expansion }
     }
 }
 
@@ -61,6 +65,8 @@ pub(crate) struct Doubts {
     pub labels: HashSet<String>,
     /// The passes that an edit failed to take out. They are still good anchors.
     pub kept: IdSet<PassId>,
+    /// Whether the root has a parameter with no default, so that its conditions mean nothing.
+    pub arguments: bool,
     /// Whether some step's level is not known.
     pub levels: bool,
 }

@@ -28,6 +28,10 @@ impl Exprs {
         match expr {
             _ if let Some(known) = decided(&expr) => known,
             Expr::Not(a) if let Expr::Not(inner) = self.all[a] => inner,
+            Expr::Size(opt) if let Expr::Const(Value::Opt(level)) = self.all[opt] => {
+                self.add(Expr::Const(Value::Int(level.size())))
+            }
+            Expr::Let(_, value) if let Expr::Const(_) = self.all[value] => value,
             Expr::Compare(a, comparison, Value::Bool(value)) => {
                 if value == (comparison == Comparison::Equal) { a } else { self.not(a) }
             }
@@ -37,7 +41,7 @@ impl Exprs {
             _ => *self.ids.entry(expr).or_insert_with_key(|expr| {
                 self.work.push(match *expr {
                     Expr::Const(Value::Text(ref text)) => limits::text_work(text),
-                    Expr::Option(_, default) => self.work[default],
+                    Expr::Option(_, value) | Expr::Let(_, value) => self.work[value],
                     Expr::If(_, a, b) => self.work[a].max(self.work[b]),
                     _ => 0,
                 });

@@ -1,17 +1,19 @@
 //! The edited tree to an outline: conditions are folded into steps, and what is taken out for good is left out.
 
 use pipeline_outline::{
-    self as outline, Effect, ExprId, OptionDecl, Outline, PassUse, SiteId, StepId, StepKind,
+    self as outline, Comparison, Effect, Expr, ExprId, Outline, PassUse, SiteId, StepId, StepKind, Value,
 };
 
+use super::bind::ROOT;
 use super::draft::{Draft, Event, Mark};
 use super::expander::{Expander, Stop};
 use super::exprs::{FALSE, TRUE};
+use super::spellings::Prefixes;
 use super::tree::{Place, Tree, Visit};
-use crate::hash::IdMap;
+use crate::hash::{IdMap, IdSet};
 use crate::program::{ClauseKind, EmptyHook, Expansion, Origin, PipelineId, Removed};
-use crate::resolve::body::{Call, Kind};
-use crate::source::Span;
+use crate::resolve::body::{Call, Kind, Step};
+use crate::source::{FileId, Span};
 
 /// Where the next step lands.
 #[derive(Clone, Copy)]
@@ -29,21 +31,33 @@ struct Flattener<'e, 'a> {
     out: Expansion,
     events: Vec<Event>,
     enters: IdMap<StepId, Vec<outline::Arg>>,
+    rounds: IdMap<StepId, (ExprId, ExprId)>,
+    excused: IdSet<Span>,
 }
 
 impl Expander<'_> {
-    pub(super) fn flatten(mut self) -> Result<Draft, Stop> {
+    /// Names are spelled as they are written in `files`.
+    pub(super) fn flatten(mut self, files: &[FileId]) -> Result<Draft, Stop> {
         let mut tree = std::mem::take(&mut self.tree);
         let shadowed: Vec<_> = tree.shadowed.iter().map(|&(hook, step, _)| (step, Some(hook))).collect();
         let site = |(step, within)| tree.add_site(step, Place { within, ..Place::default() }, self.program);
         let shadowed = shadowed.into_iter().map(site).collect();
-        let (out, events, enters) = Default::default();
-        let mut flattener = Flattener { expander: &mut self, tree: &tree, shadowed, out, events, enters };
+        let (id, prefixes) = (self.id(), self.prefixes(files));
+        let (out, events, enters, rounds, excused) = Default::default();
+        let mut flattener =
+            Flattener { expander: &mut self, tree: &tree, shadowed, out, events, enters, rounds, excused };
         flattener.steps();
-        flattener.declarations()?;
-        let Flattener { mut out, events, enters, .. } = flattener;
+        flattener.declarations(&prefixes)?;
+        let Flattener { mut out, events, enters, rounds, excused, .. } = flattener;
+        self.spell_names(
+            tree.name_ids.iter().map(|(name, &id)| (name, id)).collect(),
+            &mut tree.sites,
+            &prefixes,
+        );
         (out.causes, out.outline.sites) = (tree.causes, tree.sites);
-        Ok(Draft { id: self.id(), expansion: out, events, enters, doubts: self.doubts })
+        out.lineage = std::mem::take(&mut self.contexts[ROOT].chain);
+        out.is_abstract = self.doubts.arguments || self.program.pipelines[id].is_extension;
+        Ok(Draft { id, expansion: out, events, enters, rounds, excused, doubts: self.doubts })
     }
 }
 
@@ -55,7 +69,7 @@ impl<'a> Flattener<'_, 'a> {
     fn steps(&mut self) {
         let root = Scope { parent: None, when: TRUE };
         let (tree, mut scopes) = (self.tree, vec![root]);
-        for visit in tree.walk() {
+        for visit in tree.walk(&self.expander.contexts[ROOT].body) {
             let scope = scopes[scopes.len() - 1];
             match visit {
                 Visit::Open(id) => scopes.push(self.open(id, scope)),
@@ -65,14 +79,14 @@ impl<'a> Flattener<'_, 'a> {
                     scopes.pop();
                     let is_step = scope.parent != scopes[scopes.len() - 1].parent;
                     self.events.extend(scope.parent.filter(|_| is_step).map(Event::Close));
-                    if let Kind::Pipeline(pipeline) = tree.nodes[id].step.kind {
+                    if let Kind::Pipeline(pipeline, _) = tree.nodes[id].step.kind {
                         let scope = self.unless_off(id, scope);
                         self.contract(pipeline, ClauseKind::Provides, Some(tree.nodes[id].step.span), scope);
                     }
                 }
             }
         }
-        self.contract(self.expander.chain[0], ClauseKind::Provides, None, root);
+        self.contract(self.expander.id(), ClauseKind::Provides, None, root);
     }
 
     fn under(&mut self, scope: Scope, when: ExprId) -> Scope {
@@ -88,10 +102,17 @@ impl<'a> Flattener<'_, 'a> {
     /// Returns the scope of the node's body.
     fn open(&mut self, id: SiteId, scope: Scope) -> Scope {
         let node = &self.tree.nodes[id];
+        let is_excused = node.place.is_parametric || node.place.context != ROOT;
+        self.excused.extend(is_excused.then_some(node.step.span));
+        for (edit, when) in self.expander.bare_edits.remove(&id).unwrap_or_default() {
+            let scope = self.under(scope, when);
+            self.excused.extend(is_excused.then_some(edit));
+            self.mark(Mark::Edit(edit), scope);
+        }
         let kind = match node.step.kind {
-            Kind::Branch { .. } => return self.under(scope, node.conditions[0]),
+            Kind::Branch { .. } => return self.under(scope, node.values[0]),
             Kind::Sealed | Kind::Super | Kind::Faulty(_) => return scope,
-            Kind::Hook(hook) => {
+            Kind::Hook(hook, _) => {
                 let (position, parent) = (self.out.origins.next_idx(), scope.parent);
                 if let Some(cause) = node.empty_hook {
                     let when = condition(scope.when);
@@ -110,11 +131,11 @@ impl<'a> Flattener<'_, 'a> {
                         Mark::TakenOut { pass: call.pass, span: origin.span, by: origin.removals[0] },
                         scope,
                     );
-                    self.removed(call, self.shadowed[index], origin.clone(), scope);
+                    self.removed(step, call, self.shadowed[index], origin.clone(), scope);
                 }
                 return scope;
             }
-            Kind::Pipeline(pipeline) => {
+            Kind::Pipeline(pipeline, _) => {
                 let used = self.unless_off(id, scope);
                 self.contract(pipeline, ClauseKind::Requires, Some(node.step.span), used);
                 return scope;
@@ -126,14 +147,33 @@ impl<'a> Flattener<'_, 'a> {
                 self.out.outline.adaptors.entry(adaptor).or_insert_with(|| declared.into());
                 StepKind::Adaptor { adaptor, args: node.args.clone() }
             }
-            Kind::Repeat(rounds) => StepKind::Repeat(rounds),
+            Kind::Repeat(_) => {
+                let (exprs, count) = (&mut self.expander.binder.exprs, node.values[0]);
+                let mut above =
+                    |limit: i64| exprs.add(Expr::Compare(count, Comparison::Greater, Value::Int(limit)));
+                let [some, again, too_many] = [0, 1, u32::MAX.into()].map(&mut above);
+                let none = exprs.not(some);
+                self.rounds.insert(self.out.origins.next_idx(), (again, exprs.or(none, too_many)));
+                StepKind::Repeat(count)
+            }
+            Kind::When(_) => {
+                let test = *node.test.clone().expect("a `when` has its test");
+                for (predicate, _) in test.questions() {
+                    let declared = &self.expander.program.predicates[predicate];
+                    self.out.outline.predicates.entry(predicate).or_insert_with(|| declared.into());
+                }
+                StepKind::When(test)
+            }
+            Kind::Then => StepKind::Then,
+            Kind::Else => StepKind::Else,
             Kind::Barrier(level) | Kind::Enter { level, .. } => StepKind::Barrier(level),
             Kind::Reject(ref message) => StepKind::Reject(message.clone()),
         };
-        // A barrier that is taken out stays if other edits hang steps in it.
+        // What is taken out stays if other edits hang steps in it. An adaptor keeps its place, since its body may
+        // be of another level.
         match node.edits().off {
             off if off != FALSE && self.holds_edits(id) => self.push(id, kind, FALSE, scope),
-            TRUE => scope,
+            TRUE if !matches!(kind, StepKind::Adaptor { .. }) => scope,
             off => self.push(id, kind, off, scope),
         }
     }
@@ -144,11 +184,8 @@ impl<'a> Flattener<'_, 'a> {
         let mut todo: Vec<(SiteId, bool)> = nodes[id].body.iter().map(|&inner| (inner, false)).collect();
         while let Some((inner, is_hung)) = todo.pop() {
             let (node, edits) = (&nodes[inner], nodes[inner].edits());
-            let acts = matches!(
-                node.step.kind,
-                Kind::Pass(_) | Kind::Reject(_) | Kind::Barrier(_) | Kind::Enter { .. }
-            );
-            if is_hung && acts && ![TRUE, nodes[id].edits().off].contains(&edits.off) {
+            if is_hung && self.expander.acts(node.step) && ![TRUE, nodes[id].edits().off].contains(&edits.off)
+            {
                 return true;
             }
             let patches = edits.before.iter().chain(&edits.after).chain(&edits.replacements);
@@ -161,19 +198,15 @@ impl<'a> Flattener<'_, 'a> {
     fn pass(&mut self, id: SiteId, call: &Call, scope: Scope) -> Scope {
         let (tree, program) = (self.tree, self.expander.program);
         let (edits, span) = (tree.nodes[id].edits(), tree.nodes[id].step.span);
-        for (edit, when) in self.expander.bare_edits.remove(&id).unwrap_or_default() {
-            let scope = self.under(scope, when);
-            self.mark(Mark::Edit(edit), scope);
-        }
         if let Some(&by) = edits.removals.last() {
             self.mark(Mark::TakenOut { pass: call.pass, span, by }, scope);
         }
         if edits.off == TRUE {
-            self.removed(call, id, self.origin(id), scope);
+            self.removed(tree.nodes[id].step, call, id, self.origin(id), scope);
             return scope;
         }
         let effects = |kind: ClauseKind| {
-            let clauses = program.passes[call.pass].clauses.iter().zip(&tree.nodes[id].conditions);
+            let clauses = program.passes[call.pass].clauses.iter().zip(&tree.nodes[id].values);
             let clauses = clauses.filter(|&(clause, &when)| clause.kind == kind && when != FALSE);
             clauses
                 .map(|(clause, &when)| Effect { property: clause.property, when: condition(when) })
@@ -181,11 +214,13 @@ impl<'a> Flattener<'_, 'a> {
         };
         let instance = PassUse {
             requires: effects(ClauseKind::Requires),
+            forbids: effects(ClauseKind::Forbids),
             provides: effects(ClauseKind::Provides),
             destroys: effects(ClauseKind::Destroys),
             pass: call.pass,
             args: tree.nodes[id].args.clone(),
-            label: call.label.as_ref().map(|label| label.name.clone()),
+            required: call.required,
+            label: tree.nodes[id].step.label.as_ref().map(|label| label.name.clone()),
         };
         self.out.outline.passes.entry(call.pass).or_insert_with(|| (&program.passes[call.pass]).into());
         self.push(id, StepKind::Pass(instance), edits.off, scope)
@@ -214,10 +249,25 @@ impl<'a> Flattener<'_, 'a> {
         Scope { parent: Some(step), when: TRUE }
     }
 
-    fn removed(&mut self, call: &Call, site: SiteId, origin: Origin, Scope { parent, .. }: Scope) {
+    fn removed(
+        &mut self,
+        step: &Step,
+        call: &Call,
+        site: SiteId,
+        origin: Origin,
+        Scope { parent, .. }: Scope,
+    ) {
         let (label, position) =
-            (call.label.as_ref().map(|label| label.name.clone()), self.out.origins.next_idx());
-        self.out.removed.push(Removed { pass: call.pass, site, label, origin, parent, position });
+            (step.label.as_ref().map(|label| label.name.clone()), self.out.origins.next_idx());
+        self.out.removed.push(Removed {
+            pass: call.pass,
+            site,
+            label,
+            required: call.required,
+            origin,
+            parent,
+            position,
+        });
     }
 
     fn origin(&self, id: SiteId) -> Origin {
@@ -236,44 +286,30 @@ impl<'a> Flattener<'_, 'a> {
     }
 
     fn contract(&mut self, pipeline: PipelineId, kind: ClauseKind, at: Option<Span>, scope: Scope) {
-        for &clause in
-            self.expander.program.pipelines[pipeline].clauses.iter().filter(|clause| clause.kind == kind)
-        {
+        let is_start = |kind: ClauseKind| kind != ClauseKind::Provides;
+        let clauses = &self.expander.program.base(pipeline).clauses;
+        for &clause in clauses.iter().filter(|clause| is_start(clause.kind) == is_start(kind)) {
             self.mark(Mark::Contract { pipeline, clause, at }, scope);
         }
     }
 
-    fn declarations(&mut self) -> Result<(), Stop> {
-        let Expander { program, sources, ref chain, .. } = *self.expander;
-        let (base, own) = (&program.pipelines[chain[0]], &program.pipelines[chain[chain.len() - 1]].decl);
-        let binder = &self.expander.binder;
-        let option = |(&id, &default)| {
-            let (item, setting) = (&program.options[id], binder.setting(id));
-            let (name, docs, ty) = (item.decl.name.clone(), item.decl.docs.clone(), item.ty.clone());
-            (
-                id,
-                OptionDecl {
-                    name,
-                    docs,
-                    ty,
-                    default,
-                    fixed_at: setting.fixed.then(|| sources.location(setting.span)),
-                },
-            )
-        };
+    fn declarations(&mut self, prefixes: &Prefixes) -> Result<(), Stop> {
+        let (program, id) = (self.expander.program, self.expander.id());
+        let (base, own) = (program.base(id), &program.pipelines[id].decl);
         let outline = &mut self.out.outline;
-        outline.options = binder.options.iter().map(option).collect();
+        outline.options = self.expander.options(prefixes);
 
         // Each outline has its own copy of these, so a long text counts for each.
         let decls = outline.options.keys().map(|&id| &program.options[id].decl);
         let decls = decls.chain(outline.passes.keys().map(|&id| &program.passes[id].decl));
         let decls = decls.chain(outline.adaptors.keys().map(|&id| &program.adaptors[id].decl));
+        let decls = decls.chain(outline.predicates.keys().map(|&id| &program.predicates[id].decl));
         let decls = decls.chain(program.levels.iter().map(|level| &level.decl));
         let text: usize = decls
             .map(|decl| 64 + decl.item.range().len().min(4096) + decl.name.len() + decl.docs.len())
             .sum();
         let text = text + program.properties.iter().map(|decl| 64 + decl.name.len()).sum::<usize>();
-        self.expander.spend(text / 64, own.span)?;
+        self.expander.spend(text / 64 * prefixes.len().div_ceil(4), own.span)?;
 
         let contract = |kind| {
             base.clauses.iter().filter(|clause| clause.kind == kind).map(|clause| clause.property).collect()
@@ -281,7 +317,7 @@ impl<'a> Flattener<'_, 'a> {
         self.out.outline = Outline {
             name: own.name.clone(),
             docs: own.docs.clone(),
-            root: base.level.unwrap_or_default(),
+            root: program.pipelines[id].level.unwrap_or_default(),
             levels: program.levels.iter().map(Into::into).collect(),
             properties: program.properties.iter().map(|property| property.name.clone()).collect(),
             exprs: std::mem::take(&mut self.expander.binder.exprs.all),

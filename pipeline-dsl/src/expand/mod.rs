@@ -2,6 +2,7 @@
 
 mod anchors;
 mod bind;
+mod contexts;
 mod declarations;
 pub(crate) mod draft;
 mod edits;
@@ -9,109 +10,97 @@ mod expander;
 mod exprs;
 mod flatten;
 mod options;
+mod overrides;
+mod spellings;
 mod splice;
 mod tree;
 
-use pipeline_outline::{LevelId, OptionId};
+use pipeline_outline::{Expr, ExprId, IndexVec, OptLevel, OptionId, Type, Value};
 
-use self::bind::Binder;
-use self::draft::{Doubts, Draft};
+use self::bind::{Binder, ROOT};
+use self::draft::Draft;
+use self::expander::Expander;
 pub(crate) use self::expander::Shared;
-use self::expander::{Expander, Stop};
-use self::tree::{Place, Tree};
-use crate::diagnostic::{Code, Diagnostic, Reporter};
-use crate::hash::{IdMap, IdSet};
-use crate::program::{HookId, PipelineId};
+use self::tree::Place;
+use crate::diagnostic::Reporter;
+use crate::program::{Param, PipelineId};
 use crate::resolve::body::Input;
 
 /// Reports the cycles among the options' own defaults, which are errors even if there is no pipeline.
 pub(crate) fn check_defaults(input: Input<'_>, reporter: &mut Reporter) {
-    let mut binder = Binder::new(input, IdMap::default());
-    input.program.options.indices().for_each(|option| binder.add_option(option, reporter));
+    let mut binder = Binder::new(input);
+    binder.add_context(Default::default(), None);
+    input.program.options.indices().for_each(|option| _ = binder.add_option(option, reporter));
 }
 
-/// `None` if an error leaves nothing to expand, or a limit is passed.
+/// Expands `id`, and applies the extensions `with` to it. `None` if an error leaves nothing to expand, or a limit is
+/// passed.
 pub(crate) fn expand(
     id: PipelineId,
+    with: &[PipelineId],
     input: Input<'_>,
     shared: &mut Shared,
     reporter: &mut Reporter,
 ) -> Option<Draft> {
     let Input { sources, program, bodies } = input;
-    let level = program.pipelines[id].level.filter(|_| !shared.budget.is_spent())?;
-    let chain = program.lineage(id);
+    let pipeline = &program.pipelines[id];
+    let level = pipeline.level.filter(|_| !shared.budget.is_spent())?;
+    let chain = [&program.lineage(id), with].concat();
     if chain.iter().any(|id| shared.too_large.contains(id)) {
         return None;
     }
-
-    let (mut overrides, mut doubts) = (IdMap::<HookId, Vec<_>>::default(), Doubts::default());
-    let mut work = program.options.len();
-    for (target, definition) in chain.iter().map(|&id| (id, &bodies.pipelines[id])) {
-        definition
-            .overrides
-            .iter()
-            .for_each(|edit| overrides.entry(edit.hook).or_default().push((target, edit)));
-        doubts.add(&definition.doubt);
-        work += definition.overrides.len() + definition.settings.len() + definition.doubt.passes.len();
-    }
-    let mut binder = Binder::new(input, options::settings(&chain, program, bodies, reporter));
-    let decl = &program.pipelines[id].decl;
-    for (option, item) in program.options.iter_enumerated() {
-        if option == OptionId::OPT || bodies.visibility.sees(decl.span.file, item.decl.span.file) {
-            binder.add_option(option, reporter);
-        }
-    }
-
     let mut expander = Expander {
         sources,
         program,
         bodies,
         shared,
         reporter,
-        binder,
-        anchors: Default::default(),
-        chain,
-        overrides,
-        doubts,
-        tree: Tree::default(),
+        binder: Binder::new(input),
+        contexts: IndexVec::new(),
+        own: chain[chain.len() - with.len() - 1 - pipeline.with.len()..].to_vec(),
+        doubts: Default::default(),
+        tree: Default::default(),
         open_hooks: Vec::new(),
-        used_hooks: IdSet::default(),
-        shadowed_hooks: IdSet::default(),
-        shadowed_pipelines: IdSet::default(),
-        bare_edits: IdMap::default(),
-        inherited_nodes: 0,
+        shadowed_hooks: Default::default(),
+        shadowed_pipelines: Default::default(),
+        bare_edits: Default::default(),
+        checked_levels: Default::default(),
         step_count: 0,
         substance: 0,
     };
-    expander.spend(work, decl.span).ok()?;
-    expander.build(level).ok()?;
+    expander.open_context(id, chain, None, pipeline.decl.span).ok()?;
+    let files: Vec<_> =
+        with.iter().rev().chain([&id]).map(|&id| program.pipelines[id].decl.span.file).collect();
+    for (option, item) in program.options.iter_enumerated() {
+        if option == OptionId::OPT
+            || files.iter().any(|&file| bodies.scopes.any.sees(file, item.decl.span.file))
+        {
+            expander.binder.add_option(option, expander.reporter);
+        }
+    }
+    expander.spend(program.options.len(), pipeline.decl.span).ok()?;
+
+    let base = program.base(id);
+    let defaults = base.params.iter().zip(&bodies.pipelines[expander.contexts[ROOT].chain[0]].defaults);
+    let args = defaults.map(|(param, &default)| match default {
+        Some(default) => expander.bind(Default::default(), default),
+        None => expander.any_value(param),
+    });
+    let (args, place) = (args.collect(), Place { level: Some(level), ..Place::default() });
+    expander.doubts.arguments = base.params.iter().any(|param| param.default.is_none());
+    expander.fill_context(ROOT, args, place).ok()?;
     expander.check_overrides_are_used();
-    expander.flatten().ok()
+    expander.flatten(&files).ok()
 }
 
-impl<'a> Expander<'a> {
-    fn build(&mut self, level: LevelId) -> Result<(), Stop> {
-        let base = self.chain[0];
-        let place = Place { level: Some(level), owner: base, ..Place::default() };
-        self.expect_anchors();
-        self.tree.root = self.steps(&self.bodies.pipelines[base].steps, place)?;
-        self.chain.clone().into_iter().try_for_each(|target| self.apply_edits(target))
-    }
-
-    /// A parent's override may fall out of use here, since a derived one may replace what used it.
-    fn check_overrides_are_used(&mut self) {
-        let own = &self.bodies.pipelines[self.id()].overrides;
-        for edit in own.iter().filter(|edit| !self.used_hooks.contains(&edit.hook) && !self.doubts.anything) {
-            let hook = &self.program.hooks[edit.hook].decl;
-            let message = format!("`{}` never uses the hook `{}`", self.name(), hook.name);
-            let help = if self.shadowed_hooks.contains(&edit.hook) {
-                "another override removed its use; keep that with `super;`, or remove this override"
-            } else {
-                "remove the override, or insert the steps at an anchor"
-            };
-            let error =
-                Diagnostic::new(Code::UnusedOverride, message).at(edit.span, "these steps would never run");
-            self.reporter.report(error.label(hook.span, "declared here").help(help));
-        }
+impl Expander<'_> {
+    /// Stands in for the argument that a root lacks. Its anchors can be checked all the same.
+    fn any_value(&mut self, param: &Param) -> ExprId {
+        self.binder.exprs.add(Expr::Const(match &param.ty {
+            Type::Bool => Value::Bool(false),
+            Type::Int => Value::Int(1),
+            Type::Opt => Value::Opt(OptLevel::default()),
+            other => Value::Text(other.choices().and_then(<[_]>::first).cloned().unwrap_or_default()),
+        }))
     }
 }

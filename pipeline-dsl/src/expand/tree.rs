@@ -4,8 +4,9 @@
 
 use std::collections::HashMap;
 
-use pipeline_outline::{Arg, ExprId, IndexVec, LevelId, Name, NameId, Site, SiteId, Sites};
+use pipeline_outline::{Arg, ExprId, IndexVec, LevelId, Name, NameId, NameKind, Site, SiteId, Sites, Test};
 
+use super::bind::{ContextId, FrameId};
 use super::exprs::FALSE;
 use crate::program::{Cause, CauseId, Origin, PipelineId, Program, Removal};
 use crate::resolve::body::{AnchorName, Call, Kind, Step};
@@ -17,7 +18,6 @@ pub(super) struct Tree<'a> {
     pub nodes: IndexVec<SiteId, Node<'a>>,
     pub sites: Sites,
     pub name_ids: HashMap<AnchorName, NameId>,
-    pub root: Vec<SiteId>,
     pub causes: IndexVec<CauseId, Cause>,
     /// The instances that overrides took out, each with its hook's node, in the order of those.
     pub shadowed: Vec<(SiteId, &'a Step, Origin)>,
@@ -28,8 +28,9 @@ pub(super) struct Node<'a> {
     pub step: &'a Step,
     pub place: Place,
     pub args: Vec<Arg>,
-    /// Of a branch, or of each clause of a pass.
-    pub conditions: Vec<ExprId>,
+    /// The condition of a branch or of each clause of a pass, or the count of a `repeat`.
+    pub values: Vec<ExprId>,
+    pub test: Option<Box<Test>>,
     pub body: Vec<SiteId>,
     /// For a hook that got no steps: its link among the causes.
     pub empty_hook: Option<CauseId>,
@@ -60,7 +61,11 @@ pub(super) struct Place {
     pub level: Option<LevelId>,
     pub owner: PipelineId,
     pub cause: Option<CauseId>,
-    /// The innermost splice around it.
+    pub context: ContextId,
+    pub frame: FrameId,
+    /// Whether a condition around it reads a parameter, so that other arguments may make it run.
+    pub is_parametric: bool,
+    /// The innermost splice, adaptor or labelled block around it.
     pub within: Option<SiteId>,
     pub sealed: Option<Span>,
     /// The instance that it stands in for, after `replacePass`.
@@ -117,10 +122,10 @@ enum Todo {
     From(SiteId),
 }
 
-impl Tree<'_> {
+impl<'a> Tree<'a> {
     /// The edited text, in order. Edits can hang on each other without end, so this does not recurse.
-    pub fn walk(&self) -> impl Iterator<Item = Visit> {
-        let mut todo: Vec<Todo> = whole(&self.root).rev().collect();
+    pub fn walk(&self, body: &[SiteId]) -> impl Iterator<Item = Visit> + use<'_, 'a> {
+        let mut todo: Vec<Todo> = whole(body).rev().collect();
         std::iter::from_fn(move || {
             loop {
                 let start = todo.len().checked_sub(1)?;
@@ -156,19 +161,24 @@ impl Tree<'_> {
         }
     }
 
-    pub fn add_cause(&mut self, cause: Cause) -> Option<CauseId> {
-        Some(self.causes.push(cause))
-    }
-
-    pub fn name(&mut self, name: AnchorName, program: &Program) -> NameId {
+    /// Its spellings are filled in when all names are known.
+    pub fn name(&mut self, name: AnchorName) -> NameId {
         *self.name_ids.entry(name).or_insert_with_key(|name| {
-            let is_phase = matches!(name, AnchorName::Hook(_) | AnchorName::Pipeline(_));
-            self.sites.names.push(Name { spellings: vec![name.text(program).to_owned()], is_phase })
+            let kind = match name {
+                AnchorName::Pass(_) => NameKind::Pass,
+                AnchorName::Label(_) => NameKind::Label,
+                _ => NameKind::Phase,
+            };
+            self.sites.names.push(Name { spellings: Vec::new(), kind })
         })
     }
 
     pub fn add_site(&mut self, step: &Step, place: Place, program: &Program) -> SiteId {
-        let names = step.names().map(|name| self.name(name, program)).collect();
+        // A target also answers to the names of what it extends.
+        let extended = if let Kind::Pipeline(id, _) = step.kind { program.lineage(id) } else { Vec::new() };
+        let extended = extended.split_last().into_iter().flat_map(|(_, parents)| parents).copied();
+        let names =
+            extended.map(AnchorName::Pipeline).chain(step.names()).map(|name| self.name(name)).collect();
         self.sites.all.push(Site { names, within: place.within, replaces: place.replaces })
     }
 }

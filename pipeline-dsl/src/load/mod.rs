@@ -28,6 +28,8 @@ pub struct Request {
     pub only: Option<String>,
     /// With `only`: check all that are not in a library as well, so that the warnings about them are complete.
     pub and_own: bool,
+    /// With `only`: the extensions to apply to that one, in order. Each has its file, and its name there.
+    pub with: Vec<(Root, String)>,
 }
 
 impl Request {
@@ -71,6 +73,8 @@ pub(crate) struct Loaded {
     pub sources: SourceMap,
     /// Has its files, roots and imports.
     pub program: Program,
+    /// The file and the name of each extension that was asked for.
+    pub with: Vec<(FileId, String)>,
     /// Each file, after those that it imports.
     pub order: Vec<FileId>,
     /// Whether some text was not read, so that any name may be declared there.
@@ -81,6 +85,7 @@ pub(crate) fn load(request: &Request, loader: &mut dyn Loader, reporter: &mut Re
     let out = Loaded {
         sources: SourceMap::default(),
         program: Program::default(),
+        with: Vec::new(),
         order: Vec::new(),
         incomplete: false,
     };
@@ -88,19 +93,13 @@ pub(crate) fn load(request: &Request, loader: &mut dyn Loader, reporter: &mut Re
     let mut walk =
         Walk { request, loader, reporter, out, known, open, tokens_left: limits::TOKENS, bytes_read: 0 };
     for root in &request.roots {
-        let file = match root {
-            Root::File(path) => match walk.on_disk(path) {
-                Ok(found) => walk.visit(found, None),
-                Err(error) => walk.fail(unreadable(path, &error), None),
-            },
-            Root::Text { name, text, base } => {
-                Some(walk.add(name, None, text.clone().into_bytes(), &Folder::Disk(base.clone())))
-            }
-            Root::Library(name) => walk.import(name, None, None),
-        };
-        if let Some(file) = file.filter(|file| !walk.out.program.roots.contains(file)) {
+        if let Some(file) = walk.root(root).filter(|file| !walk.out.program.roots.contains(file)) {
             walk.out.program.roots.push(file);
         }
+    }
+    for (root, name) in &request.with {
+        let file = walk.root(root);
+        walk.out.with.extend(file.map(|file| (file, name.clone())));
     }
     walk.out
 }
@@ -122,6 +121,8 @@ struct Found {
     identity: Identity,
     name: String,
     folder: Folder,
+    /// Whether it was found beside the importing file.
+    is_beside: bool,
 }
 
 struct Walk<'a> {
@@ -137,10 +138,23 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn import(&mut self, path: &str, from: Option<&Folder>, span: Option<Span>) -> Option<FileId> {
+    fn root(&mut self, root: &Root) -> Option<FileId> {
+        match root {
+            Root::File(path) => match self.on_disk(path) {
+                Ok(found) => self.visit(found, None),
+                Err(error) => self.fail(unreadable(path, &error), None),
+            },
+            Root::Text { name, text, base } => {
+                Some(self.add(name, None, text.clone().into_bytes(), &Folder::Disk(base.clone())))
+            }
+            Root::Library(name) => self.import(name, None, None).map(|(file, _)| file),
+        }
+    }
+
+    fn import(&mut self, path: &str, from: Option<&Folder>, span: Option<Span>) -> Option<(FileId, bool)> {
         match self.find(path, from) {
-            Ok(found) => self.visit(found, span),
-            Err(error) => self.fail(*error, span),
+            Ok(found @ Found { is_beside, .. }) => Some((self.visit(found, span)?, is_beside)),
+            Err(error) => self.fail(*error, span).map(|file| (file, false)),
         }
     }
 
@@ -148,10 +162,11 @@ impl Walk<'_> {
         let mut tried = Vec::new();
         match from {
             Some(Folder::Disk(folder)) => {
-                for folder in std::iter::once(folder).chain(&self.request.include_paths) {
+                for (index, folder) in std::iter::once(folder).chain(&self.request.include_paths).enumerate()
+                {
                     let candidate = folder.join(path);
                     match self.on_disk(&candidate) {
-                        Ok(found) => return Ok(found),
+                        Ok(found) => return Ok(Found { is_beside: index == 0, ..found }),
                         Err(error) if is_absent(&error) => tried.push(candidate.display().to_string()),
                         Err(error) => return Err(unreadable(&candidate, &error).into()),
                     }
@@ -210,7 +225,12 @@ impl Walk<'_> {
         let real_folder = canonical.parent().unwrap_or(Path::new(""));
         let is_link = self.loader.canonicalize(&folder.join(".")).is_ok_and(|folder| folder != real_folder);
         let folder = Folder::Disk(if is_link { real_folder } else { folder }.to_owned());
-        Ok(Found { identity: Identity::Disk(canonical), name: path.display().to_string(), folder })
+        Ok(Found {
+            identity: Identity::Disk(canonical),
+            name: path.display().to_string(),
+            folder,
+            is_beside: false,
+        })
     }
 
     fn in_library(&self, library: usize, path: &Path) -> Option<Found> {
@@ -224,7 +244,7 @@ impl Walk<'_> {
         let path = normalize(Path::new(&files[file].0));
         let name = Path::new(&self.request.libraries[library].name).join(&path).display().to_string();
         let folder = Folder::Library(library, path.parent().unwrap_or(Path::new("")).to_owned());
-        Some(Found { identity: Identity::Library { library, file }, name, folder })
+        Some(Found { identity: Identity::Library { library, file }, name, folder, is_beside: false })
     }
 
     /// The library files that a path can mean: by their whole name, or else by its end.
@@ -333,19 +353,19 @@ impl Walk<'_> {
         self.out.incomplete |= tree.truncated || lost_import;
 
         let imports = tree.items.iter().filter_map(|item| match &item.kind {
-            ast::ItemKind::Import(path) => Some(path.clone()),
+            ast::ItemKind::Import { path, alias } => Some((path.clone(), alias.clone())),
             _ => None,
         });
-        let imports: Vec<ast::Name> = imports.collect();
+        let imports: Vec<_> = imports.collect();
         self.out.sources.add(source);
         self.out.program.files.push(tree);
         self.known.extend(identity.map(|identity| (identity, file)));
         self.open.push(file);
-        for ast::Name { text: path, span, .. } in imports {
+        for (ast::Name { text: path, span, .. }, alias) in imports {
             if self.reporter.is_full() || self.bytes_read > limits::PROGRAM_BYTES {
                 self.out.incomplete = true;
-            } else if let Some(file) = self.import(&path, Some(folder), Some(span)) {
-                self.out.program.imports.push(Import { path, span, file });
+            } else if let Some((file, is_beside)) = self.import(&path, Some(folder), Some(span)) {
+                self.out.program.imports.push(Import { path, span, file, alias, is_beside });
             }
         }
         self.open.pop();

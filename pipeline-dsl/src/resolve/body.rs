@@ -1,10 +1,11 @@
 //! Steps and edits with their names looked up and their values typed.
 
-use pipeline_outline::{AdaptorId, IndexVec, LevelId, OptionId, PassId, Pick, PropertyId};
+use pipeline_outline::{AdaptorId, IndexVec, LevelId, OptionId, PassId, Pick, PropertyId, Test};
 
+use super::scopes::Scopes;
+use super::symbols::{Miss, Sort};
 use super::terms::{TermId, Terms};
-use super::visibility::Visibility;
-use crate::program::{Action, HookId, PipelineId, Program};
+use crate::program::{Action, Decl, HookId, PipelineId, Program};
 use crate::source::{SourceMap, Span};
 
 pub(crate) type Arg = pipeline_outline::Arg<TermId>;
@@ -27,14 +28,18 @@ pub(crate) struct Bodies {
     /// The condition of each clause of each pass.
     pub conditions: IndexVec<PassId, Vec<TermId>>,
     pub terms: Terms,
-    pub visibility: Visibility,
+    pub scopes: Scopes,
+    /// The extensions that the request applies.
+    pub applied: Vec<PipelineId>,
     /// The properties that a faulty clause may have meant. Errors about them would only follow from that one.
     pub doubted_properties: Vec<PropertyId>,
 }
 
-/// The inside of a pipeline, which has only steps, or of a target, which has all the rest.
+/// The inside of a pipeline, which has only steps and defaults, or of a target or an extension, which has all the rest.
 #[derive(Default)]
 pub(crate) struct Definition {
+    /// Of each parameter.
+    pub defaults: Vec<Option<TermId>>,
     pub steps: Vec<Step>,
     pub overrides: Vec<Override>,
     pub edits: Vec<Edit>,
@@ -68,60 +73,79 @@ impl Doubt {
     pub fn add_steps(&mut self, steps: &[Step]) {
         for step in steps {
             match &step.kind {
-                Kind::Pass(call) => {
-                    self.passes.push(call.pass);
-                    self.labels.extend(call.label.iter().map(|label| label.name.clone()));
-                }
-                Kind::Hook(_) | Kind::Pipeline(_) | Kind::Super | Kind::Reject(_) | Kind::Enter { .. } => {
+                Kind::Pass(call) => self.passes.push(call.pass),
+                Kind::Hook(..) | Kind::Pipeline(..) | Kind::Super | Kind::Reject(_) | Kind::Enter { .. } => {
                     self.anything = true;
                 }
                 Kind::Faulty(doubt) => self.add(doubt),
                 _ => {}
             }
+            self.labels.extend(step.label.iter().map(|label| label.name.clone()));
             self.add_steps(&step.body);
+        }
+    }
+}
+
+impl From<Miss> for Doubt {
+    fn from(miss: Miss) -> Self {
+        match miss {
+            Miss::Near(symbol) if symbol.sort == Sort::Pass => {
+                Self { passes: vec![symbol.id()], ..Self::default() }
+            }
+            Miss::Near(_) | Miss::Obscure => Self::anything(),
+            Miss::Unknown => Self::default(),
         }
     }
 }
 
 pub(crate) struct Step {
     pub kind: Kind,
+    pub label: Option<Label>,
     /// Its text, without its body.
     pub span: Span,
     pub body: Vec<Step>,
 }
 
 impl Step {
+    pub fn new(kind: Kind, span: Span, body: Vec<Step>) -> Self {
+        Self { kind, label: None, span, body }
+    }
+
     /// What anchors call it: the item that it uses, and then its label.
     pub fn names(&self) -> impl Iterator<Item = AnchorName> {
         let item = match self.kind {
             Kind::Pass(ref call) => Some(AnchorName::Pass(call.pass)),
-            Kind::Hook(hook) => Some(AnchorName::Hook(hook)),
-            Kind::Pipeline(pipeline) => Some(AnchorName::Pipeline(pipeline)),
+            Kind::Hook(hook, _) => Some(AnchorName::Hook(hook)),
+            Kind::Pipeline(pipeline, _) => Some(AnchorName::Pipeline(pipeline)),
+            Kind::Adaptor { adaptor, .. } => Some(AnchorName::Adaptor(adaptor)),
             _ => None,
         };
-        item.into_iter().chain(self.label().map(|label| AnchorName::Label(label.name.clone())))
-    }
-
-    pub fn label(&self) -> Option<&Label> {
-        if let Kind::Pass(call) = &self.kind { call.label.as_ref() } else { None }
+        item.into_iter().chain(self.label.as_ref().map(|label| AnchorName::Label(label.name.clone())))
     }
 }
 
 impl AnchorName {
-    pub fn text<'a>(&'a self, program: &'a Program) -> &'a str {
-        match self {
-            Self::Pass(pass) => &program.passes[*pass].decl.name,
-            Self::Hook(hook) => &program.hooks[*hook].decl.name,
-            Self::Pipeline(pipeline) => &program.pipelines[*pipeline].decl.name,
-            Self::Label(label) => label,
+    /// `None` for a label.
+    pub fn decl<'a>(&self, program: &'a Program) -> Option<&'a Decl> {
+        match *self {
+            Self::Pass(pass) => Some(&program.passes[pass].decl),
+            Self::Hook(hook) => Some(&program.hooks[hook].decl),
+            Self::Pipeline(pipeline) => Some(&program.pipelines[pipeline].decl),
+            Self::Adaptor(adaptor) => Some(&program.adaptors[adaptor].decl),
+            Self::Label(_) => None,
         }
+    }
+
+    pub fn text<'a>(&'a self, program: &'a Program) -> &'a str {
+        if let Self::Label(label) = self { label } else { self.decl(program).map_or("", |decl| &decl.name) }
     }
 }
 
 pub(crate) enum Kind {
     Pass(Call),
-    Hook(HookId),
-    Pipeline(PipelineId),
+    Hook(HookId, Vec<Arg>),
+    /// A pipeline or a target.
+    Pipeline(PipelineId, Vec<Arg>),
     Walk {
         level: LevelId,
         args: Vec<Arg>,
@@ -131,7 +155,11 @@ pub(crate) enum Kind {
         adaptor: AdaptorId,
         args: Vec<Arg>,
     },
-    Repeat(u32),
+    Repeat(TermId),
+    /// Its body is a `Then`, and may go on with an `Else`.
+    When(Test<TermId>),
+    Then,
+    Else,
     Barrier(LevelId),
     Enter {
         level: LevelId,
@@ -142,6 +170,8 @@ pub(crate) enum Kind {
     Branch {
         when: TermId,
         is_else: bool,
+        /// Whether `when` reads a parameter.
+        is_parametric: bool,
     },
     Sealed,
     Super,
@@ -153,7 +183,8 @@ pub(crate) enum Kind {
 pub(crate) struct Call {
     pub pass: PassId,
     pub args: Vec<Arg>,
-    pub label: Option<Label>,
+    /// By its declaration, or as this instance.
+    pub required: bool,
 }
 
 pub(crate) struct Label {
@@ -167,6 +198,8 @@ pub(crate) struct Override {
     pub span: Span,
     pub steps: Vec<Step>,
     pub has_super: bool,
+    /// The passes after `without`.
+    pub without: Vec<(PassId, Span)>,
 }
 
 /// An insertion, a replacement or a `disablePass`.
@@ -196,6 +229,7 @@ pub(crate) enum AnchorName {
     Pass(PassId),
     Hook(HookId),
     Pipeline(PipelineId),
+    Adaptor(AdaptorId),
     Label(String),
 }
 

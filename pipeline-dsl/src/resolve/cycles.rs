@@ -43,6 +43,7 @@ pub(super) fn break_inheritance(program: &mut Program, reporter: &mut Reporter) 
             states[id] = State::Done;
             let Some(parent) = pipelines[id].parent else { continue };
             (depths[id], pipelines[id].level) = (depths[parent] + 1, pipelines[parent].level);
+            pipelines[id].levels = pipelines[parent].levels.iter().copied().take(limits::NESTING).collect();
             if depths[id] == limits::NESTING + 1 {
                 reporter.report(limits::too_deep("targets", pipelines[id].decl.span));
                 pipelines[id].level = None;
@@ -51,7 +52,7 @@ pub(super) fn break_inheritance(program: &mut Program, reporter: &mut Reporter) 
     }
 }
 
-/// A cycle that takes an override to close is found by expansion.
+/// A cycle that takes an override or a target to close is found by expansion.
 pub(super) fn break_splices(
     program: &Program,
     hooks: &mut [Vec<Step>],
@@ -70,8 +71,8 @@ pub(super) fn break_splices(
     let mut uses = vec![Vec::new(); bodies.len()];
     for (body, uses) in bodies.iter_mut().zip(&mut uses) {
         each_step(body, &mut |step| match step.kind {
-            Kind::Hook(hook) => uses.push((hook.index(), step.span)),
-            Kind::Pipeline(pipeline) => uses.push((first_pipeline + pipeline.index(), step.span)),
+            Kind::Hook(hook, _) => uses.push((hook.index(), step.span)),
+            Kind::Pipeline(pipeline, _) => uses.push((first_pipeline + pipeline.index(), step.span)),
             _ => {}
         });
         uses.reverse();

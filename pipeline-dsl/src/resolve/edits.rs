@@ -1,4 +1,4 @@
-//! The inside of a target.
+//! The inside of a target or an extension.
 
 use pipeline_outline::{Expr, OptionId, Pick};
 
@@ -31,8 +31,8 @@ impl Resolver<'_> {
     fn edits(&mut self, edits: &ast::Edits, when: TermId, target: &mut Target) {
         for edit in &edits.body {
             match &edit.kind {
-                EditKind::Override { hook, body } => {
-                    self.override_hook(hook, body, self.head(edit.span, Some(body.span)), target)
+                EditKind::Override { hook, without, body } => {
+                    self.override_hook(hook, without, body, self.head(edit.span, Some(body.span)), target)
                 }
                 EditKind::Anchored { action, anchor, body } => {
                     let span = self.head(edit.span, body.as_ref().map(|body| body.span));
@@ -84,16 +84,36 @@ impl Resolver<'_> {
         }
     }
 
-    fn override_hook(&mut self, name: &Name, body: &ast::Block, span: Span, target: &mut Target) {
+    fn override_hook(
+        &mut self,
+        name: &Name,
+        without: &[Name],
+        body: &ast::Block,
+        span: Span,
+        target: &mut Target,
+    ) {
         self.forbid_in_if("override", span, "put the condition inside: `if … { … } else { super; }`", target);
+        let hook = self.lookup(name, &[Sort::Hook]).ok();
+        self.params = hook.and_then(|hook| self.signatures.get(&hook.span?).cloned());
+        // The names in its steps may be parameters of the hook that was meant.
+        let incomplete = self.incomplete;
+        self.incomplete |= hook.is_none() && self.program.hooks.iter().any(|hook| !hook.params.is_empty());
         let steps = self.steps(Some(body), true);
-        let Ok(hook) = self.lookup(name, &[Sort::Hook]).map(Symbol::id) else {
-            target.definition.doubt.anything = true;
-            return;
-        };
+        (self.params, self.incomplete) = (None, incomplete);
+        self.check_distinct(without, "pass");
+        let lost = |name: &Name| Some((self.lookup(name, &[Sort::Pass]).ok()?.id(), name.span));
+        let found: Vec<_> = without.iter().filter_map(lost).collect();
+        target.definition.doubt.anything |= hook.is_none() || found.len() < without.len();
+        let Some(hook) = hook.map(Symbol::id) else { return };
         let first = *target.overridden.entry(hook).or_insert(span);
         if first == span {
-            target.definition.overrides.push(Override { hook, span, has_super: has_super(&steps), steps });
+            target.definition.overrides.push(Override {
+                hook,
+                span,
+                has_super: has_super(&steps),
+                steps,
+                without: found,
+            });
         } else if target.branches.is_empty() {
             self.report_repeat(format!("this target overrides `{}` twice", name.text), span, first);
             target.definition.doubt.add_steps(&steps);
@@ -118,6 +138,13 @@ impl Resolver<'_> {
             self.reporter.report(error.help("it follows `opt`: 1 at `Os`, 2 at `Oz` and 0 otherwise"));
             return None;
         }
+        if let (Some(declared), true) = (symbol.span, self.program.options[symbol.id::<OptionId>()].is_let) {
+            let error =
+                Diagnostic::new(Code::FixedOption, format!("`{}` is a `let`, and cannot be set", name.text));
+            let error = error.at(name.span, "").label(declared, "declared here");
+            self.reporter.report(error.help("set the options that it reads, or declare it as an `option`"));
+            return None;
+        }
         let value = self.option_value(symbol.id(), written)?;
         if fixed && self.terms.constant(value).is_none() {
             let error = Diagnostic::new(Code::WrongType, "`set` takes a constant")
@@ -131,10 +158,14 @@ impl Resolver<'_> {
     }
 
     fn anchor(&mut self, anchor: &ast::Anchor) -> Result<Anchor, Doubt> {
-        let symbol = self.lookup(&anchor.name, &[Sort::Pass, Sort::Label]);
-        let hook = anchor.hook.as_ref().map(|hook| self.lookup(hook, &[Sort::Hook]).map(Symbol::id));
-        let symbol = symbol.map_err(|miss| miss.doubt())?;
-        let doubt = || Miss::Near(symbol).doubt();
+        use Sort::{Adaptor, Hook, Label, Pass, Pipeline, Target};
+        let symbol = self.lookup(&anchor.name, &[Pass, Label, Hook, Pipeline, Target, Adaptor]);
+        let within = anchor.within.as_ref().map(|name| {
+            self.lookup(name, &[Hook, Label, Pipeline, Target, Adaptor])
+                .map(|symbol| anchor_name(symbol, name))
+        });
+        let symbol = symbol?;
+        let doubt = || Doubt::from(Miss::Near(symbol));
         let pick = match anchor.index {
             None => Pick::Bare,
             Some(ast::Index::All) => Pick::All,
@@ -148,12 +179,18 @@ impl Resolver<'_> {
                 return Err(doubt());
             }
         };
-        let name = match symbol.sort {
-            Sort::Pass => AnchorName::Pass(symbol.id()),
-            _ => AnchorName::Label(anchor.name.text.clone()),
-        };
-        let within = hook.transpose().map_err(|_| doubt())?.map(AnchorName::Hook);
+        let (name, within) = (anchor_name(symbol, &anchor.name), within.transpose().map_err(|_| doubt())?);
         Ok(Anchor { name, name_span: anchor.name.span, pick, within, span: anchor.span })
+    }
+}
+
+fn anchor_name(symbol: Symbol, written: &Name) -> AnchorName {
+    match symbol.sort {
+        Sort::Pass => AnchorName::Pass(symbol.id()),
+        Sort::Hook => AnchorName::Hook(symbol.id()),
+        Sort::Pipeline | Sort::Target => AnchorName::Pipeline(symbol.id()),
+        Sort::Adaptor => AnchorName::Adaptor(symbol.id()),
+        _ => AnchorName::Label(written.text.clone()),
     }
 }
 

@@ -7,10 +7,26 @@ use pipeline_outline::{LevelId, quote_name};
 use super::body::{Definition, Kind, Step};
 use crate::diagnostic::{Code, Diagnostic, Reporter, word_list};
 use crate::hash::IdMap;
-use crate::program::{Decl, Program};
+use crate::program::{Decl, Pipeline, Program};
 use crate::source::Span;
 
-/// Checks the bodies whose level is declared. The level of an edit's steps is known only at its anchor.
+/// Gives each pipeline that lists several levels its level as a root, before its targets take that over.
+pub(super) fn choose_roots(program: &mut Program, pipelines: &[Definition]) {
+    for (id, definition) in program.pipelines.indices().zip(pipelines) {
+        let Pipeline { decl, levels, .. } = &program.pipelines[id];
+        let fits = |&level: &LevelId| {
+            let mut trial = Reporter::default();
+            check(program, &definition.steps, Block { level, span: decl.span, what: "" }, &mut trial);
+            !trial.has_errors()
+        };
+        let fitting =
+            levels.iter().copied().take(if levels.len() > 1 { crate::limits::NESTING } else { 0 }).find(fits);
+        program.pipelines[id].level = fitting.or(program.pipelines[id].level);
+    }
+}
+
+/// Checks the bodies whose level is declared. That of an edit's steps is known only at its anchor, and that of a
+/// body with several levels only where it is used.
 pub(super) fn check_all(
     program: &Program,
     hooks: &[Vec<Step>],
@@ -21,34 +37,29 @@ pub(super) fn check_all(
         let block = level.map(|level| Block { level, span, what });
         Checker { program, reporter, enclosing: Vec::new(), is_root }.steps(steps, block);
     };
+    let only = |levels: &[LevelId]| levels.first().copied().filter(|_| levels.len() == 1);
     for (hook, steps) in program.hooks.iter().zip(hooks) {
-        check(steps, hook.level, hook.decl.span, "this hook", false);
+        check(steps, only(&hook.levels), hook.decl.span, "this hook", false);
     }
     for (pipeline, definition) in program.pipelines.iter().zip(pipelines) {
         check(&definition.steps, pipeline.level, pipeline.decl.span, "this pipeline", true);
         for edit in &definition.overrides {
-            check(&edit.steps, program.hooks[edit.hook].level, edit.span, "this hook", false);
+            check(&edit.steps, only(&program.hooks[edit.hook].levels), edit.span, "this hook", false);
         }
     }
 }
 
-pub(crate) fn check_edit(
-    program: &Program,
-    steps: &[Step],
-    level: LevelId,
-    anchor: Span,
-    reporter: &mut Reporter,
-) {
-    let block = Block { level, span: anchor, what: "this anchor" };
+/// Checks steps at a level that they get from where they are used.
+pub(crate) fn check(program: &Program, steps: &[Step], block: Block<'_>, reporter: &mut Reporter) {
     Checker { program, reporter, enclosing: Vec::new(), is_root: false }.steps(steps, Some(block));
 }
 
 /// What gives steps their level.
 #[derive(Clone, Copy)]
-struct Block<'a> {
-    level: LevelId,
-    span: Span,
-    what: &'a str,
+pub(crate) struct Block<'a> {
+    pub level: LevelId,
+    pub span: Span,
+    pub what: &'a str,
 }
 
 struct Checker<'a> {
@@ -89,9 +100,19 @@ impl Checker<'_> {
             Kind::Pass(ref call) => {
                 (&program.passes[call.pass].decl, "pass", &program.passes[call.pass].levels)
             }
-            Kind::Hook(id) => (&program.hooks[id].decl, "hook", program.hooks[id].level.as_slice()),
-            Kind::Pipeline(id) => {
-                (&program.pipelines[id].decl, "pipeline", program.pipelines[id].level.as_slice())
+            Kind::Hook(id, _) => (&program.hooks[id].decl, "hook", &program.hooks[id].levels),
+            Kind::Pipeline(id, _) => {
+                let pipeline = &program.pipelines[id];
+                (&pipeline.decl, if pipeline.is_target { "target" } else { "pipeline" }, &pipeline.levels)
+            }
+            Kind::When(ref test) => {
+                let mut asked =
+                    test.questions().into_iter().map(|(predicate, _)| &program.predicates[predicate]);
+                let Some(wrong) = asked.find(|it| !it.levels.is_empty() && !it.levels.contains(&block.level))
+                else {
+                    return;
+                };
+                (&wrong.decl, "predicate", &wrong.levels)
             }
             Kind::Walk { level, .. } => {
                 (&program.levels[level].decl, "block", &program.levels[level].parents)
@@ -125,7 +146,14 @@ impl Checker<'_> {
                 format!("this runs at the {levels} level"),
             ),
         };
-        let help = self.way_out(step, decl, allowed, block.level);
+        let namesake =
+            allowed.iter().map(|&level| &program.levels[level].decl).find(|level| level.name == here);
+        let help = match namesake {
+            Some(_) => {
+                format!("two files declare a level `{here}`, and these are different levels; remove one")
+            }
+            None => self.way_out(step, decl, allowed, block.level),
+        };
         self.reporter.report(
             Diagnostic::new(Code::WrongLevel, message)
                 .at(step.span, label)
@@ -154,10 +182,10 @@ impl Checker<'_> {
 
     fn way_out(&self, step: &Step, decl: &Decl, allowed: &[LevelId], here: LevelId) -> String {
         let name = quote_name(&decl.name);
-        let mut text = if matches!(step.kind, Kind::Walk { .. } | Kind::Adaptor { .. }) {
-            format!("{name} {{ … }}")
-        } else {
-            format!("{name};")
+        let mut text = match step.kind {
+            Kind::Walk { .. } | Kind::Adaptor { .. } => format!("{name} {{ … }}"),
+            Kind::When(_) => format!("when {name} {{ … }}"),
+            _ => format!("{name};"),
         };
         let mut allowed = allowed;
         let own_level;

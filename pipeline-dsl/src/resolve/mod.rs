@@ -1,32 +1,36 @@
 //! Syntax trees to declarations and typed bodies. Finds every error that one item shows by itself.
 
+mod args;
 pub(crate) mod body;
 pub(crate) mod cycles;
+mod declare;
 mod edits;
 mod items;
 pub(crate) mod levels;
 mod names;
+mod outside;
 mod resolver;
+pub(crate) mod scopes;
 mod slots;
 mod steps;
-mod symbols;
+pub(crate) mod symbols;
 pub(crate) mod terms;
+mod types;
 mod values;
 mod visibility;
 
 use pipeline_outline::IndexVec;
 
 use self::body::{Bodies, Definition, Doubt, Step};
-use self::items::Items;
 use self::resolver::Resolver;
+use self::scopes::Scopes;
 use self::terms::Terms;
-use self::visibility::Visibility;
 use crate::diagnostic::Reporter;
 use crate::limits::Budget;
 use crate::load::Loaded;
 use crate::program::{HookId, PipelineId};
 use crate::source::Span;
-use crate::syntax::ast;
+use crate::syntax::ast::{self, ItemKind};
 
 /// Fills in the declarations of the loaded program, and returns what they hold.
 pub(crate) fn resolve(loaded: &mut Loaded, budget: &mut Budget, reporter: &mut Reporter) -> Bodies {
@@ -35,12 +39,11 @@ pub(crate) fn resolve(loaded: &mut Loaded, budget: &mut Budget, reporter: &mut R
     let mut resolver = Resolver {
         sources: &loaded.sources,
         files: &files,
-        visibility: Visibility::new(&loaded.order, &loaded.program.imports),
+        scopes: Scopes::new(&loaded.order, &loaded.program.imports),
         program: &mut loaded.program,
         terms: Terms::new(),
         budget,
         reporter,
-        names: Default::default(),
         incomplete: loaded.incomplete,
         broken_words: broken_items.flat_map(|broken| &broken.words).map(String::as_str).collect(),
         not_imported: Default::default(),
@@ -48,45 +51,63 @@ pub(crate) fn resolve(loaded: &mut Loaded, budget: &mut Budget, reporter: &mut R
         reads: IndexVec::new(),
         conditions: IndexVec::new(),
         signatures: Default::default(),
+        alternatives: IndexVec::new(),
+        params: None,
+        param_reads: 0,
+        when_depth: 0,
         doubted_properties: Vec::new(),
     };
-    let items = resolver.declare_all(loaded.order.iter().flat_map(|file| &files[file.0 as usize].items));
+    let items: Vec<_> = loaded.order.iter().flat_map(|file| &files[file.0 as usize].items).collect();
+    resolver.declare_all(&items);
     let defaults = resolver.define_all(&items);
     let (mut hooks, mut pipelines) = resolver.bodies(&items);
-    let Resolver { reads, conditions, terms, visibility, doubted_properties, .. } = resolver;
+    resolver.name_for_outside();
+    let applied = loaded.with.iter().filter_map(|(file, name)| resolver.extension(*file, name)).collect();
+    let Resolver { reads, conditions, terms, scopes, doubted_properties, .. } = resolver;
 
     let program = &mut loaded.program;
+    levels::choose_roots(program, &pipelines.raw);
     cycles::break_inheritance(program, reporter);
     cycles::break_splices(program, &mut hooks.raw, &mut pipelines.raw, reporter);
     levels::check_all(program, &hooks.raw, &pipelines.raw, reporter);
     program.files = files;
-    Bodies { hooks, pipelines, defaults, reads, conditions, terms, visibility, doubted_properties }
+    Bodies { hooks, pipelines, defaults, reads, conditions, terms, scopes, applied, doubted_properties }
 }
 
-impl<'a> Resolver<'a> {
+impl Resolver<'_> {
     fn bodies(
         &mut self,
-        items: &Items<'a>,
+        items: &[&ast::Item],
     ) -> (IndexVec<HookId, Vec<Step>>, IndexVec<PipelineId, Definition>) {
-        let hooks = items.hooks.iter().map(|&(span, body)| self.item_steps(span, body)).collect();
-        let pipelines = items.pipelines.iter().map(|item| match &item.kind {
-            ast::ItemKind::Target { edits, .. } => {
-                let mut target = self.target(edits);
-                target.doubt.anything |= self.has_broken_text(item.span);
-                target
+        let (mut hooks, mut pipelines) = (IndexVec::new(), IndexVec::new());
+        for item in items {
+            match &item.kind {
+                ItemKind::Hook { signature, body, .. } => {
+                    _ = hooks.push(self.item_steps(item.span, signature, body.as_ref()))
+                }
+                ItemKind::Pipeline { signature, body, .. } => {
+                    let steps = self.item_steps(item.span, signature, Some(body));
+                    let defaults =
+                        self.signatures[&signature.name.span].params.iter().map(|it| it.default).collect();
+                    pipelines.push(Definition { defaults, steps, ..Definition::default() });
+                }
+                ItemKind::Target { edits, .. } => {
+                    let mut target = self.target(edits);
+                    target.doubt.anything |= self.has_broken_text(item.span);
+                    pipelines.push(target);
+                }
+                _ => {}
             }
-            ast::ItemKind::Pipeline { body, .. } => {
-                Definition { steps: self.item_steps(item.span, Some(body)), ..Definition::default() }
-            }
-            _ => unreachable!("only pipelines and targets are in this list"),
-        });
-        (hooks, pipelines.collect())
+        }
+        (hooks, pipelines)
     }
 
-    fn item_steps(&mut self, item: Span, body: Option<&ast::Block>) -> Vec<Step> {
+    fn item_steps(&mut self, item: Span, signature: &ast::Signature, body: Option<&ast::Block>) -> Vec<Step> {
+        self.params = self.signatures.get(&signature.name.span).cloned();
         let mut steps = self.steps(body, false);
+        self.params = None;
         if self.has_broken_text(item) {
-            steps.push(Step { kind: body::Kind::Faulty(Doubt::anything()), span: item, body: Vec::new() });
+            steps.push(Step::new(body::Kind::Faulty(Doubt::anything()), item, Vec::new()));
         }
         steps
     }

@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use pipeline_outline::{IndexVec, OptionId, PassId, PropertyId};
+use pipeline_outline::{EnumId, IndexVec, OptionId, PassId, PropertyId};
 
-use super::slots::{Signature, Slot};
-use super::symbols::Namespaces;
+use super::scopes::Scopes;
+use super::slots::{Alternatives, Signature, Slot};
 use super::terms::{TermId, Terms};
-use super::visibility::Visibility;
 use crate::diagnostic::Reporter;
 use crate::hash::{IdMap, IdSet};
 use crate::limits::Budget;
@@ -23,8 +22,7 @@ pub(super) struct Resolver<'a> {
     pub terms: Terms,
     pub budget: &'a mut Budget,
     pub reporter: &'a mut Reporter,
-    pub names: Namespaces<'a>,
-    pub visibility: Visibility,
+    pub scopes: Scopes,
     pub incomplete: bool,
     /// The words of items with syntax errors.
     pub broken_words: HashSet<&'a str>,
@@ -35,5 +33,12 @@ pub(super) struct Resolver<'a> {
     pub conditions: IndexVec<PassId, Vec<TermId>>,
     /// By where the name is declared.
     pub signatures: IdMap<Span, Rc<Signature<'a>>>,
+    pub alternatives: IndexVec<EnumId, Alternatives<'a>>,
+    /// The declaration whose parameters the current text can read.
+    pub params: Option<Rc<Signature<'a>>>,
+    /// How often a parameter has been read.
+    pub param_reads: usize,
+    /// How many `when`s are around the current step.
+    pub when_depth: usize,
     pub doubted_properties: Vec<PropertyId>,
 }

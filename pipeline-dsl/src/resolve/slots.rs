@@ -11,7 +11,7 @@ use crate::source::Span;
 use crate::syntax::ast;
 
 /// Where each alternative of a type is written.
-pub(super) type Alternatives<'a> = HashMap<&'a str, Span>;
+pub(super) type Alternatives<'a> = Rc<HashMap<&'a str, Span>>;
 
 /// Something that takes a value: an option, a parameter or a condition.
 pub(super) struct Slot<'a> {
@@ -24,7 +24,7 @@ pub(super) struct Slot<'a> {
 
 impl Slot<'_> {
     pub fn anonymous(ty: Type) -> Self {
-        Self { name: "", span: None, ty, alternatives: HashMap::new(), default: None }
+        Self { name: "", span: None, ty, alternatives: Rc::default(), default: None }
     }
 
     /// A choice of nothing stands for a type that had an error.
@@ -35,7 +35,9 @@ impl Slot<'_> {
     pub fn spellings(&self) -> Vec<&str> {
         match &self.ty {
             Type::Bool => vec!["true", "false"],
-            Type::Choice(names) => names.iter().map(String::as_str).collect(),
+            Type::Choice(names) | Type::Enum { choices: names, .. } => {
+                names.iter().map(String::as_str).collect()
+            }
             Type::Opt => OptLevel::ALL.iter().map(|level| level.name()).collect(),
             Type::Int | Type::String => Vec::new(),
         }
@@ -46,16 +48,18 @@ impl Slot<'_> {
             Type::Bool => "a `bool`".into(),
             Type::Int => "an `int`".into(),
             Type::String => "a `string`".into(),
+            Type::Enum { name, .. } => format!("{} (the enum `{name}`)", word_list(self.spellings(), "or")),
             Type::Choice(_) | Type::Opt => word_list(self.spellings(), "or"),
         }
     }
 
     pub fn accepts(&self, other: &Slot<'_>) -> bool {
         match (&self.ty, &other.ty) {
-            (Type::Choice(_), Type::Choice(names)) => {
+            (Type::Choice(_) | Type::Enum { .. }, Type::Choice(names))
+            | (Type::Choice(_), Type::Enum { choices: names, .. }) => {
                 names.iter().all(|name| self.alternatives.contains_key(name.as_str()))
             }
-            (Type::String, Type::Choice(_)) => true,
+            (Type::String, Type::Choice(_) | Type::Enum { .. }) => true,
             (wanted, given) => wanted == given,
         }
     }
@@ -71,17 +75,10 @@ impl Slot<'_> {
     }
 }
 
-/// What a name that is no literal can be.
-#[derive(Clone, Copy)]
-pub(super) enum Scope<'s, 'a> {
-    Options,
-    /// A pass's parameters, and then the options.
-    Params(&'s Signature<'a>),
-}
-
 /// What a use needs to know of a declaration that has parameters.
 pub(super) struct Signature<'a> {
     pub name: &'a ast::Name,
+    pub is_pass: bool,
     pub params: Vec<Rc<Slot<'a>>>,
     /// Each parameter's index.
     pub by_name: HashMap<&'a str, usize>,

@@ -1,37 +1,60 @@
-//! The namespaces, and what is declared in them.
-
-use std::collections::HashMap;
+//! What a name can be declared as.
 
 use pipeline_outline::Idx;
 
-use super::body::Doubt;
 use crate::source::Span;
 
 /// What a name is declared as.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sort {
+pub(crate) enum Sort {
     Level,
     Property,
+    /// An `option` or a `let`.
     Option,
     /// The built-in `size`, which is computed from `opt` and is no option of the program.
     Size,
+    Enum,
+    Predicate,
+    /// The name after `import … as`. Its number is the file's.
+    Import,
     Pass,
     Adaptor,
     Hook,
     Pipeline,
     Target,
+    Extension,
     Label,
 }
 
+pub(super) const NAMESPACES: usize = 8;
+
 impl Sort {
-    fn namespace(self) -> usize {
+    pub fn namespace(self) -> usize {
         match self {
-            Self::Level => 0,
-            Self::Property => 1,
-            Self::Option | Self::Size => 2,
-            Self::Label => 3,
-            _ => 4,
+            Self::Import => 0,
+            Self::Enum => 1,
+            Self::Predicate => 2,
+            Self::Level => 3,
+            Self::Property => 4,
+            Self::Option | Self::Size => 5,
+            Self::Label => 6,
+            Self::Pass | Self::Adaptor | Self::Hook | Self::Pipeline | Self::Target | Self::Extension => 7,
         }
+    }
+
+    /// The sort in another namespace that can stand in the same place, so that one of them has to hide the other.
+    pub fn rival(self) -> Option<Self> {
+        match self {
+            Self::Level => Some(Self::Adaptor),
+            Self::Adaptor => Some(Self::Level),
+            Self::Pass => Some(Self::Label),
+            Self::Label => Some(Self::Pass),
+            _ => None,
+        }
+    }
+
+    pub fn is(self, wanted: Self) -> bool {
+        self == wanted || (self, wanted) == (Self::Size, Self::Option)
     }
 
     pub fn noun(self) -> &'static str {
@@ -39,17 +62,21 @@ impl Sort {
             Self::Level => "level",
             Self::Property => "property",
             Self::Option | Self::Size => "option",
+            Self::Enum => "enum",
+            Self::Predicate => "predicate",
+            Self::Import => "import",
             Self::Pass => "pass",
             Self::Adaptor => "adaptor",
             Self::Hook => "hook",
             Self::Pipeline => "pipeline",
             Self::Target => "target",
+            Self::Extension => "extension",
             Self::Label => "label",
         }
     }
 
     pub fn with_article(self) -> String {
-        let article = if matches!(self, Self::Option | Self::Size | Self::Adaptor) { "an" } else { "a" };
+        let article = if self.noun().starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" };
         format!("{article} {}", self.noun())
     }
 
@@ -60,23 +87,28 @@ impl Sort {
             Self::Option | Self::Size => {
                 format!("an option is tested with `if {name} {{ … }}`, or given as an argument")
             }
+            Self::Enum => format!("an enum is the type of an option or a parameter: `NAME: {name}`"),
+            Self::Predicate => format!("a predicate is asked about each unit with `when {name} {{ … }}`"),
+            Self::Import => format!("name one of that file's items: `{name}::NAME`"),
             Self::Pass => {
                 format!("a pass runs as `{name};`, and a target changes it with `replacePass {name} {{ … }}`")
             }
             Self::Hook => {
                 format!("a hook is used as `{name};`, and a target fills it with `override {name} {{ … }}`")
             }
-            Self::Pipeline => format!("a pipeline is used as `{name};`, or extended by a target"),
-            Self::Target => {
-                "a target can only be run or extended; put steps that are shared in a hook".into()
+            Self::Pipeline | Self::Target => {
+                format!("{} is used as `{name};`, or extended by a target", self.with_article())
+            }
+            Self::Extension => {
+                format!("an extension is applied with `target NAME extends PARENT with {name};`")
             }
             Self::Label => "a label stands only as an anchor".into(),
         }
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Symbol {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Symbol {
     pub sort: Sort,
     /// Its number among those of its sort.
     pub number: usize,
@@ -97,39 +129,4 @@ pub(super) enum Miss {
     /// It may be declared in text that could not be read, or is of the wrong sort.
     Obscure,
     Unknown,
-}
-
-impl Miss {
-    pub fn doubt(&self) -> Doubt {
-        match self {
-            Self::Near(symbol) if symbol.sort == Sort::Pass => {
-                Doubt { passes: vec![symbol.id()], ..Doubt::default() }
-            }
-            Self::Near(_) | Self::Obscure => Doubt::anything(),
-            Self::Unknown => Doubt::default(),
-        }
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Namespaces<'a>(pub [HashMap<&'a str, Symbol>; 5]);
-
-impl<'a> Namespaces<'a> {
-    /// Returns the symbol that has the name already.
-    pub fn insert(&mut self, name: &'a str, symbol: Symbol) -> Option<Symbol> {
-        let first = *self.0[symbol.sort.namespace()].entry(name).or_insert(symbol);
-        (first.span != symbol.span).then_some(first)
-    }
-
-    pub fn get(&self, name: &str, sort: Sort) -> Option<Symbol> {
-        self.0[sort.namespace()].get(name).copied().filter(|symbol| symbol.sort.noun() == sort.noun())
-    }
-
-    pub fn all(&self, sorts: &[Sort]) -> impl Iterator<Item = &'a str> {
-        self.0
-            .iter()
-            .flatten()
-            .filter(|(_, symbol)| sorts.iter().any(|sort| sort.noun() == symbol.sort.noun()))
-            .map(|(&name, _)| name)
-    }
 }

@@ -1,81 +1,48 @@
 //! Types, values and conditions. A function that returns `None` has reported why, or found an earlier error.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use pipeline_outline::{Comparison, Expr, OptLevel, OptionId, Type, Value};
 
 use super::resolver::Resolver;
-use super::slots::{Alternatives, Scope, Signature, Slot};
+use super::slots::{Signature, Slot};
 use super::symbols::Sort;
 use super::terms::{FALSE, TRUE, Term, TermId};
 use crate::diagnostic::{Code, Diagnostic, nearest, shorten, word_list};
 use crate::syntax::ast::{self, ExprKind, Name};
 
 impl<'a> Resolver<'a> {
-    pub(super) fn ty(&mut self, written: &'a ast::Type) -> (Type, Alternatives<'a>) {
-        if let [name @ Name { quoted: false, .. }] = &written.0[..] {
-            let ty = match name.text.as_str() {
-                "bool" => Type::Bool,
-                "int" => Type::Int,
-                "string" => Type::String,
-                "opt" => Type::Opt,
-                other => {
-                    let error =
-                        Diagnostic::new(Code::UnknownName, format!("unknown type `{}`", shorten(other)));
-                    let near = ["bool", "int", "string"]
-                        .into_iter()
-                        .find(|ty| {
-                            other.starts_with(ty) || ty.starts_with(other) || nearest(other, [*ty]).is_some()
-                        })
-                        .map(|near| format!("did you mean `{near}`?"));
-                    let help =
-                        near.unwrap_or("the types are `bool`, `int`, `string`, `opt` and `a | b | c`".into());
-                    self.reporter.report(error.at(name.span, "").help(help));
-                    Type::Choice(Vec::new())
-                }
-            };
-            return (ty, HashMap::new());
-        }
-        self.check_distinct(&written.0, "alternative");
-        self.check_normal_forms(&written.0, "alternative");
-        written.0.iter().for_each(|name| self.check_spelling(name));
-        let alternatives = written.0.iter().map(|name| (name.text.as_str(), name.span)).collect();
-        (Type::Choice(written.0.iter().map(|name| name.text.clone()).collect()), alternatives)
-    }
-
     /// A default or a `set`.
     pub(super) fn option_value(&mut self, option: OptionId, value: &ast::Expr) -> Option<TermId> {
         let slot = self.option_slots[option].clone();
-        self.expr(value, &slot, Scope::Options)
+        self.expr(value, &slot)
     }
 
-    pub(super) fn condition(&mut self, condition: &ast::Expr, scope: Scope<'_, 'a>) -> Option<TermId> {
-        self.expr(condition, &Slot::anonymous(Type::Bool), scope)
+    pub(super) fn condition(&mut self, condition: &ast::Expr) -> Option<TermId> {
+        self.expr(condition, &Slot::anonymous(Type::Bool))
     }
 
-    fn expr(&mut self, expr: &ast::Expr, wanted: &Slot<'a>, scope: Scope<'_, 'a>) -> Option<TermId> {
+    fn expr(&mut self, expr: &ast::Expr, wanted: &Slot<'a>) -> Option<TermId> {
         let value = match &expr.kind {
-            ExprKind::Value(value) => return self.value(value, wanted, scope),
-            ExprKind::Parenthesized(inner) => return self.expr(inner, wanted, scope),
+            ExprKind::Value(value) => return self.value(value, wanted),
+            ExprKind::Ask(..) => unreachable!("only a `when` has these"),
+            ExprKind::Parenthesized(inner) => return self.expr(inner, wanted),
             ExprKind::If(chain) => {
-                let arms = chain
-                    .arms
-                    .iter()
-                    .map(|(test, value)| (self.condition(test, scope), self.expr(value, wanted, scope)));
+                let arms =
+                    chain.arms.iter().map(|(test, value)| (self.condition(test), self.expr(value, wanted)));
                 let arms: Vec<_> = arms.collect();
-                let last = self.expr(chain.otherwise.as_ref()?, wanted, scope)?;
+                let last = self.expr(chain.otherwise.as_ref()?, wanted)?;
                 let choose = |rest, (test, value): (Option<_>, Option<_>)| {
                     Some(self.terms.apply(Expr::If(test?, value?, rest)))
                 };
                 return arms.into_iter().rev().try_fold(last, choose);
             }
-            ExprKind::Compare(left, comparison, right) => self.compare(left, *comparison, right, scope),
+            ExprKind::Compare(left, comparison, right) => self.compare(left, *comparison, right),
             ExprKind::Not(count, inner) => self
-                .condition(inner, scope)
+                .condition(inner)
                 .map(|inner| if count % 2 == 1 { self.terms.apply(Expr::Not(inner)) } else { inner }),
-            ExprKind::And(operands) => self.chain(operands, TRUE, Expr::And, scope),
-            ExprKind::Or(operands) => self.chain(operands, FALSE, Expr::Or, scope),
+            ExprKind::And(operands) => self.chain(operands, TRUE, Expr::And),
+            ExprKind::Or(operands) => self.chain(operands, FALSE, Expr::Or),
         };
         if wanted.ty != Type::Bool && !wanted.is_untyped() {
             let error = wanted.mismatch(expr.span, "a condition");
@@ -90,26 +57,26 @@ impl<'a> Resolver<'a> {
         operands: &[ast::Expr],
         neutral: TermId,
         join: fn(TermId, TermId) -> Expr<TermId>,
-        scope: Scope<'_, 'a>,
     ) -> Option<TermId> {
         // All operands are looked at before the first error ends the chain.
-        let operands: Vec<_> = operands.iter().map(|operand| self.condition(operand, scope)).collect();
+        let operands: Vec<_> = operands.iter().map(|operand| self.condition(operand)).collect();
         operands.into_iter().try_fold(neutral, |all, operand| Some(self.terms.apply(join(all, operand?))))
     }
 
-    fn compare(
-        &mut self,
-        left: &ast::Value,
-        comparison: Comparison,
-        right: &ast::Value,
-        scope: Scope<'_, 'a>,
-    ) -> Option<TermId> {
+    fn compare(&mut self, left: &ast::Value, comparison: Comparison, right: &ast::Value) -> Option<TermId> {
         let span = left.span().to(right.span());
-        let (variable, comparison, constant) = match (self.variable(left, scope), left, right) {
+        // An option that a library gains must not take over an alternative of its name.
+        let is_mirrored = matches!(left, ast::Value::Name(name) if self.type_of(right).is_some_and(|slot| {
+            name.qualifier.is_none() && slot.alternatives.contains_key(name.text.as_str())
+        })) && !matches!(right, ast::Value::Name(name) if self.type_of(left).is_some_and(|slot| {
+            slot.alternatives.contains_key(name.text.as_str())
+        }));
+        let first = if is_mirrored { None } else { self.variable(left) };
+        let (variable, comparison, constant) = match (first, left, right) {
             (Some(variable), ..) => (variable, comparison, right),
-            _ if let Some(variable) = self.variable(right, scope) => (variable, mirrored(comparison), left),
+            _ if let Some(variable) = self.variable(right) => (variable, mirrored(comparison), left),
             (None, ast::Value::Name(name), _) | (None, _, ast::Value::Name(name)) => {
-                self.report_unknown_variable(name, scope);
+                self.report_unknown_variable(name);
                 return None;
             }
             _ => {
@@ -120,7 +87,7 @@ impl<'a> Resolver<'a> {
         };
         let (variable, slot) = variable;
         let Some(value) = self.literal(constant, &slot) else {
-            if self.variable(constant, scope).is_some() {
+            if self.variable(constant).is_some() {
                 let error = Diagnostic::new(Code::WrongType, "neither side of this comparison is a constant");
                 self.reporter.report(
                     error.at(span, "").help("compare each with a constant, and join them with `&&` or `||`"),
@@ -152,18 +119,13 @@ impl<'a> Resolver<'a> {
     }
 
     /// A literal, or else an option or a parameter.
-    pub(super) fn value(
-        &mut self,
-        value: &ast::Value,
-        wanted: &Slot<'a>,
-        scope: Scope<'_, 'a>,
-    ) -> Option<TermId> {
+    pub(super) fn value(&mut self, value: &ast::Value, wanted: &Slot<'a>) -> Option<TermId> {
         if let Some(literal) = self.literal(value, wanted) {
             return Some(self.terms.apply(Expr::Const(literal)));
         }
-        let Some((variable, given)) = self.variable(value, scope) else {
+        let Some((variable, given)) = self.variable(value) else {
             match value {
-                ast::Value::Name(name) if wanted.name.is_empty() => self.report_unknown_variable(name, scope),
+                ast::Value::Name(name) if wanted.name.is_empty() => self.report_unknown_variable(name),
                 _ => self.report_bad_value(value, wanted, true),
             }
             return None;
@@ -191,11 +153,12 @@ impl<'a> Resolver<'a> {
 
     fn literal(&mut self, value: &ast::Value, wanted: &Slot<'a>) -> Option<Value> {
         match (value, &wanted.ty) {
+            (ast::Value::Name(Name { qualifier: Some(_), .. }), _) => None,
             (ast::Value::Int(int), Type::Int) => Some(Value::Int(int.value)),
             (ast::Value::Name(name), Type::Bool) if !name.quoted => name.text.parse().ok().map(Value::Bool),
             (ast::Value::Name(name), Type::String) if name.quoted => Some(Value::Text(name.text.clone())),
             (ast::Value::Name(name), Type::Opt) => OptLevel::from_name(&name.text).map(Value::Opt),
-            (ast::Value::Name(name), Type::Choice(_)) => {
+            (ast::Value::Name(name), Type::Choice(_) | Type::Enum { .. }) => {
                 self.refer(name.span, *wanted.alternatives.get(name.text.as_str())?);
                 Some(Value::Text(name.text.clone()))
             }
@@ -203,13 +166,22 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn variable(&mut self, value: &ast::Value, scope: Scope<'_, 'a>) -> Option<(TermId, Rc<Slot<'a>>)> {
+    /// The option that a value names. This has no effect.
+    pub(super) fn type_of(&self, value: &ast::Value) -> Option<&Rc<Slot<'a>>> {
         let ast::Value::Name(name) = value else { return None };
-        if let Scope::Params(pass) = scope
-            && let Some(&index) = pass.by_name.get(name.text.as_str())
+        let (symbol, _) =
+            self.peek(name, &[Sort::Option]).filter(|(symbol, _)| symbol.sort == Sort::Option)?;
+        self.option_slots.get(symbol.id::<OptionId>())
+    }
+
+    fn variable(&mut self, value: &ast::Value) -> Option<(TermId, Rc<Slot<'a>>)> {
+        let ast::Value::Name(name) = value else { return None };
+        if let Some(owner) = self.params.clone().filter(|_| name.qualifier.is_none())
+            && let Some(&index) = owner.by_name.get(name.text.as_str())
         {
-            self.refer(name.span, pass.params[index].span?);
-            return Some((self.terms.0.push(Term::Param(index)), pass.params[index].clone()));
+            self.refer(name.span, owner.params[index].span?);
+            self.param_reads += 1;
+            return Some((self.terms.0.push(Term::Param(index)), owner.params[index].clone()));
         }
         let symbol = self.find(name, &[Sort::Option])?;
         if symbol.sort == Sort::Size {
@@ -220,9 +192,11 @@ impl<'a> Resolver<'a> {
         Some((self.reads[option], self.option_slots[option].clone()))
     }
 
-    fn report_unknown_variable(&mut self, name: &Name, scope: Scope<'_, 'a>) {
-        match scope {
-            Scope::Params(pass) if !self.is_obscure(name) => self.report_unknown_param(name, pass),
+    fn report_unknown_variable(&mut self, name: &Name) {
+        let is_meant =
+            |of: &Signature<'_>| of.is_pass || nearest(&name.text, of.by_name.keys().copied()).is_some();
+        match self.params.clone().filter(|of| name.qualifier.is_none() && is_meant(of)) {
+            Some(owner) if !self.is_obscure(name) => self.report_unknown_param(name, &owner),
             _ => _ = self.lookup(name, &[Sort::Option]),
         }
     }
@@ -246,7 +220,8 @@ impl<'a> Resolver<'a> {
         let text = shorten(self.sources.text(value.span())).into_owned();
         let help = match value {
             ast::Value::Name(name) => {
-                let options = self.names.all(&[Sort::Option]).filter(|_| or_option && !name.quoted);
+                let options =
+                    self.scopes.all(name.span.file, &[Sort::Option]).filter(|_| or_option && !name.quoted);
                 let near = nearest(&name.text, wanted.spellings()).or_else(|| nearest(&name.text, options));
                 near.map(|near| format!("did you mean `{near}`?"))
             }
@@ -256,7 +231,7 @@ impl<'a> Resolver<'a> {
         };
         let help = help.or_else(|| match &wanted.ty {
             Type::String => Some(format!("write `\"{text}\"`")),
-            Type::Choice(_) if wanted.alternatives.contains_key(text.as_str()) => {
+            Type::Choice(_) | Type::Enum { .. } if wanted.alternatives.contains_key(text.as_str()) => {
                 Some(format!("write `\"{text}\"`"))
             }
             Type::Bool => Some("write `true` or `false`".into()),

@@ -10,9 +10,9 @@ pub(crate) struct Visibility {
 
 impl Visibility {
     /// `order` has each file after those that it imports.
-    pub fn new(order: &[FileId], imports: &[Import]) -> Self {
+    pub fn new<'a>(order: &[FileId], imports: impl Iterator<Item = &'a Import>) -> Self {
         let mut direct = vec![Vec::new(); order.len()];
-        imports.iter().for_each(|import| direct[import.span.file.0 as usize].push(import.file.0 as usize));
+        imports.for_each(|import| direct[import.span.file.0 as usize].push(import.file.0 as usize));
         let mut rows = vec![Vec::new(); order.len()];
         for file in order.iter().map(|file| file.0 as usize) {
             let mut row = vec![0; order.len().div_ceil(64)];

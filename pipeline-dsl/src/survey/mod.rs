@@ -21,7 +21,7 @@ pub(crate) struct Survey<'a> {
     pub outline: &'a Outline,
     pub space: Space<'a>,
     pub reach: IndexVec<StepId, Set>,
-    /// The settings that reach no `reject`.
+    /// The settings that reach no `reject`, and give each `repeat` a count that it can run.
     pub accepted: Set,
     /// Each `required` hook that is empty, with a use of it and the settings that reach that.
     pub empty_hooks: Vec<(HookId, Span, Set)>,
@@ -67,6 +67,18 @@ fn too_complex(draft: &Draft, input: Input<'_>, blamed: ExprId) -> Diagnostic {
     error.at(span, "the limit is met at this condition").label(decl.span, "")
 }
 
+fn bad_count(draft: &Draft, step: StepId) -> Diagnostic {
+    let (outline, origin) = (&draft.expansion.outline, &draft.expansion.origins[step]);
+    let error =
+        Diagnostic::new(Code::Rounds, "the count of this `repeat` is out of range").at(origin.span, "");
+    let mut chain = draft.expansion.chain(origin);
+    let splice = chain.find(|cause| matches!(cause.kind, CauseKind::Hook(_) | CauseKind::Pipeline(_)));
+    let error =
+        splice.into_iter().fold(error, |error, splice| error.label(splice.span, "with these arguments"));
+    let note = format!("this fails in `{}` for every setting that reaches it", outline.name);
+    error.note(note).help(format!("give it a number from 1 to {}, or put it in an `if`", u32::MAX))
+}
+
 impl<'a> Survey<'a> {
     fn new(draft: &'a Draft, input: Input<'a>, mut space: Space<'a>) -> Self {
         let outline = &draft.expansion.outline;
@@ -80,7 +92,18 @@ impl<'a> Survey<'a> {
                 accepted = space.sets.minus(accepted, reach[id]);
             }
         }
-        let (empty_hooks, found) = Default::default();
+        let (empty_hooks, mut found) = (Vec::new(), Vec::new());
+        let mut counts: Vec<_> = draft.rounds.iter().filter(|_| !draft.doubts.arguments).collect();
+        counts.sort_unstable();
+        for (&step, &(_, out_of_range)) in counts {
+            let out_of_range = space.condition(Some(out_of_range));
+            let refused = space.sets.and(reach[step], out_of_range);
+            if out_of_range == ALL && space.sets.overlap(refused, accepted) {
+                found.push(bad_count(draft, step));
+            } else {
+                accepted = space.sets.minus(accepted, refused);
+            }
+        }
         let mut survey = Self { input, draft, outline, space, reach, accepted, empty_hooks, found };
         for event in &draft.events {
             if let Event::Mark { mark: Mark::EmptyHook { hook, span }, .. } = *event
@@ -95,9 +118,9 @@ impl<'a> Survey<'a> {
         survey
     }
 
-    /// Whether no steps are missing, for an empty `required` hook or an error.
+    /// Whether no steps are missing, for an empty `required` hook or an error, and no arguments.
     pub fn is_complete(&self) -> bool {
-        self.empty_hooks.is_empty() && !self.draft.doubts.anything
+        self.empty_hooks.is_empty() && !self.draft.doubts.anything && !self.draft.doubts.arguments
     }
 
     pub fn reach_of(&mut self, event: &Event) -> Set {
@@ -131,10 +154,11 @@ fn conditions(draft: &Draft) -> Vec<ExprId> {
     for event in &draft.events {
         match *event {
             Event::Open(step) => {
-                let step = &draft.expansion.outline.steps[step];
-                all.extend(step.when);
+                let (rounds, step) = (draft.rounds.get(&step), &draft.expansion.outline.steps[step]);
+                all.extend(step.when.into_iter().chain(rounds.into_iter().flat_map(|&(a, b)| [a, b])));
                 if let StepKind::Pass(pass) = &step.kind {
-                    let effects = pass.requires.iter().chain(&pass.provides).chain(&pass.destroys);
+                    let effects =
+                        pass.requires.iter().chain(&pass.forbids).chain(&pass.provides).chain(&pass.destroys);
                     all.extend(effects.filter_map(|effect| effect.when));
                 }
             }

@@ -1,14 +1,15 @@
 //! The space of all settings of one outline, and the set of them for which each condition holds.
 //!
 //! An option that is not fixed can be set to anything, so its default plays no part. Its values fall into a few
-//! classes that no comparison tells apart, and the class is a binary number in the diagrams' variables.
+//! classes that no comparison tells apart, and the class is a binary number in the diagrams' variables. Only an option
+//! with two defaults needs one more variable, for being unset.
 
 use std::collections::{BTreeMap, HashMap};
 
 use pipeline_outline::{Comparison, Expr, ExprId, IndexVec, OptLevel, OptionId, Outline, Type, Value};
 
 use super::bdd::{ALL, Diagrams, NONE, Set};
-use crate::hash::IdMap;
+use crate::hash::{IdMap, IdSet};
 
 /// In which order options get their variables. A diagram's size can depend on that enormously.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,12 +30,16 @@ struct Domain {
     /// The variable of the lowest bit.
     first: u32,
     bits: u32,
+    unset: Option<u32>,
 }
 
 pub(crate) struct Space<'a> {
     outline: &'a Outline,
     pub sets: Diagrams,
     domains: BTreeMap<OptionId, Domain>,
+    split: IdSet<OptionId>,
+    /// The constants that are compared with something that chooses among options.
+    indirect: Vec<Value>,
     /// For the conditions that were asked for.
     conditions: IndexVec<ExprId, Set>,
     /// The last condition that was worked on while operations were left.
@@ -44,16 +49,28 @@ pub(crate) struct Space<'a> {
 impl<'a> Space<'a> {
     pub(super) fn new(outline: &'a Outline, conditions: &[ExprId], order: Order, fuel: usize) -> Self {
         let (sets, all) = (Diagrams::new(fuel), vec![NONE; outline.exprs.len()].into());
-        let mut space =
-            Self { outline, sets, domains: BTreeMap::new(), conditions: all, latest: ExprId::default() };
+        let mut space = Self {
+            outline,
+            sets,
+            domains: BTreeMap::new(),
+            split: IdSet::default(),
+            indirect: Vec::new(),
+            conditions: all,
+            latest: ExprId::default(),
+        };
+        space.find_split_options(conditions);
         let (needed, options) = space.survey(conditions, order);
         let mut first = 1;
         for option in options {
             let domain = space.domains.entry(option).or_default();
+            let fits = space.sets.fuel > space.indirect.len();
+            space.sets.fuel = space.sets.fuel.saturating_sub(space.indirect.len());
+            domain.values.extend(space.indirect.iter().take_while(|_| fits).cloned());
             domain.values = classes(&outline.options[&option].ty, std::mem::take(&mut domain.values));
             domain.numbers = domain.values.iter().cloned().zip(0..).collect();
             (domain.first, domain.bits) = (first, domain.values.len().next_power_of_two().ilog2());
-            first += domain.bits;
+            domain.unset = space.split.contains(&option).then_some(first + domain.bits);
+            first += domain.bits + u32::from(domain.unset.is_some());
         }
         for id in needed.indices().filter(|&id| needed[id]) {
             space.condition(Some(id));
@@ -62,8 +79,24 @@ impl<'a> Space<'a> {
         space
     }
 
+    /// The options that conditions read with two defaults, as a spliced target can give them.
+    fn find_split_options(&mut self, conditions: &[ExprId]) {
+        let (mut todo, mut seen, mut defaults) = (conditions.to_vec(), IdSet::default(), IdMap::default());
+        while let Some(id) = todo.pop() {
+            match self.outline.exprs[id] {
+                _ if !seen.insert(id) => {}
+                Expr::Option(option, default) => {
+                    self.split
+                        .extend((*defaults.entry(option).or_insert(default) != default).then_some(option));
+                    todo.push(default);
+                }
+                ref other => todo.extend(other.operands()),
+            }
+        }
+    }
+
     /// Which expressions are needed, and the options that they read. Each domain gets the constants that its
-    /// option is compared with.
+    /// option may be compared with.
     fn survey(&mut self, conditions: &[ExprId], order: Order) -> (IndexVec<ExprId, bool>, Vec<OptionId>) {
         let exprs = &self.outline.exprs;
         // The size of each expression, and whether it joins several tests.
@@ -81,20 +114,29 @@ impl<'a> Space<'a> {
         let mut needed: IndexVec<ExprId, bool> = vec![false; exprs.len()].into();
         // A linked list, from `None`, so that an option can be put in after any other.
         let (mut next, mut last) = (IdMap::<Option<OptionId>, OptionId>::default(), None);
+        let mut listed = IdSet::default();
         for condition in conditions {
             let mut todo = vec![condition];
             while let Some(id) = todo.pop() {
                 let is_new = !std::mem::replace(&mut needed[id], true);
                 match exprs[id] {
-                    Expr::Option(option, _) if self.outline.options[&option].fixed_at.is_none() => {
+                    Expr::Option(option, default) if self.outline.options[&option].fixed_at.is_none() => {
+                        todo.extend((is_new && self.split.contains(&option)).then_some(default));
+                        let is_new = listed.insert(option);
                         if is_new {
                             let follower = next.insert(last, option);
                             next.extend(follower.map(|follower| (Some(option), follower)));
                         }
                         last = if is_new || order == Order::Neighbours { Some(option) } else { last };
                     }
-                    Expr::Compare(a, _, ref value) if let Expr::Option(option, _) = exprs[a] => {
-                        self.domains.entry(option).or_default().values.push(value.clone());
+                    Expr::Compare(a, _, ref value) => {
+                        match exprs[a] {
+                            Expr::Option(option, _) if !self.split.contains(&option) => {
+                                self.domains.entry(option).or_default().values.push(value.clone());
+                            }
+                            Expr::Size(_) => {}
+                            _ => self.indirect.extend(is_new.then(|| value.clone())),
+                        }
                         todo.push(a);
                     }
                     ref other => todo.extend(other.operands().rev().filter(|_| is_new)),
@@ -120,6 +162,7 @@ impl<'a> Space<'a> {
                 self.compare(id, Comparison::Equal, &Value::Bool(true))
             }
             Expr::Const(_) | Expr::Option(..) | Expr::Size(_) => NONE,
+            Expr::Let(_, a) => of(a),
             Expr::Not(a) => self.sets.not(of(a)),
             Expr::And(a, b) => self.sets.and(of(a), of(b)),
             Expr::Or(a, b) => self.sets.or(of(a), of(b)),
@@ -128,17 +171,58 @@ impl<'a> Space<'a> {
         }
     }
 
-    /// `left` is an option or `size`: the resolver has folded any other comparison.
+    /// Compares each value that `left` may choose. A part is an expression, and whether its `size` is meant.
     fn compare(&mut self, left: ExprId, comparison: Comparison, right: &Value) -> Set {
+        let (exprs, mut parts, mut todo) = (&self.outline.exprs, BTreeMap::new(), vec![(left, false)]);
+        while let Some(part @ (id, is_size)) = todo.pop().filter(|_| self.sets.fuel > 0) {
+            self.sets.fuel -= usize::from(id != left);
+            match exprs[id] {
+                _ if parts.insert(part, NONE).is_some() => {}
+                Expr::Size(a) => todo.push((a, true)),
+                Expr::Let(_, a) => todo.push((a, is_size)),
+                Expr::If(_, a, b) => todo.extend([(a, is_size), (b, is_size)]),
+                Expr::Option(option, default) if self.split.contains(&option) => {
+                    todo.push((default, is_size))
+                }
+                _ => {}
+            }
+        }
+        for part @ (id, is_size) in parts.keys().copied().collect::<Vec<_>>() {
+            let holds = |value: &Value| match value {
+                Value::Opt(level) if is_size => comparison.holds(&Value::Int(level.size()), right),
+                _ => comparison.holds(value, right),
+            };
+            let of = |id: ExprId, is_size: bool| parts.get(&(id, is_size)).copied().unwrap_or(NONE);
+            let set = match exprs[id] {
+                Expr::Const(ref value) => {
+                    if holds(value) {
+                        ALL
+                    } else {
+                        NONE
+                    }
+                }
+                Expr::Size(a) => of(a, true),
+                Expr::Let(_, a) => of(a, is_size),
+                Expr::If(test, a, b) => {
+                    self.sets.choose(self.conditions[test], of(a, is_size), of(b, is_size))
+                }
+                Expr::Option(option, default) => {
+                    let set = self.where_option(option, right, &holds);
+                    let unset = self.domains.get(&option).and_then(|domain| domain.unset);
+                    let unset = unset.map_or(NONE, |variable| self.sets.node(variable, NONE, ALL));
+                    self.sets.choose(unset, of(default, is_size), set)
+                }
+                // The default of a `bool`, which is only ever compared with `true`.
+                _ => self.conditions[id],
+            };
+            parts.insert(part, set);
+        }
+        parts.get(&(left, false)).copied().unwrap_or(NONE)
+    }
+
+    /// The settings in which an option's value passes a comparison with `right`.
+    fn where_option(&mut self, option: OptionId, right: &Value, holds: &dyn Fn(&Value) -> bool) -> Set {
         let outline = self.outline;
-        let (option, is_size) = match outline.exprs[left] {
-            Expr::Option(option, _) => (option, false),
-            _ => (OptionId::OPT, true),
-        };
-        let holds = |value: &Value| match value {
-            Value::Opt(level) if is_size => comparison.holds(&Value::Int(level.size()), right),
-            _ => comparison.holds(value, right),
-        };
         let decl = &outline.options[&option];
         if let (Some(_), Expr::Const(value)) = (&decl.fixed_at, &outline.exprs[decl.default]) {
             return if holds(value) { ALL } else { NONE };
@@ -179,7 +263,10 @@ impl<'a> Space<'a> {
         for (option, domain) in &self.domains {
             let given = (0..domain.bits)
                 .filter_map(|bit| Some(usize::from(*bits.get(&(domain.first + bit))?) << bit));
-            if let Some(number) = given.reduce(|a, b| a | b) {
+            // It may have to be set to anything at all, or not be set.
+            let is_unset = domain.unset.and_then(|variable| bits.get(&variable).copied());
+            let number = given.reduce(|a, b| a | b).or(is_unset.map(|_| 0));
+            if let Some(number) = number.filter(|_| is_unset != Some(true) && !domain.values.is_empty()) {
                 let value = domain.values[number.min(domain.values.len() - 1)].to_string();
                 let assignment = format!("{}={value}", self.outline.options[option].name);
                 let is_plain = assignment.chars().all(|c| c.is_alphanumeric() || "=-_.".contains(c));
@@ -188,7 +275,11 @@ impl<'a> Space<'a> {
                 flags.push(format!("--set {}", if is_plain { assignment.clone() } else { quoted() }));
             }
         }
-        if flags.is_empty() { "for every setting".into() } else { format!("with `{}`", flags.join(" ")) }
+        match &flags[..] {
+            [] if bits.is_empty() => "for every setting".into(),
+            [] => "with no option set".into(),
+            _ => format!("with `{}`", flags.join(" ")),
+        }
     }
 }
 
@@ -197,7 +288,9 @@ fn classes(ty: &Type, constants: Vec<Value>) -> Vec<Value> {
     match ty {
         Type::Bool => vec![Value::Bool(false), Value::Bool(true)],
         Type::Opt => OptLevel::ALL.iter().copied().map(Value::Opt).collect(),
-        Type::Choice(names) => names.iter().cloned().map(Value::Text).collect(),
+        Type::Choice(names) | Type::Enum { choices: names, .. } => {
+            names.iter().cloned().map(Value::Text).collect()
+        }
         Type::Int => {
             let ints = constants
                 .iter()

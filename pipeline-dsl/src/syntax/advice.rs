@@ -76,7 +76,7 @@ fn advice_on_head(failure: &Failure<'_>, head: &str) -> Option<String> {
         }
         Rule::step if failure.before.len() == 1 && after_call => suggest(head, keywords().chain(["else"])),
         Rule::item if at_head => suggest(head, keywords())
-            .or_else(|| Some(format!("an item starts with {}", word_list(keywords(), "or")))),
+            .or_else(|| Some(format!("an item starts with one of `{}`", keywords().collect::<Vec<_>>().join("`, `")))),
         _ => None,
     }
 }
@@ -108,7 +108,8 @@ fn advice_on_token(failure: &Failure<'_>, head: &str) -> Option<String> {
         _ if expects(Rule::name) && found.starts_with(|c: char| c.is_ascii_digit()) => {
             "a name that starts with a digit is written as a string"
         }
-        _ if head == "repeat" => "write `repeat N { … }`, where N is a number",
+        _ if head == "repeat" => "write `repeat N { … }`, where N is a number, an option or a parameter",
+        _ if head == "when" => "`when` asks predicates about the unit; options are tested with `if`",
         _ if expects(Rule::semicolon) && failure.found.is_word() => "is a `;` missing before this?",
         _ => return None,
     };

@@ -30,7 +30,9 @@ pub struct Broken {
 /// A bare word or a string.
 #[derive(Clone, Debug)]
 pub struct Name {
-    /// Its text, without quotes or escapes.
+    /// What stands before its last `::`.
+    pub qualifier: Option<Box<str>>,
+    /// Its text, without that, and without quotes or escapes.
     pub text: String,
     /// Whether it is written as a string.
     pub quoted: bool,
@@ -62,12 +64,16 @@ pub struct Item {
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "the fields are the parts of the syntax that each variant shows")]
 pub enum ItemKind {
-    /// `import "PATH";`
-    Import(Name),
+    /// `import "PATH" as ALIAS;`
+    Import { path: Name, alias: Option<Name> },
     /// `level SIGNATURE in PARENTS = BINDING;`
     Level { signature: Signature, parents: Vec<Name>, binding: Option<Binding> },
     /// `property NAMES;`
     Property(Vec<Name>),
+    /// `enum NAME: CHOICES = BINDING;`
+    Enum { name: Name, choices: Type, binding: Option<Binding> },
+    /// `let NAME: TY = VALUE;`
+    Let { name: Name, ty: Option<Type>, value: Expr },
     /// `option NAME: TY = DEFAULT;`
     Option { name: Name, ty: Type, default: Expr },
     /// `required pass SIGNATURES: LEVELS CLAUSES = BINDING;`
@@ -78,14 +84,23 @@ pub enum ItemKind {
         clauses: Vec<Clause>,
         binding: Option<Binding>,
     },
-    /// `adaptor SIGNATURE: LEVEL in PARENT = BINDING;`
-    Adaptor { signature: Signature, level: Name, parent: Option<Name>, binding: Option<Binding> },
-    /// `required hook NAME: LEVEL BODY`
-    Hook { required: bool, name: Name, level: Name, body: Option<Block> },
-    /// `pipeline NAME: LEVEL CLAUSES BODY`
-    Pipeline { name: Name, level: Name, clauses: Vec<Clause>, body: Block },
-    /// `target NAME extends PARENT EDITS`
-    Target { name: Name, parent: Name, edits: Edits },
+    /// `required adaptor SIGNATURE: LEVEL in PARENT runs RUNS = BINDING;`
+    Adaptor {
+        required: bool,
+        signature: Signature,
+        level: Name,
+        parent: Option<Name>,
+        runs: Option<Name>,
+        binding: Option<Binding>,
+    },
+    /// `predicate SIGNATURE: LEVELS = BINDING;`
+    Predicate { signature: Signature, levels: Vec<Name>, binding: Option<Binding> },
+    /// `required hook SIGNATURE: LEVELS BODY`
+    Hook { required: bool, signature: Signature, levels: Vec<Name>, body: Option<Block> },
+    /// `pipeline SIGNATURE: LEVELS CLAUSES BODY`
+    Pipeline { signature: Signature, levels: Vec<Name>, clauses: Vec<Clause>, body: Block },
+    /// `target NAME extends PARENT with EXTENSIONS EDITS`, or `extension NAME for PARENT EDITS`
+    Target { is_extension: bool, name: Name, parent: Name, with: Vec<Name>, edits: Edits },
 }
 
 /// A declared name and its parameters.
@@ -130,8 +145,8 @@ pub struct Binding {
 pub struct Clause {
     /// Its keyword.
     pub kind: ClauseKind,
-    /// Its properties.
-    pub properties: Vec<Name>,
+    /// Its properties, each with its `!` if it has one.
+    pub properties: Vec<(Option<Span>, Name)>,
     /// Its condition.
     pub condition: Option<Expr>,
     /// Where it is.
@@ -143,6 +158,8 @@ pub struct Clause {
 pub enum ClauseKind {
     /// `requires`
     Requires,
+    /// `requires !`, which is no keyword of its own.
+    Forbids,
     /// `provides`
     Provides,
     /// `destroys`
@@ -184,6 +201,8 @@ impl<T> If<T> {
 pub struct Step {
     /// What it is.
     pub kind: StepKind,
+    /// The name after `as`.
+    pub label: Option<Name>,
     /// Where it is.
     pub span: Span,
 }
@@ -192,14 +211,16 @@ pub struct Step {
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "the fields are the parts of the syntax that each variant shows")]
 pub enum StepKind {
-    /// `NAME(ARGS) as LABEL;`: a pass, a hook or a pipeline.
-    Call { name: Name, args: Vec<Arg>, label: Option<Name> },
+    /// `required NAME(ARGS);`: a pass, a hook, a pipeline or a target.
+    Call { required: bool, name: Name, args: Vec<Arg> },
     /// `parallel NAME(ARGS) BODY`: a level or an adaptor.
     Nest { parallel: bool, name: Name, args: Vec<Arg>, body: Block },
     /// `if CONDITION { … } else { … }`
     If(If<Block>),
+    /// `when TEST { … } else { … }`
+    When(If<Block>),
     /// `repeat ROUNDS BODY`
-    Repeat { rounds: Int, body: Block },
+    Repeat { rounds: Value, body: Block },
     /// `barrier LEVEL BODY`
     Barrier { level: Name, body: Option<Block> },
     /// `enter LEVEL BODY`
@@ -234,8 +255,8 @@ pub struct Edit {
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "the fields are the parts of the syntax that each variant shows")]
 pub enum EditKind {
-    /// `override HOOK BODY`
-    Override { hook: Name, body: Block },
+    /// `override HOOK without PASSES BODY`
+    Override { hook: Name, without: Vec<Name>, body: Block },
     /// `ACTION ANCHOR BODY`. Only `disablePass` has no body.
     Anchored { action: Action, anchor: Anchor, body: Option<Block> },
     /// `set OPTION = VALUE;`
@@ -271,15 +292,15 @@ impl Action {
     }
 }
 
-/// `NAME[INDEX] in HOOK`
+/// `NAME[INDEX] in WITHIN`
 #[derive(Clone, Debug)]
 pub struct Anchor {
-    /// A pass or a label.
+    /// A pass, a label or a phase.
     pub name: Name,
     /// What is in the brackets.
     pub index: Option<Index>,
-    /// The hook to look in.
-    pub hook: Option<Name>,
+    /// The phase to look in.
+    pub within: Option<Name>,
     /// Where it is.
     pub span: Span,
 }
@@ -312,7 +333,7 @@ impl Value {
     }
 }
 
-/// A condition or a default.
+/// A condition, a test or a default.
 #[derive(Clone, Debug)]
 pub struct Expr {
     /// What it is.
@@ -326,6 +347,8 @@ pub struct Expr {
 pub enum ExprKind {
     /// A value alone.
     Value(Value),
+    /// A predicate with its arguments. Only the test of a `when` has these, and it has no values.
+    Ask(Name, Vec<Arg>),
     /// `a == b`, and the like.
     Compare(Value, Comparison, Value),
     /// This many `!`, and what follows them.

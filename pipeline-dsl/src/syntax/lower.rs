@@ -4,7 +4,7 @@ use pipeline_outline::{Comparison, parse_int};
 
 use super::ast::*;
 use super::grammar::Rule;
-use super::text::{unescape, unquote};
+use super::text::{QUOTES, unescape, unquote};
 use super::tree::Node;
 use crate::limits;
 
@@ -54,9 +54,16 @@ fn item(node: &Node<'_>) -> ItemKind {
     let (required, binding) =
         (node.child(Rule::kw_required).is_some(), node.child(Rule::binding).map(binding));
     let clauses = node.all(Rule::clause).chain(node.all(Rule::contract)).map(clause).collect();
-    let (name, level) = (|| first_name(node), || name_after(node, Rule::colon));
+    let (name, own_signature) = (|| first_name(node), || signature(the(node, Rule::signature)));
+    let levels = node.child(Rule::levels).map_or_else(Vec::new, names);
     match node.rule {
-        Rule::import => ItemKind::Import(name_after(node, Rule::kw_import)),
+        Rule::import => ItemKind::Import { path: name_after(node, Rule::kw_import), alias: label(node) },
+        Rule::enumeration => ItemKind::Enum { name: name(), choices: ty(node), binding },
+        Rule::let_item => ItemKind::Let {
+            name: name(),
+            ty: node.child(Rule::ty).map(|_| ty(node)),
+            value: inner_expr(node),
+        },
         Rule::level => {
             let parents = node.child(Rule::names).map_or_else(Vec::new, names);
             ItemKind::Level { signature: signature(node), parents, binding }
@@ -65,32 +72,46 @@ fn item(node: &Node<'_>) -> ItemKind {
         Rule::option => ItemKind::Option { name: name(), ty: ty(node), default: inner_expr(node) },
         Rule::pass => {
             let signatures = node.all(Rule::signature).map(signature).collect();
-            ItemKind::Pass { required, signatures, levels: names(the(node, Rule::levels)), clauses, binding }
+            ItemKind::Pass { required, signatures, levels, clauses, binding }
         }
         Rule::adaptor => {
-            let parent = after(node, Rule::kw_in).map(self::name);
-            ItemKind::Adaptor {
-                signature: signature(the(node, Rule::signature)),
-                level: level(),
-                parent,
-                binding,
-            }
+            let [parent, runs] =
+                [Rule::kw_in, Rule::kw_runs].map(|keyword| after(node, keyword).map(self::name));
+            let (signature, level) = (own_signature(), name_after(node, Rule::colon));
+            ItemKind::Adaptor { required, signature, level, parent, runs, binding }
         }
-        Rule::hook => ItemKind::Hook { required, name: name(), level: level(), body: optional_body(node) },
-        Rule::pipeline => ItemKind::Pipeline { name: name(), level: level(), clauses, body: body(node) },
-        Rule::target => {
-            let parent = name_after(node, Rule::kw_extends);
-            ItemKind::Target { name: name(), parent, edits: edits(the(node, Rule::edits)) }
+        Rule::predicate => ItemKind::Predicate { signature: own_signature(), levels, binding },
+        Rule::hook => {
+            ItemKind::Hook { required, signature: own_signature(), levels, body: optional_body(node) }
+        }
+        Rule::pipeline => {
+            ItemKind::Pipeline { signature: own_signature(), levels, clauses, body: body(node) }
+        }
+        Rule::target | Rule::extension => {
+            let is_extension = node.rule == Rule::extension;
+            let parent = name_after(node, if is_extension { Rule::kw_for } else { Rule::kw_extends });
+            let edits = node.child(Rule::edits).map_or(Braced { body: Vec::new(), span: node.span }, edits);
+            let with = node.child(Rule::names).map_or_else(Vec::new, names);
+            ItemKind::Target { is_extension, name: name(), parent, with, edits }
         }
         rule => unreachable!("{rule:?} is no item"),
     }
 }
 
 fn name(node: &Node<'_>) -> Name {
-    let inside = unquote(node.text);
+    let bare = node.text.split(|c| c == '"' || QUOTES.contains(&c)).next().unwrap_or_default();
+    let (qualifier, last) = match bare.rfind("::") {
+        Some(at) => (Some(node.text[..at].into()), &node.text[at + 2..]),
+        None => (None, node.text),
+    };
+    let inside = unquote(last);
     let text =
-        inside.map_or_else(|| node.text.into(), |inside| unescape(inside).unwrap_or_else(|_| inside.into()));
-    Name { text, quoted: inside.is_some(), span: node.span }
+        inside.map_or_else(|| last.into(), |inside| unescape(inside).unwrap_or_else(|_| inside.into()));
+    Name { qualifier, text, quoted: inside.is_some(), span: node.span }
+}
+
+fn label(node: &Node<'_>) -> Option<Name> {
+    node.child(Rule::label).map(first_name)
 }
 
 fn first_name(node: &Node<'_>) -> Name {
@@ -138,7 +159,10 @@ fn clause(node: &Node<'_>) -> Clause {
         _ => ClauseKind::Destroys,
     };
     let condition = node.child(Rule::condition).map(condition);
-    Clause { kind, properties: names(the(node, Rule::names)), condition, span: node.span }
+    let facts: Vec<_> = the(node, Rule::facts).parts().collect();
+    let facts = facts.split(|part| part.rule == Rule::comma);
+    let properties = facts.map(|fact| ((fact.len() > 1).then_some(fact[0].span), name(fact[fact.len() - 1])));
+    Clause { kind, properties: properties.collect(), condition, span: node.span }
 }
 
 fn braced<T>(node: &Node<'_>, lower: fn(&Node<'_>) -> T) -> Braced<T> {
@@ -149,7 +173,7 @@ fn braced<T>(node: &Node<'_>, lower: fn(&Node<'_>) -> T) -> Braced<T> {
 }
 
 fn block(node: &Node<'_>) -> Block {
-    braced(node, |node| Step { kind: step(node), span: node.span })
+    braced(node, |node| Step { kind: step(node), label: label(node), span: node.span })
 }
 
 fn edits(node: &Node<'_>) -> Edits {
@@ -166,27 +190,37 @@ fn optional_body(node: &Node<'_>) -> Option<Block> {
 
 fn if_chain<T>(node: &Node<'_>, lower: fn(&Node<'_>) -> T) -> If<T> {
     let mut bodies = node.parts().filter(|part| part.is_braced()).map(lower);
-    let arms = node.all(Rule::condition).map(condition).zip(&mut bodies).collect();
+    let arms =
+        node.all(Rule::condition).chain(node.all(Rule::test)).map(condition).zip(&mut bodies).collect();
     If { arms, otherwise: bodies.next() }
 }
 
 fn step(node: &Node<'_>) -> StepKind {
-    let args = node.all(Rule::args).flat_map(|args| args.all(Rule::arg)).map(arg).collect();
     let name = || first_name(node);
     match node.rule {
         Rule::if_step => StepKind::If(if_chain(node, block)),
-        Rule::repeat => StepKind::Repeat { rounds: int(the(node, Rule::int)), body: body(node) },
+        Rule::when_step => StepKind::When(if_chain(node, block)),
+        Rule::repeat => StepKind::Repeat {
+            rounds: value(after(node, Rule::kw_repeat).expect("the grammar has this part")),
+            body: body(node),
+        },
         Rule::barrier => StepKind::Barrier { level: name(), body: optional_body(node) },
         Rule::enter => StepKind::Enter { level: name(), body: optional_body(node) },
         Rule::reject => StepKind::Reject(name_after(node, Rule::kw_reject)),
         Rule::sealed => StepKind::Sealed(body(node)),
         Rule::super_step => StepKind::Super,
-        Rule::call | Rule::parallel => match optional_body(node) {
-            Some(body) => StepKind::Nest { parallel: node.rule == Rule::parallel, name: name(), args, body },
-            None => StepKind::Call { name: name(), args, label: node.child(Rule::label).map(first_name) },
+        Rule::call | Rule::parallel | Rule::required => match optional_body(node) {
+            Some(body) => {
+                StepKind::Nest { parallel: node.rule == Rule::parallel, name: name(), args: args(node), body }
+            }
+            None => StepKind::Call { required: node.rule == Rule::required, name: name(), args: args(node) },
         },
         rule => unreachable!("{rule:?} is no step"),
     }
+}
+
+fn args(node: &Node<'_>) -> Vec<Arg> {
+    node.all(Rule::args).flat_map(|args| args.all(Rule::arg)).map(arg).collect()
 }
 
 fn arg(node: &Node<'_>) -> Arg {
@@ -204,7 +238,11 @@ fn edit(node: &Node<'_>) -> EditKind {
     };
     match node.children[0].rule {
         Rule::kw_if => EditKind::If(if_chain(node, edits)),
-        Rule::kw_override => EditKind::Override { hook: first_name(node), body: body(node) },
+        Rule::kw_override => EditKind::Override {
+            hook: first_name(node),
+            without: node.child(Rule::names).map_or_else(Vec::new, names),
+            body: body(node),
+        },
         Rule::kw_set => EditKind::Set { option: first_name(node), value: inner_expr(node) },
         Rule::kw_default => EditKind::Default { option: first_name(node), value: inner_expr(node) },
         Rule::kw_insert_before => anchored(Action::InsertBefore),
@@ -217,7 +255,7 @@ fn edit(node: &Node<'_>) -> EditKind {
 
 fn anchor(node: &Node<'_>) -> Anchor {
     let index = node.child(Rule::int).map(int).map(Index::Nth).or(node.child(Rule::star).map(|_| Index::All));
-    Anchor { name: first_name(node), index, hook: after(node, Rule::kw_in).map(name), span: node.span }
+    Anchor { name: first_name(node), index, within: after(node, Rule::kw_in).map(name), span: node.span }
 }
 
 /// The `expr` among a node's children.
@@ -230,7 +268,14 @@ fn inner_expr(node: &Node<'_>) -> Expr {
 
 fn condition(node: &Node<'_>) -> Expr {
     let alternatives = node.children.split(|child| child.rule == Rule::or).map(|parts| {
-        chain(parts.iter().filter(|part| part.rule == Rule::operand).map(operand).collect(), ExprKind::And)
+        chain(
+            parts
+                .iter()
+                .filter(|part| matches!(part.rule, Rule::operand | Rule::question))
+                .map(operand)
+                .collect(),
+            ExprKind::And,
+        )
     });
     chain(alternatives.collect(), ExprKind::Or)
 }
@@ -243,8 +288,11 @@ fn chain(mut operands: Vec<Expr>, kind: fn(Vec<Expr>) -> ExprKind) -> Expr {
 fn operand(node: &Node<'_>) -> Expr {
     let parts: Vec<_> = node.parts().filter(|part| part.rule != Rule::not).collect();
     let kind = match parts[..] {
-        [_, inner, _] if inner.rule == Rule::condition => ExprKind::Parenthesized(Box::new(condition(inner))),
+        [_, inner, _] if matches!(inner.rule, Rule::condition | Rule::test) => {
+            ExprKind::Parenthesized(Box::new(condition(inner)))
+        }
         [left, operator, right] => ExprKind::Compare(value(left), comparison(operator.text), value(right)),
+        _ if node.rule == Rule::question => ExprKind::Ask(name(parts[0]), args(node)),
         _ => ExprKind::Value(value(parts[0])),
     };
     let operand = Expr { kind, span: parts[0].span.to(node.span) };

@@ -5,6 +5,11 @@
 
 mod advice;
 pub mod ast;
+/// What pest makes of `grammar.pest`, and each rule's keywords and name in messages. It is checked in, so that
+/// users need not build pest's generator.
+#[rustfmt::skip]
+#[allow(dead_code, missing_docs, clippy::all)]
+mod grammar;
 mod lower;
 mod mistakes;
 mod size;
@@ -16,15 +21,6 @@ pub use self::tree::Node;
 use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::source::FileId;
-
-/// What pest makes of `grammar.pest`, and each rule's keywords and name in messages. It is checked in, so that
-/// users need not build pest's generator.
-#[allow(dead_code, missing_docs, clippy::all)]
-mod grammar {
-    pub struct Grammar;
-
-    include!("grammar.rs");
-}
 
 /// The tree of a file's [`text`](crate::source::SourceFile::text), and its syntax errors. Past a limit there is
 /// no tree.

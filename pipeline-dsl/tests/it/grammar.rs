@@ -89,7 +89,7 @@ fn the_parser_is_generated_from_the_grammar() {
     let code =
         code.replace(":: alloc ::", ":: std ::").replace("# [inline]", "\n# [inline]").replace(" \n", "\n");
     let header = "// @generated from grammar.pest by `UPDATE_EXPECT=1 cargo test -p pipeline-dsl grammar`";
-    assert_file("src/syntax/grammar.rs", &format!("{header}\n{code}\n{tables}\n"));
+    assert_file("src/syntax/grammar.rs", &format!("{header}\npub struct Grammar;\n{code}\n{tables}\n"));
 }
 
 #[test]

@@ -3,9 +3,11 @@
 mod diagnostics;
 mod docs;
 mod grammar;
+mod hiding;
 mod imports;
 mod language;
 mod limits;
 mod properties;
 mod random;
+mod reuse;
 mod support;

@@ -7,7 +7,7 @@ use super::flags::Flags;
 use super::list;
 use crate::naming;
 use crate::output;
-use pipeline_outline::{Cut, Node, Schedule, ScheduleError, StepKind};
+use pipeline_outline::{Cut, Node, Schedule, ScheduleError};
 
 /// A phase's name, and all that runs in it under the settings.
 pub(super) type Whole<'a> = (&'a str, &'a Schedule);
@@ -139,14 +139,12 @@ pub(super) fn warn_of_split_rounds(whole: &Schedule, cut: &Cut) -> Result<(), Sc
         Cut::Before(anchor) => (anchor, whole.find(anchor)?.first().map(|pass| pass.id())),
         Cut::After(anchor) => (anchor, whole.find(anchor)?.last().map(|pass| pass.id() + 1)),
     };
-    let edge = |node: &Node, side: fn(&[Node]) -> Option<&Node>| {
-        std::iter::successors(Some(node), |node| side(&node.body)).last().map(|pass| pass.step.index())
-    };
-    let is_cut = |node: &&Node| edge(node, <[_]>::first) < position && position <= edge(node, <[_]>::last);
+    let is_cut =
+        |node: &&Node| Some(node.first().index()) < position && position <= Some(node.last().index());
     let mut blocks =
-        std::iter::successors(whole.nodes().iter().find(is_cut), |node| node.body.iter().find(is_cut))
-            .map(|node| &whole.outline().steps[node.step]);
-    if let Some(repeat) = blocks.find(|block| matches!(block.kind, StepKind::Repeat(2..))) {
+        std::iter::successors(whole.nodes().iter().find(is_cut), |node| node.body.iter().find(is_cut));
+    if let Some(repeat) = blocks.find(|block| whole.rounds(block.step) > Some(1)) {
+        let repeat = &whole.outline().steps[repeat.step];
         output::stderr(format!(
             "warning: the point at `{anchor}` splits the `repeat` at {}; each part goes through its rounds alone\n",
             repeat.location

@@ -8,7 +8,6 @@ use crate::manager::{Adapted, Manager, Repeat, Steps, Table, Visitor};
 use crate::pass::{Context, Level, PassResult};
 use crate::plan::{NodeId, Plan, Tag};
 use crate::site::Site;
-use pipeline_outline::StepKind;
 use std::cell::OnceCell;
 
 /// A level's IR.
@@ -98,9 +97,7 @@ impl<'a, I: Ir> Builder<'a, I> {
 
     /// A `repeat`.
     pub fn repeat<L: Level<Ir = I>, S: Build<L>>(&self, node: Option<NodeId>) -> Option<Repeat<Manager<S>>> {
-        let StepKind::Repeat(rounds) = self.plan.schedule.outline().steps[self.step(node?)].kind else {
-            return None;
-        };
+        let rounds = self.plan.schedule.rounds(self.step(node?).into())?;
         Some(Repeat::new(rounds, Manager(S::build(self, node?))))
     }
 

@@ -94,8 +94,9 @@ impl<'a> Fit<'a> {
             self.errors.push(Diagnostic::new(Code::WrongLevel, message).at(*span, "").help(help));
         }
         if expansion.is_abstract {
-            let message = format!("`{name}` leaves a required hook empty, so it cannot run");
-            let help = "load a target that extends it and overrides the hook";
+            let id = self.program.pipelines.position(|it| it.decl.span == *span).unwrap_or_default();
+            let (why, help) = self.program.why_abstract(id);
+            let message = format!("`{name}` {why}, so it cannot run");
             self.errors.push(Diagnostic::new(Code::EmptyRequiredHook, message).at(*span, "").help(help));
         }
     }
@@ -195,7 +196,7 @@ impl<'a> Fit<'a> {
 
     /// Arguments reach Rust by position, so the order must be the same too.
     fn params(&mut self, decl: &Decl, declared: &[Param], known: &[outline::Param]) {
-        let agrees = |(a, b): &(&Param, &outline::Param)| a.decl.name == b.name && a.ty == b.ty;
+        let agrees = |(a, b): &(&Param, &outline::Param)| a.decl.name == b.name && a.ty.is_like(&b.ty);
         let agreeing = declared.iter().zip(known).take_while(agrees).count();
         if agreeing == declared.len().max(known.len()) {
             return;

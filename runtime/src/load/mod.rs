@@ -81,7 +81,8 @@ impl<L: Level> Registry<L> {
 
         let (rendered, failed) = (compilation.render(false), compilation.has_errors());
         let files = compilation.sources.iter().filter_map(|(_, file)| file.path.clone()).collect();
-        let pipeline = compilation.program.pipelines.into_iter().find(|pipeline| pipeline.decl.name == name);
+        let pipeline =
+            compilation.program.pipelines.into_iter().find(|it| it.spellings.iter().any(|its| its == name));
         match pipeline.and_then(|pipeline| pipeline.expansion).filter(|_| !failed) {
             Some(found) => {
                 Ok((Definition { outline: Arc::new(found.outline), root: self.root, files }, rendered))

@@ -137,7 +137,7 @@ fn settings(outline: &Outline, data: &[u8]) -> Settings {
             Type::Bool => (n % 2 == 0).to_string(),
             Type::Int => (n % 8).to_string(),
             Type::String => ["", "a", "\"\\\n"][n % 3].to_owned(),
-            Type::Choice(choices) => choices[n % choices.len()].clone(),
+            Type::Choice(choices) | Type::Enum { choices, .. } => choices[n % choices.len()].clone(),
             Type::Opt => OptLevel::ALL[n % OptLevel::ALL.len()].name().to_owned(),
         };
         all.with(&option.name, value)

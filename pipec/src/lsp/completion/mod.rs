@@ -137,7 +137,7 @@ impl<'a> Completer<'a> {
         match ty {
             Type::Bool => self.words(Kind::Value, &["true", "false"]),
             Type::Opt => OptLevel::ALL.iter().for_each(|level| self.words(Kind::Value, &[level.name()])),
-            Type::Choice(names) => {
+            Type::Choice(names) | Type::Enum { choices: names, .. } => {
                 names.iter().for_each(|name| self.words(Kind::Value, &[&quote_name(name)]))
             }
             Type::Int | Type::String => {}

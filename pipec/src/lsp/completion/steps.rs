@@ -17,7 +17,11 @@ impl Completer<'_> {
                 | ["required", "hook", _, ":", name]
                 | ["parallel", name, ..] => open.extend(level(name)),
                 ["override", name] => open.extend(
-                    program.hooks.iter().find(|hook| hook.decl.name == name).and_then(|hook| hook.level),
+                    program
+                        .hooks
+                        .iter()
+                        .find(|hook| hook.decl.name == name)
+                        .and_then(|hook| hook.levels.first().copied()),
                 ),
                 ["insertBefore" | "insertAfter" | "replacePass", anchor, ..] => {
                     open.extend(self.level_of_anchor(anchor))
@@ -107,7 +111,7 @@ impl Completer<'_> {
             program
                 .hooks
                 .iter()
-                .filter(|hook| hook.level == Some(level))
+                .filter(|hook| hook.levels.first().copied() == Some(level))
                 .map(|hook| &hook.decl)
                 .filter(is_other),
         );
