@@ -88,10 +88,9 @@ impl Program {
                 format!("has no default for its parameter `{}`", param.decl.name),
                 "give that a default, or use this as a step of another pipeline",
             ),
-            None => (
-                "leaves a required hook empty".into(),
-                "use a target that extends it and overrides the hook",
-            ),
+            None => {
+                ("leaves a required hook empty".into(), "use a target that extends it and overrides the hook")
+            }
         }
     }
 }

@@ -75,8 +75,9 @@ fn advice_on_head(failure: &Failure<'_>, head: &str) -> Option<String> {
             Some(format!("`{head}` is an edit, which stands directly in a `target`"))
         }
         Rule::step if failure.before.len() == 1 && after_call => suggest(head, keywords().chain(["else"])),
-        Rule::item if at_head => suggest(head, keywords())
-            .or_else(|| Some(format!("an item starts with one of `{}`", keywords().collect::<Vec<_>>().join("`, `")))),
+        Rule::item if at_head => suggest(head, keywords()).or_else(|| {
+            Some(format!("an item starts with one of `{}`", keywords().collect::<Vec<_>>().join("`, `")))
+        }),
         _ => None,
     }
 }

@@ -11,7 +11,8 @@ use crate::support::{accept, assert_file, codes, schedule, try_schedule};
 fn compile(files: &[(&str, &str)]) -> Compilation {
     let mut loader = MemoryLoader::default();
     files.iter().for_each(|&(path, text)| loader.insert(path, text));
-    let request = Request { include_paths: vec!["lib".into()], ..Request::new(Root::File(files[0].0.into())) };
+    let request =
+        Request { include_paths: vec!["lib".into()], ..Request::new(Root::File(files[0].0.into())) };
     internal::compile(&request, &mut loader)
 }
 
@@ -53,9 +54,15 @@ fn each_file_goes_on_using_its_own_item() {
 fn a_library_may_gain_a_name_of_any_kind_that_its_user_has() {
     let user = "import \"base.pipeline\"; option how: quick | slow = slow; adaptor wrap: m; pass own: m;
         target mine extends base { override late { if quick == how { own; } wrap { own as mark; } } insertAfter mark { dce; } }";
-    for gained in ["pass mark, own, wrap: m;", "option quick: bool = true; option how: int = 1;", "level wrap in m;", "hook own: m; hook mark: m; pipeline mine: m { }"] {
+    for gained in [
+        "pass mark, own, wrap: m;",
+        "option quick: bool = true; option how: int = 1;",
+        "level wrap in m;",
+        "hook own: m; hook mark: m; pipeline mine: m { }",
+    ] {
         let library = format!("{LIBRARY} {gained}").replace("{ dce; if", "{ dce as GAINED; if");
-        let library = library.replace(" as GAINED", if gained.starts_with("level") { " as mark" } else { "" });
+        let library =
+            library.replace(" as GAINED", if gained.starts_with("level") { " as mark" } else { "" });
         let compilation = compile(&[("user.pipeline", user), ("lib/base.pipeline", &library)]);
         assert_eq!(compilation.render(false), "", "{gained}");
         assert_eq!(schedule(&compilation, "mine", "how=quick"), "dce,gvn,own,wrap(own,dce)", "{gained}");
@@ -66,7 +73,10 @@ fn a_library_may_gain_a_name_of_any_kind_that_its_user_has() {
 fn hiding_reaches_the_files_that_import_the_hider() {
     let compilation = compile(&[
         ("user.pipeline", "import \"base.pipeline\"; import \"mid.pipeline\"; pipeline t: m { dce; }"),
-        ("lib/mid.pipeline", "import \"other/base.pipeline\"; import \"../lib/base.pipeline\"; pass dce(n: int = 1): m;"),
+        (
+            "lib/mid.pipeline",
+            "import \"other/base.pipeline\"; import \"../lib/base.pipeline\"; pass dce(n: int = 1): m;",
+        ),
         ("lib/other/base.pipeline", ""),
         ("lib/base.pipeline", LIBRARY),
     ]);
@@ -85,7 +95,12 @@ fn a_prefix_works_in_steps_anchors_conditions_and_on_the_command_line() {
     assert_eq!(schedule(&compilation, "mine", "b::fast=false"), "dce");
     assert_eq!(schedule(&compilation, "b::lean", "b::fast=false"), "dce");
     assert!(compilation.program.pipeline("lean").is_none());
-    assert!(try_schedule(&compilation, "mine", "fast=false").unwrap_err().to_string().ends_with("did you mean `b::fast`?"));
+    assert!(
+        try_schedule(&compilation, "mine", "fast=false")
+            .unwrap_err()
+            .to_string()
+            .ends_with("did you mean `b::fast`?")
+    );
     let whole = select(&compilation, "mine");
     assert_eq!(whole.find("own in b::late").unwrap().len(), 1);
     assert_eq!(whole.find("b::dce[2]").unwrap()[0].name(), "dce");
@@ -95,9 +110,16 @@ fn a_prefix_works_in_steps_anchors_conditions_and_on_the_command_line() {
 #[test]
 fn only_the_use_of_a_name_that_two_imports_offer_is_an_error() {
     let with = |rest: &str| {
-        let user = format!("import \"a.pipeline\";\nimport \"b.pipeline\";\nimport \"c.pipeline\" as c;\n{rest}");
+        let user =
+            format!("import \"a.pipeline\";\nimport \"b.pipeline\";\nimport \"c.pipeline\" as c;\n{rest}");
         let side = "import \"base.pipeline\";\npass fold: m;\npipeline own: m { fold; }";
-        let files = [("user.pipeline", &*user), ("a.pipeline", side), ("b.pipeline", side), ("c.pipeline", "level cell;"), ("lib/base.pipeline", LIBRARY)];
+        let files = [
+            ("user.pipeline", &*user),
+            ("a.pipeline", side),
+            ("b.pipeline", side),
+            ("c.pipeline", "level cell;"),
+            ("lib/base.pipeline", LIBRARY),
+        ];
         compile(&files)
     };
     let unused = with("pipeline t: m { dce; }");

@@ -37,14 +37,16 @@ fn a_root_with_a_parameter_that_has_no_default_is_abstract() {
     let compilation = accept(&format!(
         "{ITEMS} pipeline p(x: bool): m {{ if x {{ a; }} b; }} target t extends p {{ disablePass b; }} pipeline q: m {{ t(x = true); }}"
     ));
-    let is_abstract = |name| compilation.program.pipeline(name).unwrap().expansion.as_ref().unwrap().is_abstract;
+    let is_abstract =
+        |name| compilation.program.pipeline(name).unwrap().expansion.as_ref().unwrap().is_abstract;
     assert_eq!(["p", "t", "q"].map(is_abstract), [true, true, false]);
     assert_eq!(schedule(&compilation, "q", ""), "a");
 }
 
 #[test]
 fn a_body_with_several_levels_is_checked_only_where_it_is_used() {
-    let text = "pass only: f; hook h: m | f { only; } pipeline p: m | f { only; } pipeline main: m { f { h; p; } }";
+    let text =
+        "pass only: f; hook h: m | f { only; } pipeline p: m | f { only; } pipeline main: m { f { h; p; } }";
     assert_eq!(runs(text, "main", ""), "f(only,only)");
     assert_eq!(codes(&compile(&format!("{ITEMS} {text} pipeline bad: m {{ h; p; }}"))), ["E0012", "E0012"]);
 }
@@ -87,11 +89,21 @@ fn phases_are_anchors() {
         ("disablePass tidy;", "wrap(c)"),
         ("disablePass b in early; disablePass a in late;", "a,f(b),wrap(c)"),
         ("insertAfter tidy[2] { d; } disablePass c in main;", "a,b,f(a,b,d)"),
-        ("insertAfter a in early { d; } disablePass early; insertAfter b in early { e; }", "e,f(a,b),wrap(c)"),
-        ("replacePass early { d; e; } disablePass d in early; insertAfter early { c; }", "e,c,f(a,b),wrap(c)"),
+        (
+            "insertAfter a in early { d; } disablePass early; insertAfter b in early { e; }",
+            "e,f(a,b),wrap(c)",
+        ),
+        (
+            "replacePass early { d; e; } disablePass d in early; insertAfter early { c; }",
+            "e,c,f(a,b),wrap(c)",
+        ),
         ("if opt == O0 { replacePass late { d; } }", "a,b,f(a,b),wrap(c)"),
     ] {
-        assert_eq!(runs(&format!("{PHASES} target t extends main {{ {edits} }}"), "t", ""), expected, "{edits}");
+        assert_eq!(
+            runs(&format!("{PHASES} target t extends main {{ {edits} }}"), "t", ""),
+            expected,
+            "{edits}"
+        );
     }
 }
 
@@ -156,7 +168,10 @@ fn a_request_applies_extensions_from_other_files() {
         let text = "import \"base.pipeline\"; option more: bool = false; extension x for base { if more { insertBefore b { e; } } }";
         loader.insert("x.pipeline", text);
         let (only, with) = (Some("one".into()), vec![(Root::File("x.pipeline".into()), name.into())]);
-        internal::compile(&Request { only, with, ..Request::new(Root::File("base.pipeline".into())) }, &mut loader)
+        internal::compile(
+            &Request { only, with, ..Request::new(Root::File("base.pipeline".into())) },
+            &mut loader,
+        )
     };
     assert_eq!(schedule(&with("x"), "one", "more=true"), "a,c,e,b");
     assert!(with("frist").render(false).contains("did you mean `first`?"));
@@ -173,7 +188,11 @@ fn a_property_holds_after_a_when_only_if_it_does_after_each_branch() {
     };
     accept(&text("when q { make; use; } else when !r(n = 2) || q { make; } else { make; } use;"));
     accept(&text("make; when q { end; } else { use; }"));
-    for steps in ["when q { make; } use;", "when q { make; } else { use; }", "make; repeat 2 { when q { end; } else { use; } }"] {
+    for steps in [
+        "when q { make; } use;",
+        "when q { make; } else { use; }",
+        "make; repeat 2 { when q { end; } else { use; } }",
+    ] {
         assert_eq!(codes(&compile(&text(steps))), ["E0025"], "{steps}");
     }
     let mut both = select(&accept(&text("when q { make; } else { make as second; } use;")), "t");
@@ -219,7 +238,8 @@ fn what_is_printed_parses_to_the_same_pipeline() {
          pipeline t: m {{ when !(q || r) && q(how = y) {{ }} else {{ early(how = y); }} own {{ }} required a as kept; }}"
     ));
     let printed = select(&compilation, "t").print(Format::Text);
-    for part in ["when !(q || r) && q(how = y) {", "required a as kept;", "requires !p", "runs at-most-once"] {
+    for part in ["when !(q || r) && q(how = y) {", "required a as kept;", "requires !p", "runs at-most-once"]
+    {
         assert!(printed.contains(part), "{part} in {printed}");
     }
     assert_eq!(select(&accept(&printed), "t").print(Format::Text), printed);
@@ -231,5 +251,8 @@ fn the_new_words_are_still_names() {
         pass required, let, enum, predicate, extension, for, without: m | when provides runs;
         hook with: m { required; required as first; }
         pipeline runs: m { with; when { let; } when(with) { enum; predicate; } extension; for; without; }";
-    assert_eq!(schedule(&accept(text), "runs", ""), "required,required,when(let),when<w>(enum,predicate),extension,for,without");
+    assert_eq!(
+        schedule(&accept(text), "runs", ""),
+        "required,required,when(let),when<w>(enum,predicate),extension,for,without"
+    );
 }
