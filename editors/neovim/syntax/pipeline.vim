@@ -1,12 +1,14 @@
 if exists("b:current_syntax") | finish | endif
 
 syntax iskeyword @,48-57,_,-
-syntax keyword pipelineItem import level property option required pass adaptor hook pipeline target extends
-syntax keyword pipelineStep if else repeat parallel barrier enter reject sealed super as in fn
-syntax keyword pipelineStep requires provides destroys
-syntax keyword pipelineEdit override insertBefore insertAfter disablePass replacePass set default
+syntax keyword pipelineItem import level property enum option let required pass adaptor predicate
+syntax keyword pipelineItem hook pipeline target extends with extension for
+syntax keyword pipelineStep if when else repeat parallel barrier enter reject sealed super as in fn
+syntax keyword pipelineStep requires provides destroys runs
+syntax keyword pipelineEdit override without insertBefore insertAfter disablePass replacePass set default
 syntax keyword pipelineType bool int string
-syntax keyword pipelineConstant true false O0 O1 O2 O3 Os Oz
+syntax keyword pipelineConstant true false O0 O1 O2 O3 Os Oz once at-most-once at-least-once any
+syntax match pipelinePrefix /\<\k\+::/
 syntax match pipelineNumber /\<-\?\d\+\>/
 syntax region pipelineString start=/"/ skip=/\\./ end=/"/ oneline
 syntax match pipelineComment "//.*" contains=@Spell
@@ -18,6 +20,7 @@ highlight default link pipelineStep Keyword
 highlight default link pipelineEdit Statement
 highlight default link pipelineType Type
 highlight default link pipelineConstant Constant
+highlight default link pipelinePrefix Include
 highlight default link pipelineNumber Number
 highlight default link pipelineString String
 highlight default link pipelineComment Comment
