@@ -1,6 +1,5 @@
 //! The limits that turn huge input into a quick error. `docs/language.md` lists them.
 
-pub(crate) use crate::diagnostic::MOST_REPORTS as DIAGNOSTICS;
 use crate::diagnostic::{Code, Diagnostic, Reporter};
 use crate::source::Span;
 

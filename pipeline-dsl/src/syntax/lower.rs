@@ -6,19 +6,18 @@ use super::ast::*;
 use super::grammar::Rule;
 use super::text::{QUOTES, unescape, unquote};
 use super::tree::Node;
-use crate::limits;
+use crate::diagnostic::MOST_REPORTS;
 
 pub(super) fn file(tree: &Node<'_>) -> File {
-    let broken =
-        tree.descendants().filter(|node| is_broken(node)).take(limits::DIAGNOSTICS + 1).map(|node| {
-            let words =
-                node.tokens().filter(|token| token.is_word()).map(|word| word.text.trim_matches('"').into());
-            Broken { span: node.span, is_item: node.rule == Rule::broken_item, words: words.collect() }
-        });
+    let broken = tree.descendants().filter(|node| is_broken(node)).take(MOST_REPORTS + 1).map(|node| {
+        let words =
+            node.tokens().filter(|token| token.is_word()).map(|word| word.text.trim_matches('"').into());
+        Broken { span: node.span, is_item: node.rule == Rule::broken_item, words: words.collect() }
+    });
     let broken: Vec<_> = broken.collect();
     let items = documented(tree).filter(|(node, _)| !is_broken(node) && node.rule != Rule::EOI);
     let items = items.map(|(node, docs)| Item { kind: item(node), docs, span: node.span }).collect();
-    File { items, truncated: broken.len() > limits::DIAGNOSTICS, broken }
+    File { items, truncated: broken.len() > MOST_REPORTS, broken }
 }
 
 fn is_broken(node: &Node<'_>) -> bool {

@@ -9,8 +9,7 @@ use super::advice::{Failure, unexpected};
 use super::grammar::Rule;
 use super::text::{QUOTES, unescape};
 use super::tree::Node;
-use crate::diagnostic::{Code, Diagnostic, shorten};
-use crate::limits;
+use crate::diagnostic::{Code, Diagnostic, MOST_REPORTS, shorten};
 use crate::source::Span;
 
 pub(super) fn find(tree: &Node<'_>, text: &str) -> Vec<Diagnostic> {
@@ -40,8 +39,7 @@ pub(super) fn find(tree: &Node<'_>, text: &str) -> Vec<Diagnostic> {
         reported_to = error.span()?.end;
         is_news.then_some(error)
     });
-    let mut errors: Vec<_> =
-        spellings.chain(unclosed).chain(statements).take(limits::DIAGNOSTICS + 1).collect();
+    let mut errors: Vec<_> = spellings.chain(unclosed).chain(statements).take(MOST_REPORTS + 1).collect();
     errors.sort_by_key(Diagnostic::span);
     errors
 }

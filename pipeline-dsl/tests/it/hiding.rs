@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pipeline_dsl::internal::outline::{Format, Schedule, Settings};
 use pipeline_dsl::internal::{self, Compilation, MemoryLoader, Request, Root};
 
-use crate::support::{accept, assert_file, codes, schedule, try_schedule};
+use crate::support::{accept, assert_file, codes, in_crate, schedule, try_schedule};
 
 /// Compiles the first file. Those in `lib/` are on the include path.
 fn compile(files: &[(&str, &str)]) -> Compilation {
@@ -127,4 +127,77 @@ fn only_the_use_of_a_name_that_two_imports_offer_is_an_error() {
     assert!(unused.program.pipeline("own").is_none());
     let mistakes = "import \"a.pipeline\" as \"a b\";\npass own: m;\npass x: cell;\npass y(c::n: int): d::cell;\npipeline t: m { fold; c::cel { } }";
     assert_file("tests/errors/hiding.stderr", &with(mistakes).render(false));
+}
+
+/// The `.pipeline` files of a folder of the checkout, by name.
+fn read_all(folder: &str) -> Vec<(String, String)> {
+    let paths = std::fs::read_dir(in_crate("..").join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let paths = paths.filter(|path| path.extension().is_some_and(|extension| extension == "pipeline"));
+    paths
+        .map(|path| (path.file_name().unwrap().display().to_string(), std::fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+#[test]
+fn the_references_example_of_a_prefix_replaces_llvms_pass() {
+    let user = test_support::Page::read("docs/language.md").blocks("pipeline,llvm").concat();
+    let stock: Vec<_> = read_all("targets/llvm/pipelines")
+        .into_iter()
+        .map(|(name, text)| (format!("lib/{name}"), text))
+        .collect();
+    let files = [("user.pipeline", user.as_str())]
+        .into_iter()
+        .chain(stock.iter().map(|(name, text)| (&**name, &**text)));
+    let whole = select(&compile(&files.collect::<Vec<_>>()), "mine");
+    assert_eq!(whole.find("machine-cse[1]").unwrap()[0].location(), "user.pipeline:6");
+}
+
+#[test]
+fn the_stock_llvm_files_may_gain_any_name_that_a_released_file_declares() {
+    let stock = read_all("targets/llvm/pipelines");
+    let with_stock = |user: &str, gained: &str| {
+        let text =
+            |name: &str, text: &str| format!("{text}{}", if name == "passes.pipeline" { gained } else { "" });
+        let library: Vec<_> =
+            stock.iter().map(|(name, its)| (format!("lib/{name}"), text(name, its))).collect();
+        let library = library.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+        compile(&[("user.pipeline", user)].into_iter().chain(library).collect::<Vec<_>>())
+    };
+    let imports_stock = |text: &str| {
+        ["x86", "all", "codegen"].iter().any(|it| text.contains(&format!("import \"{it}.pipeline")))
+    };
+    let mut checked = 0;
+    for (file, user) in read_all("tests/compat/commands").into_iter().filter(|(_, text)| imports_stock(text))
+    {
+        let before = with_stock(&user, "");
+        let program = &before.program;
+        let decls = (program.passes.iter().map(|it| &it.decl))
+            .chain(program.options.iter().skip(1).map(|it| &it.decl))
+            .chain(program.hooks.iter().map(|it| &it.decl))
+            .chain(program.pipelines.iter().map(|it| &it.decl))
+            .chain(&program.properties);
+        let (own, of_stock): (Vec<_>, Vec<_>) =
+            decls.partition(|decl| program.roots.contains(&decl.span.file));
+        let names: Vec<_> = own
+            .iter()
+            .map(|decl| &decl.name)
+            .filter(|name| of_stock.iter().all(|it| it.name != **name))
+            .collect();
+        let targets =
+            program.pipelines.iter().filter(|it| it.is_target && program.roots.contains(&it.decl.span.file));
+        let schedules = |compilation| {
+            targets.clone().map(|it| schedule(compilation, &it.decl.name, "")).collect::<Vec<_>>()
+        };
+        let gains =
+            ["pass NAME: module; option NAME: int = 1; property NAME;", "hook NAME: machine-function;"];
+        let gained = gains.map(|gain| {
+            with_stock(&user, &names.iter().map(|name| gain.replace("NAME", name)).collect::<String>())
+        });
+        for after in &gained {
+            assert_eq!(after.render(false), before.render(false), "{file}");
+            assert_eq!(schedules(after), schedules(&before), "{file}");
+        }
+        checked += names.len();
+    }
+    assert!(checked >= 2);
 }
