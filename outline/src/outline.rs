@@ -42,6 +42,21 @@ pub struct Outline {
     pub requires: Vec<PropertyId>,
     /// What holds at the end.
     pub provides: Vec<PropertyId>,
+    /// `None` unless it was loaded at run time, with ids of its own.
+    pub links: Option<Links>,
+}
+
+/// The item of the running program that each item of a loaded outline stands for.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Links {
+    /// The levels.
+    pub levels: BTreeMap<LevelId, LevelId>,
+    /// The passes, except those that a level finds by name.
+    pub passes: BTreeMap<PassId, PassId>,
+    /// The adaptors.
+    pub adaptors: BTreeMap<AdaptorId, AdaptorId>,
+    /// The predicates.
+    pub predicates: BTreeMap<PredicateId, PredicateId>,
 }
 
 /// A `level` item.
@@ -168,13 +183,22 @@ pub enum Test<Id = ExprId> {
 }
 
 impl<Id> Test<Id> {
+    /// Each [`Ask`](Self::Ask), in written order.
+    pub fn leaves(&self) -> Vec<&Self> {
+        match self {
+            Self::Ask(..) => vec![self],
+            Self::Not(inner) => inner.leaves(),
+            Self::And(parts) | Self::Or(parts) => parts.iter().flat_map(Self::leaves).collect(),
+        }
+    }
+
     /// Each predicate with its arguments, in written order.
     pub fn questions(&self) -> Vec<(PredicateId, &[Arg<Id>])> {
-        match self {
-            Self::Ask(predicate, args) => vec![(*predicate, args)],
-            Self::Not(inner) => inner.questions(),
-            Self::And(parts) | Self::Or(parts) => parts.iter().flat_map(Self::questions).collect(),
-        }
+        self.leaves().into_iter().filter_map(Self::question).collect()
+    }
+
+    pub(crate) fn question(&self) -> Option<(PredicateId, &[Arg<Id>])> {
+        if let Self::Ask(predicate, args) = self { Some((*predicate, args)) } else { None }
     }
 
     /// The same test with other arguments.

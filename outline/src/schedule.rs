@@ -2,8 +2,8 @@
 
 use crate::nesting::{Node, nest, rounds};
 use crate::{
-    Arg, Effect, ExprId, IndexVec, Outline, Param, PassUse, PropertyId, ScheduleError, Settings, StepId,
-    StepKind, Value,
+    Arg, Effect, ExprId, IndexVec, Outline, Param, PassUse, PredicateDecl, PropertyId, ScheduleError,
+    Settings, StepId, StepKind, Test, Value,
 };
 use std::sync::Arc;
 
@@ -101,7 +101,13 @@ impl Schedule {
 
     #[doc(hidden)]
     pub fn instance(&self, step: StepId) -> Instance<'_> {
-        Instance { schedule: self, step }
+        self.question(step, None)
+    }
+
+    /// The same, or for one of the [leaves](Test::leaves) of a `when` its predicate.
+    #[doc(hidden)]
+    pub fn question<'a>(&'a self, step: StepId, leaf: Option<&'a Test>) -> Instance<'a> {
+        Instance { schedule: self, step, leaf }
     }
 
     /// Keeps only the passes that `keep` accepts, the blocks that still hold one, and `required` adaptors. Nothing
@@ -140,22 +146,24 @@ pub(crate) fn retain(nodes: &mut Vec<Node>, keep: &dyn Fn(StepId) -> bool, stays
     });
 }
 
-/// One use of a pass or an adaptor in a [`Schedule`].
+/// One use of a pass, an adaptor or a predicate in a [`Schedule`].
 #[derive(Clone, Copy)]
 pub struct Instance<'a> {
     pub(crate) schedule: &'a Schedule,
     pub(crate) step: StepId,
+    leaf: Option<&'a Test>,
 }
 
 impl<'a> Instance<'a> {
-    /// A number that tells this instance from the others of its schedule, and grows in written order.
+    /// A number that tells this instance from the others of its schedule, and grows in written order. The predicates of
+    /// one `when` share theirs.
     pub fn id(&self) -> usize {
         self.step.index()
     }
 
     /// The declared name.
     pub fn name(&self) -> &'a str {
-        self.schedule.outline.step_name(self.step)
+        self.predicate().map_or_else(|| self.schedule.outline.step_name(self.step), |(decl, _)| &decl.name)
     }
 
     /// The name of the level that it runs at.
@@ -182,8 +190,13 @@ impl<'a> Instance<'a> {
     /// Each parameter's name and value, in declared order.
     pub fn args(&self) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
         let schedule = self.schedule;
-        let (params, args) = schedule.outline.step_args(self.step);
+        let asked = self.predicate().map(|(decl, args)| (&decl.params[..], args));
+        let (params, args) = asked.unwrap_or_else(|| schedule.outline.step_args(self.step));
         params.iter().zip(args).map(|(param, arg)| (param.name.as_str(), schedule.value(arg.value)))
+    }
+
+    fn predicate(&self) -> Option<(&'a PredicateDecl, &'a [Arg])> {
+        self.leaf?.question().map(|(id, args)| (&self.schedule.outline.predicates[&id], args))
     }
 
     pub(crate) fn pass(&self) -> Option<&'a PassUse> {

@@ -156,7 +156,8 @@ macro_rules! structs {
 }
 
 structs! {
-    Outline { name, docs, root, levels, properties, options, exprs, passes, adaptors, predicates, sites, steps, body, requires, provides }
+    Outline { name, docs, root, levels, properties, options, exprs, passes, adaptors, predicates, sites, steps, body, requires, provides, links }
+    Links { levels, passes, adaptors, predicates }
     LevelDecl { name, parents, params }
     OptionDecl { name, aliases, declared, docs, ty, default, fixed_at }
     PassDecl { name, qualifier, levels, params, required }

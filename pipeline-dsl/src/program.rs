@@ -60,6 +60,15 @@ impl Program {
         self.find(name).map(|id| &self.pipelines[id])
     }
 
+    /// Each item that has a Rust side, after its keyword. Those of one kind come in the order of their ids.
+    pub fn bindings(&self) -> impl Iterator<Item = (&'static str, &Decl, &Binding)> {
+        (self.levels.iter().map(|it| ("level", &it.decl, &it.binding)))
+            .chain(self.enums.iter().map(|it| ("enum", &it.decl, &it.binding)))
+            .chain(self.passes.iter().map(|it| ("pass", &it.decl, &it.binding)))
+            .chain(self.adaptors.iter().map(|it| ("adaptor", &it.decl, &it.binding)))
+            .chain(self.predicates.iter().map(|it| ("predicate", &it.decl, &it.binding)))
+    }
+
     fn ancestors(&self, id: PipelineId) -> impl Iterator<Item = PipelineId> {
         std::iter::successors(Some(id), |&id| self.pipelines[id].parent).take(crate::limits::NESTING + 1)
     }

@@ -15,6 +15,7 @@ struct Failure<E> {
     /// How the pass's error displays. `Debug` needs it, and may not ask that `E` has `Display`.
     text: Option<String>,
     pass: Option<String>,
+    predicate: Option<String>,
     unit: Option<String>,
     /// The failed step, until a caller that has the schedule turns it into `pass`.
     step: Option<usize>,
@@ -46,9 +47,14 @@ impl<E> RunError<E> {
         self.0.cause
     }
 
-    /// The pass that failed, unless a walk did.
+    /// The pass that failed, unless a walk, an adaptor or a predicate did.
     pub fn pass(&self) -> Option<&str> {
         self.0.pass.as_deref()
+    }
+
+    /// The predicate that failed, if one did.
+    pub fn predicate(&self) -> Option<&str> {
+        self.0.predicate.as_deref()
     }
 
     /// The unit that it ran on, unless it failed while being built, started or finished.
@@ -58,16 +64,23 @@ impl<E> RunError<E> {
 
     #[cold]
     fn new(cause: Cause<E>) -> Self {
-        Self(Box::new(Failure { cause, text: None, pass: None, unit: None, step: None }))
+        Self(Box::new(Failure { cause, text: None, pass: None, predicate: None, unit: None, step: None }))
     }
 
     /// Says where it happened, unless a manager further in already has.
     #[cold]
     pub(crate) fn at(mut self, pass: Option<&str>, unit: Option<String>) -> Self {
-        if self.0.pass.is_none() && self.0.unit.is_none() {
+        if self.0.pass.is_none() && self.0.predicate.is_none() && self.0.unit.is_none() {
             self.0.pass = pass.map(str::to_owned);
             self.0.unit = unit;
         }
+        self
+    }
+
+    /// The same for a predicate.
+    #[cold]
+    pub(crate) fn in_predicate(mut self, name: &str, unit: Option<String>) -> Self {
+        (self.0.predicate, self.0.unit) = (Some(name.to_owned()), unit);
         self
     }
 
@@ -94,9 +107,11 @@ impl<E> RunError<E> {
         f: &mut fmt::Formatter<'_>,
         error: impl FnOnce(&E, &mut fmt::Formatter<'_>) -> fmt::Result,
     ) -> fmt::Result {
-        match (self.pass(), self.unit()) {
-            (Some(pass), Some(unit)) => write!(f, "pass `{pass}` failed on {unit}: ")?,
-            (Some(pass), None) => write!(f, "pass `{pass}` failed: ")?,
+        let failed =
+            self.predicate().map(|name| ("predicate", name)).or(self.pass().map(|name| ("pass", name)));
+        match (failed, self.unit()) {
+            (Some((kind, name)), Some(unit)) => write!(f, "{kind} `{name}` failed on {unit}: ")?,
+            (Some((kind, name)), None) => write!(f, "{kind} `{name}` failed: ")?,
             (None, Some(unit)) => write!(f, "in {unit}: ")?,
             (None, None) => {}
         }

@@ -65,6 +65,7 @@ macro_rules! export_pipelines {
 /// | `Level { … }`, `parallel Level { … }` | A walk. The steps of a parallel one are evaluated for each unit. |
 /// | `repeat ROUNDS { … }` | The steps, until they change nothing. |
 /// | `if CONDITION { … } else { … }` | Decided once, when the expression is evaluated. |
+/// | `when TEST { … } else { … }` | Decided for each unit. A test is predicates, joined by `!`, `&&` and `\|\|`. Each is a value, a function, or a closure in parentheses. |
 ///
 /// ```
 /// # use pipeline_runtime::*;

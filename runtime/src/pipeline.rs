@@ -16,6 +16,20 @@ pub type RootFn<L> = fn(NodeId, Unit<'_, L>, &mut Context<'_, L>) -> PassResult<
 /// A `.pipeline` file that is compiled into a program: the name to import it by, and its text.
 pub type Source = (&'static str, &'static str);
 
+/// What tells a compiled-in item from the others of its kind and name.
+pub struct Twin {
+    /// Its keyword.
+    pub kind: &'static str,
+    /// Its id.
+    pub id: usize,
+    /// The index of its file among the [`Source`]s.
+    pub source: usize,
+    /// Where its name is in that file.
+    pub offset: u32,
+    /// Its Rust type or function.
+    pub binding: &'static str,
+}
+
 /// A pipeline or target whose root is of level `L`, before its options are set. Each generated type has a
 /// `definition()`, so that a driver can choose among targets.
 pub struct Definition<L: Level> {
@@ -146,17 +160,18 @@ impl<L: Level> Pipeline<'_, L> {
     }
 }
 
-/// Every level, pass and adaptor compiled into a program, by name, with the `.pipeline` files that declare them.
+/// Every level, pass, adaptor and predicate compiled into a program, by name, with the `.pipeline` files that declare them.
 /// Pipelines whose root is of level `L` are loaded against it at run time.
 #[cfg_attr(not(feature = "load"), allow(dead_code))]
 pub struct Registry<L: Level> {
     /// An outline with no steps and every declaration. Its root is `L`.
     pub(crate) declarations: Arc<Outline>,
     pub(crate) sources: &'static [Source],
-    /// Whether [`Level::find_pass`] of the level with the first name finds the second.
-    pub(crate) finds: fn(&str, &str) -> bool,
-    /// Whether the level with the second name has a `ParallelWalk` from the first.
-    pub(crate) splits: fn(&str, &str) -> bool,
+    pub(crate) twins: &'static [Twin],
+    /// Whether [`Level::find_pass`] of the level with this id finds the name.
+    pub(crate) finds: fn(usize, &str) -> bool,
+    /// Whether the level with the second id has a `ParallelWalk` from the first.
+    pub(crate) splits: fn(usize, usize) -> bool,
     /// Runs any outline that uses only what this registry has.
     pub(crate) root: RootFn<L>,
 }

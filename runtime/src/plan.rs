@@ -29,14 +29,6 @@ pub(crate) struct PlanNode {
     pub(crate) body: Vec<NodeId>,
     /// For a walk: whether its units can be visited again, so that their analyses are worth keeping.
     pub(crate) revisited: bool,
-    /// For a loaded pipeline: which of the registry's passes or adaptors it is.
-    pub(crate) in_catalog: OnceLock<Option<usize>>,
-}
-
-impl PlanNode {
-    fn new(step: StepId, revisited: bool) -> Self {
-        Self { step, body: Vec::new(), revisited, in_catalog: OnceLock::new() }
-    }
 }
 
 impl Plan {
@@ -44,7 +36,7 @@ impl Plan {
         let outline = schedule.outline();
         let mut indexer = Indexer {
             schedule: &schedule,
-            nodes: vec![PlanNode::new(StepId::END, false)],
+            nodes: vec![PlanNode { step: StepId::END, body: Vec::new(), revisited: false }],
             node_of: vec![None; outline.steps.len()].into(),
             last_walk: vec![None; outline.levels.len()].into(),
         };
@@ -99,7 +91,7 @@ impl Indexer<'_> {
         let outline = self.schedule.outline();
         let mut add = |node: &Node| {
             let (id, step) = (self.nodes.len(), &outline.steps[node.step]);
-            self.nodes.push(PlanNode::new(node.step, repeated));
+            self.nodes.push(PlanNode { step: node.step, body: Vec::new(), revisited: repeated });
             self.node_of[node.step] = Some(id);
             let level = outline.body_level(node.step);
             let walks =

@@ -1,7 +1,7 @@
 //! How a pass is built for its place in a pipeline.
 
 use crate::ir::Ir;
-use pipeline_outline::{Instance, Schedule};
+use pipeline_outline::{Instance, Schedule, Test};
 
 /// Builds a pass, an adaptor or a predicate from its arguments and the environment.
 ///
@@ -17,6 +17,8 @@ pub struct Site<'a, I: Ir> {
     pub(crate) env: &'a I::Env,
     pub(crate) schedule: &'a Schedule,
     pub(crate) step: usize,
+    /// For a predicate, its part of the step's test.
+    pub(crate) question: Option<&'a Test>,
 }
 
 impl<'a, I: Ir> Site<'a, I> {
@@ -26,8 +28,9 @@ impl<'a, I: Ir> Site<'a, I> {
     }
 
     /// The step: its declared name, its label and its arguments by name. With it, one type can serve many passes.
+    /// For a predicate these are its own name and arguments.
     pub fn instance(&self) -> Instance<'a> {
-        self.schedule.instance(self.step.into())
+        self.schedule.question(self.step.into(), self.question)
     }
 
     /// Everything that will run.

@@ -1,9 +1,10 @@
-//! Rust bindings: an alias for each type, a route for each walk, and a table of functions for each pass and adaptor.
+//! Rust bindings: an alias for each type, a route for each walk, and a table of functions for each pass, adaptor
+//! and predicate.
 //!
 //! These are the only places that need a binding's trait bounds. That is what makes a wrong binding one `rustc` error,
 //! however often it is used.
 
-use pipeline_outline::{AdaptorId, LevelId, PassId, Type};
+use pipeline_outline::{AdaptorId, LevelId, PassId, PredicateId, Type};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
@@ -11,7 +12,7 @@ use super::docs::literal_braces;
 use super::errors::Wording;
 use super::names::{camel, snake};
 use super::paths::{respan, split_bounds, turbofish};
-use super::{Emitter, Table, allow};
+use super::{Choice, Emitter, Table, allow};
 use crate::program::{Binding, Decl, Param};
 use crate::source::Span;
 
@@ -29,7 +30,6 @@ enum Role {
     Pass,
     /// With the level of its body.
     Adaptor(LevelId),
-    #[expect(dead_code)]
     Predicate,
 }
 
@@ -87,6 +87,10 @@ impl Emitter<'_> {
         let types = params.iter().map(|param| match &param.ty {
             Type::Bool => (quote!(bool), quote!(bool)),
             Type::Int => (quote!(i64), quote!(i64)),
+            Type::Enum { id, .. } => {
+                let Choice { ty, variants } = self.choice(*id);
+                (quote!(#rt::Choice<#ty, #variants>), ty)
+            }
             _ => (quote!(#rt::String), quote!(#rt::String)),
         });
         let (kept, owned): (Vec<_>, Vec<_>) = types.unzip();
@@ -151,6 +155,12 @@ impl Emitter<'_> {
         })
     }
 
+    pub(super) fn predicate(&mut self, id: PredicateId, level: LevelId) -> Table {
+        let predicate = &self.compilation.program.predicates[id];
+        let (decl, binding, params) = (&predicate.decl, &predicate.binding, &predicate.params);
+        self.table(&Bound { decl, binding, params, level, role: Role::Predicate })
+    }
+
     fn table(&mut self, bound: &Bound<'_>) -> Table {
         let (path, (kept, owned)) = (self.path(bound.binding), self.args(bound.params));
         let key = format!("{path} {} {kept} {:?} {:?}", bound.binding.is_fn, bound.level, bound.role);
@@ -207,7 +217,7 @@ impl Emitter<'_> {
     fn function(&mut self, bound: &Bound<'_>, path: TokenStream, levels: &[TokenStream]) -> TokenStream {
         let (rt, [args, unit, cx, body], level) = (self.rt.clone(), self.locals.clone(), &levels[0]);
         let (at, what, name) = (bound.binding.span, self.what(bound), literal_braces(&bound.decl.name));
-        let (mut holes, mut given): (Vec<_>, Vec<_>) = bound
+        let (holes, given): (Vec<_>, Vec<_>) = bound
             .params
             .iter()
             .enumerate()
@@ -228,9 +238,7 @@ impl Emitter<'_> {
                 )
             }
             Role::Adaptor(_) => {
-                let inner = &levels[1];
-                holes.insert(0, quote!(&mut dyn #rt::Pass<#inner>));
-                given.insert(0, quote!(#body));
+                seen = quote!(#rt::Adapting(#unit, #body));
                 (error, params) = (quote!(#rt::RunError<#error>), quote!(#params, #body));
                 (
                     "the unit, `&mut Context`, the body as `&mut dyn Pass`,",
@@ -265,9 +273,12 @@ impl Emitter<'_> {
     /// One argument, as a function takes it.
     fn lend(&mut self, bound: &Bound<'_>, param: &Param, index: usize) -> TokenStream {
         let rust = match &param.ty {
-            Type::Bool => "`bool`",
-            Type::Int => "`i64`",
-            _ => "`&str`",
+            Type::Bool => "`bool`".to_owned(),
+            Type::Int => "`i64`".to_owned(),
+            Type::Enum { id, .. } => {
+                format!("`{}`", literal_braces(&self.compilation.program.enums[*id].binding.path))
+            }
+            _ => "`&str`".to_owned(),
         };
         let (name, function) = (literal_braces(&param.decl.name), literal_braces(&bound.binding.path));
         let wording = Wording {
@@ -278,9 +289,8 @@ impl Emitter<'_> {
             note: &format!("it is declared as `{}`", literal_braces(&param.ty.to_string())),
         };
         let check = self.located("Lend", quote!(_), param.decl.span, wording);
-        let place = index + usize::from(matches!(bound.role, Role::Adaptor(_)));
-        let (args, [index, place]) = (&self.locals[0], [index, place].map(Literal::usize_unsuffixed));
-        quote_spanned!((self.options.span)(bound.binding.span)=> #check::lend(types.#place, &(#args.#index)))
+        let (args, index) = (&self.locals[0], Literal::usize_unsuffixed(index));
+        quote_spanned!((self.options.span)(bound.binding.span)=> #check::lend(types.#index, &(#args.#index)))
     }
 
     /// What a binding must be, for messages.

@@ -65,11 +65,11 @@ impl Generics {
         angled(own.cloned().into_iter().chain(tokens(&self.lifetimes)).chain(tokens(&self.types)))
     }
 
-    /// The same for an alias of `path`, which may have no type parameter that it does not use.
+    /// The same for an alias of `path`, which takes only those that it uses.
     pub(super) fn used_by(&self, path: &str) -> TokenStream {
         let path = split_bounds(path).0;
-        let used = self.types.iter().filter(|name| words(&path).any(|word| word == *name));
-        angled(self.lifetimes.iter().chain(used).map(|name| token(name)))
+        let all = self.lifetimes.iter().chain(&self.types);
+        angled(all.filter(|name| words(&path).any(|word| word == *name)).map(|name| token(name)))
     }
 
     /// `::<F>`, for a call from which that might not be inferred.

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pipeline_outline::{IndexVec, LevelId, Outline, StepId, StepKind};
+use pipeline_outline::{IndexVec, LevelId, Outline, StepId, StepKind, Test};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -114,6 +114,10 @@ impl Managers<'_, '_> {
                         self.add_part(entered, walk, above, above);
                     }
                 }
+                StepKind::When(ref test) => {
+                    let when = self.when(first, test, true);
+                    self.add_part(level, when, first, first);
+                }
                 _ => {
                     let body = self.body(self.outline.body_level(first), &step.body, "");
                     let block = self.block(first, level, body, true);
@@ -127,6 +131,7 @@ impl Managers<'_, '_> {
         let step = &self.outline.steps[id];
         match &step.kind {
             StepKind::Reject(_) => None,
+            StepKind::When(test) => Some(self.when(id, test, false)),
             StepKind::Pass(pass) => {
                 let Table { ty, table } = self.emitter.pass(pass.pass, step.level);
                 let (rt, step) = (&self.emitter.rt, Literal::usize_unsuffixed(id.index()));
@@ -143,13 +148,10 @@ impl Managers<'_, '_> {
         }
     }
 
-    /// A walk, a `repeat` or an adaptor. A part is built for a node that it is given; a field looks up its own.
-    /// It stands at the level `outer`, which an `enter` can make another than it is written at.
+    /// A walk, a `repeat` or an adaptor. It stands at the level `outer`, which an `enter` can make another than it is written at.
     fn block(&mut self, id: StepId, outer: LevelId, body: TokenStream, is_part: bool) -> Field {
         let (step, inner) = (&self.outline.steps[id], self.outline.body_level(id));
-        let (rt, level, number) =
-            (self.emitter.rt.clone(), self.emitter.level(inner), Literal::usize_unsuffixed(id.index()));
-        let node = if is_part { quote!(#rt::Some(node)) } else { quote!(builder.node(#number)) };
+        let (rt, level, node) = (self.emitter.rt.clone(), self.emitter.level(inner), self.node(id, is_part));
         let (ty, build) = match step.kind {
             StepKind::Repeat(_) => {
                 (quote!(#rt::Repeat<#rt::Manager<#body>>), quote!(builder.repeat::<#level, _>(#node)))
@@ -176,6 +178,59 @@ impl Managers<'_, '_> {
         };
         let name = self.outline.step_name(id).to_owned();
         Field { name, doc: self.describe(id), ty: quote!(#rt::Option<#ty>), build, kind: Kind::Block }
+    }
+
+    fn when(&mut self, id: StepId, test: &Test, is_part: bool) -> Field {
+        let step = &self.outline.steps[id];
+        let mut branches = [quote!(()), quote!(())];
+        for (ty, &branch) in branches.iter_mut().zip(&step.body) {
+            let about = format!("A branch of the `when` at {}.", step.location);
+            *ty = self.body(step.level, &self.outline.steps[branch].body, &about);
+        }
+        let ((test, ask), level) = (self.test(test, step.level), self.emitter.level(step.level));
+        let (rt, node) = (&self.emitter.rt, self.node(id, is_part));
+        Field {
+            name: "when".to_owned(),
+            doc: self.describe(id),
+            ty: quote!(#rt::Option<#rt::When<#test, #(#rt::Branch<#branches>),*>>),
+            build: quote!(builder.when::<#level, _, _, _>(#node, |questions| #rt::Some(#ask))),
+            kind: Kind::Block,
+        }
+    }
+
+    /// The type of a test, and the expression that builds it.
+    fn test(&mut self, test: &Test, level: LevelId) -> (TokenStream, TokenStream) {
+        let rt = self.emitter.rt.clone();
+        match test {
+            Test::Ask(predicate, _) => {
+                let (Table { ty, table }, level) =
+                    (self.emitter.predicate(*predicate, level), self.emitter.level(level));
+                (quote!(#rt::Asked<#level, #ty>), quote!(questions.ask(#table)?))
+            }
+            Test::Not(inner) => {
+                let (ty, ask) = self.test(inner, level);
+                (quote!(#rt::Not<#ty>), quote!(#rt::Not(#ask)))
+            }
+            Test::And(parts) => self.chain(&quote!(#rt::And), parts, level),
+            Test::Or(parts) => self.chain(&quote!(#rt::Or), parts, level),
+        }
+    }
+
+    /// A list of pairs would reach `rustc`'s recursion limit; a tree of them does not.
+    fn chain(&mut self, join: &TokenStream, parts: &[Test], level: LevelId) -> (TokenStream, TokenStream) {
+        if let [part] = parts {
+            return self.test(part, level);
+        }
+        let (left, right) = parts.split_at(parts.len() / 2);
+        let ((left, ask_left), (right, ask_right)) =
+            (self.chain(join, left, level), self.chain(join, right, level));
+        (quote!(#join<#left, #right>), quote!(#join(#ask_left, #ask_right)))
+    }
+
+    /// A part is built for a node that it is given; a field looks up its own.
+    fn node(&self, id: StepId, is_part: bool) -> TokenStream {
+        let (rt, number) = (&self.emitter.rt, Literal::usize_unsuffixed(id.index()));
+        if is_part { quote!(#rt::Some(node)) } else { quote!(builder.node(#number)) }
     }
 
     /// Some of a block's steps, which are all there are up to a barrier, or as many as one struct should hold.

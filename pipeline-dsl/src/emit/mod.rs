@@ -6,6 +6,7 @@
 
 mod bindings;
 mod docs;
+mod enums;
 mod errors;
 mod export;
 mod generics;
@@ -17,7 +18,7 @@ mod registry;
 
 use std::collections::HashMap;
 
-use pipeline_outline::{LevelId, Outline};
+use pipeline_outline::{EnumId, LevelId, Outline};
 use proc_macro2::{Ident, Span as RustSpan, TokenStream};
 use quote::quote;
 
@@ -104,13 +105,25 @@ struct Bindings {
     aliases: HashMap<(String, bool), TokenStream>,
     /// Declarations that differ only in their names share a table.
     tables: HashMap<String, Table>,
+    /// The enums that are generated.
+    enums: HashMap<EnumId, Ident>,
+    choices: HashMap<EnumId, Choice>,
     /// By the parent, the child and whether the walk is parallel.
     routes: HashMap<(LevelId, LevelId, bool), Ident>,
     /// The traits that word errors, by their messages.
     checks: HashMap<String, Ident>,
 }
 
-/// A pass or adaptor at one level.
+/// An `enum` item.
+#[derive(Clone)]
+struct Choice {
+    /// Its Rust type, which public items can name.
+    ty: TokenStream,
+    /// The type that lists its variants.
+    variants: Ident,
+}
+
+/// A pass, adaptor or predicate at one level.
 #[derive(Clone)]
 struct Table {
     /// The type of an instance.
@@ -121,14 +134,14 @@ struct Table {
 
 /// The Rust for a compilation that has no errors. The private items belong in one [`private_block`].
 pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>, public: Sink<'_>, private: Sink<'_>) {
-    let mut names = Names::avoiding(&compilation.program);
+    let mut names = Names::avoiding(compilation);
     let pipelines = chosen(compilation);
     let types: Vec<(Ident, Ident)> = pipelines
         .iter()
         .filter(|_| options.items != Items::Definitions)
-        .map(|(pipeline, _)| names.pipeline(&pipeline.decl.name))
+        .map(|(pipeline, _)| names.pipeline(name_of(pipeline)))
         .collect();
-    let mut bindings = names::bindings(&compilation.program);
+    let mut bindings = names::bindings(compilation);
     bindings.retain(|binding| binding.path.contains('<') && options.is_rust(compilation, binding));
     let generics = Generics::of(&bindings, |binding, bounds, types| {
         let global: Vec<&str> =
@@ -153,6 +166,7 @@ pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>, public: Sin
         public,
         private,
     };
+    emitter.enums();
     for ((pipeline, expansion), (name, options)) in pipelines.iter().zip(&types) {
         let root = emitter.managers(name, expansion);
         emitter.public_items(name, options, pipeline, expansion, &root);
@@ -179,6 +193,11 @@ fn chosen(compilation: &Compilation) -> Vec<(&Pipeline, &Expansion)> {
             Some((pipeline, pipeline.expansion.as_ref().filter(|expansion| !expansion.is_abstract)?))
         })
         .collect()
+}
+
+/// What the roots call a pipeline. It differs from the declared name after `import … as`, and for one that is hidden.
+fn name_of(pipeline: &Pipeline) -> &str {
+    pipeline.spellings.first().unwrap_or(&pipeline.decl.name)
 }
 
 /// Lints are about what the user wrote.

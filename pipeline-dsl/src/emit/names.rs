@@ -5,8 +5,10 @@ use std::collections::{HashMap, HashSet};
 use proc_macro2::{Ident, Span};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::program::{Binding, Program, camel_case};
+use crate::compile::Compilation;
+use crate::program::{Binding, Enum, camel_case};
 use crate::rust::is_rust_keyword;
+use crate::source::SourceMap;
 
 /// One scope's identifiers. A name that is taken gets a number.
 #[derive(Default)]
@@ -18,8 +20,8 @@ pub(super) struct Names {
 
 impl Names {
     /// A scope in which no name hides what a binding refers to.
-    pub(super) fn avoiding(program: &Program) -> Self {
-        let paths = bindings(program).into_iter().flat_map(|binding| {
+    pub(super) fn avoiding(compilation: &Compilation) -> Self {
+        let paths = bindings(compilation).into_iter().flat_map(|binding| {
             binding.path.split(['<', '>', ',', '(', ')', '[', ']', ';', '&', ' ', '+', '='])
         });
         let heads = paths.filter_map(|path| path.split(':').next());
@@ -31,10 +33,14 @@ impl Names {
 
     /// The types for a pipeline and its options: `gpu` gives `Gpu`, or `GpuPipeline` if that name is taken.
     pub(super) fn pipeline(&mut self, name: &str) -> (Ident, Ident) {
-        let name = camel(name);
-        let name = self.unique(&if self.taken.contains(&name) { format!("{name}Pipeline") } else { name });
+        let name = self.or_else(&camel(name), "Pipeline");
         let options = self.unique(&format!("{name}Options"));
         (name, options)
+    }
+
+    /// `wanted`, with a suffix if it is taken.
+    pub(super) fn or_else(&mut self, wanted: &str, suffix: &str) -> Ident {
+        self.unique(&format!("{wanted}{}", if self.taken.contains(wanted) { suffix } else { "" }))
     }
 
     /// `wanted` holds only characters that identifiers may.
@@ -80,8 +86,15 @@ pub(super) fn snake(name: &str) -> String {
     snake
 }
 
-pub(super) fn bindings(program: &Program) -> Vec<&Binding> {
-    let levels = program.levels.iter().map(|level| &level.binding);
-    let passes = program.passes.iter().map(|pass| &pass.binding);
-    levels.chain(passes).chain(program.adaptors.iter().map(|adaptor| &adaptor.binding)).collect()
+/// Whether an enum's Rust type is ours to declare. A library's is at that library's root.
+pub(super) fn is_generated(item: &Enum, sources: &SourceMap) -> bool {
+    item.binding.span == item.decl.span && sources[item.decl.span.file].library.is_none()
+}
+
+/// The bindings that name the user's items.
+pub(super) fn bindings(compilation: &Compilation) -> Vec<&Binding> {
+    let generated = compilation.program.enums.iter().filter(|item| is_generated(item, &compilation.sources));
+    let generated: HashSet<_> = generated.map(|item| (item.decl.span.file, item.decl.span.start)).collect();
+    let bindings = compilation.program.bindings().map(|(_, _, binding)| binding);
+    bindings.filter(|binding| !generated.contains(&(binding.span.file, binding.span.start))).collect()
 }

@@ -5,8 +5,9 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::docs::doc;
+use super::enums::choice_enum;
 use super::names::{Names, camel, snake};
-use super::{Emitter, allow};
+use super::{Choice, Emitter, allow};
 use crate::program::{Expansion, Pipeline};
 
 impl Emitter<'_> {
@@ -95,16 +96,22 @@ impl Emitter<'_> {
         let (mut fields, mut setters, mut settings) = (quote!(), quote!(), quote!());
         for option in outline.options.values().filter(|option| option.fixed_at.is_none()) {
             let text = &option.name;
-            let (field, setter) =
-                (scope.unique(&snake(text)), setter_scope.unique(&format!("with_{}", snake(text))));
+            let name = snake(&text.replace("::", "_"));
+            let (field, setter) = (scope.unique(&name), setter_scope.unique(&format!("with_{name}")));
+            let mut value = quote!(value);
             let ty = match &option.ty {
                 Type::Bool => quote!(bool),
                 Type::Int => quote!(i64),
                 Type::String => quote!(::std::string::String),
                 Type::Opt => quote!(#runtime::OptLevel),
-                Type::Choice(choices) | Type::Enum { choices, .. } => {
+                Type::Enum { id, .. } => {
+                    let (Choice { ty, variants }, rt) = (self.choice(*id), &self.rt);
+                    value = quote!(<#variants as #rt::Variants<#ty>>::name(value));
+                    ty
+                }
+                Type::Choice(choices) => {
                     let ty = self.names.unique(&format!("{pipeline}{}", camel(text)));
-                    (self.public)(choice_enum(&ty, text, choices));
+                    (self.public)(choice_enum(&ty, &format!("The values of the option `{text}`."), choices));
                     quote!(#ty)
                 }
             };
@@ -122,7 +129,7 @@ impl Emitter<'_> {
             });
             settings.extend(quote! {
                 if let ::core::option::Option::Some(value) = &options.#field {
-                    settings.set(#text, value);
+                    settings.set(#text, #value);
                 }
             });
         }
@@ -138,8 +145,8 @@ impl Emitter<'_> {
 
             #allow
             impl #name { #setters }
-
-            #allow
+        });
+        (self.private)(quote! {
             impl ::core::convert::From<&#name> for #runtime::Settings {
                 fn from(options: &#name) -> Self {
                     let mut settings = Self::new();
@@ -148,26 +155,5 @@ impl Emitter<'_> {
                 }
             }
         });
-    }
-}
-
-fn choice_enum(name: &Ident, option: &str, choices: &[String]) -> TokenStream {
-    let mut scope = Names::default();
-    let variants: Vec<Ident> = choices.iter().map(|choice| scope.unique(&camel(choice))).collect();
-    let docs = choices.iter().map(|choice| doc(&format!("`{choice}`")));
-    let (about, allow) = (doc(&format!("The values of the option `{option}`.")), allow());
-    quote! {
-        #about
-        #allow
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum #name { #(#docs #variants,)* }
-
-        #allow
-        impl ::core::fmt::Display for #name {
-            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                f.write_str(match self { #(Self::#variants => #choices,)* })
-            }
-        }
     }
 }

@@ -1,4 +1,4 @@
-//! `registry()`: every declared level, pass and adaptor by name, for pipelines that are loaded at run time.
+//! `registry()`: every declared level, pass, adaptor and predicate, for pipelines that are loaded at run time.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -9,7 +9,7 @@ use quote::quote;
 use super::docs::doc;
 use super::export::named_files;
 use super::names::{camel, snake};
-use super::{Emitter, Items, Table, allow};
+use super::{Emitter, Items, allow, name_of};
 use crate::program::{Expansion, Pipeline, Program};
 
 impl Emitter<'_> {
@@ -38,6 +38,7 @@ impl Emitter<'_> {
         let (finds, splits) = self.catalogs(&catalogs);
         let (names, texts): (Vec<_>, Vec<_>) =
             named_files(&self.compilation.sources, true).map(|(name, file)| (name, &file.text)).unzip();
+        let twins = self.twins(&texts);
         let (sources, rt, allow) = (self.names.unique("SOURCES"), self.rt.clone(), allow());
         (self.private)(quote!(const #sources: &[#rt::Source] = &[#((#names, #texts)),*];));
         (self.public)(quote!(#[doc(hidden)] #allow struct #home;));
@@ -53,14 +54,13 @@ impl Emitter<'_> {
                 &home,
                 (&format!("{prefix}registry"), None, quote!(#runtime::Registry<#level>)),
                 "The levels, passes and `.pipeline` files that are compiled in, for loading pipelines at run time.",
-                quote!(#embedded.registry::<#level>(#sources, #finds, #splits, #run)),
+                quote!(#embedded.registry::<#level>(#sources, #twins, #finds, #splits, #run)),
             );
             if self.options.items == Items::Definitions {
-                let outlines = generated.iter().map(|(_, expansion)| &expansion.outline);
-                let (names, embedded): (Vec<&String>, Vec<Ident>) = (outlines
-                    .filter(|outline| outline.root == root))
-                .map(|outline| (&outline.name, self.embed(&outline.name, outline)))
-                .unzip();
+                let (names, embedded): (Vec<&str>, Vec<Ident>) = (generated.iter())
+                    .filter(|(_, expansion)| expansion.outline.root == root)
+                    .map(|(pipeline, it)| (name_of(pipeline), self.embed(&it.outline.name, &it.outline)))
+                    .unzip();
                 // Only the chosen outline is decoded.
                 self.function_of(
                     &home,
@@ -97,48 +97,53 @@ impl Emitter<'_> {
         let program = &self.compilation.program;
         let (rt, life) = (self.rt.clone(), self.generics.fresh("'passes"));
         let (mut finds, mut splits) = (quote!(), quote!());
-        for (id, decl) in program.levels.iter_enumerated() {
-            let (level, level_name) = (self.level(id), &decl.decl.name);
-            finds.extend(quote!(#level_name => <#level as #rt::Level>::find_pass(name).is_some(),));
-            let (mut named, mut walks) = (Arms::default(), quote!());
-            for (index, pass) in
-                program.passes.iter_enumerated().filter(|(_, pass)| pass.levels.contains(&id))
-            {
-                let (name, Table { table, .. }) = (&pass.decl.name, self.pass(index, id));
-                named.add(name, quote!(builder.boxed_pass(node, #table)));
+        for here in program.levels.indices() {
+            let (level, number) = (self.level(here), here.index());
+            finds.extend(quote!(#number => <#level as #rt::Level>::find_pass(name).is_some(),));
+            let [mut passes, mut adaptors, mut predicates] = [(); 3].map(|()| Arms::default());
+            for (id, _) in program.passes.iter_enumerated().filter(|(_, it)| it.levels.contains(&here)) {
+                let table = self.pass(id, here).table;
+                passes.add(id.index(), quote!(builder.boxed_pass(node, #table)));
             }
-            for (index, adaptor) in program
-                .adaptors
-                .iter_enumerated()
-                .filter(|(_, adaptor)| adaptor.parent.or(adaptor.level) == Some(id))
-            {
-                let (name, Table { table, .. }) = (&adaptor.decl.name, self.adaptor(index, id));
-                let body = self.loaded(catalogs, adaptor.level.unwrap_or(id), &life);
-                named.add(name, quote!(#rt::boxed(builder.adapt::<_, _, _, #body>(#rt::Some(node), #table))));
+            for (id, _) in program.predicates.iter_enumerated().filter(|(_, it)| it.levels.contains(&here)) {
+                let table = self.predicate(id, here).table;
+                predicates.add(id.index(), quote!(questions.boxed(#table)));
             }
-            for (child_id, child) in
-                program.levels.iter_enumerated().filter(|(_, child)| child.parents.contains(&id))
+            for (id, it) in
+                program.adaptors.iter_enumerated().filter(|(_, it)| it.parent.or(it.level) == Some(here))
             {
-                let (name, args) = (&child.decl.name, self.args(&child.params).0);
-                let route = self.route(id, child_id, false, child.decl.span);
-                let (child, body) = (self.level(child_id), self.loaded(catalogs, child_id, &life));
+                let (table, body) =
+                    (self.adaptor(id, here).table, self.loaded(catalogs, it.level.unwrap_or(here), &life));
+                adaptors.add(
+                    id.index(),
+                    quote!(#rt::boxed(builder.adapt::<_, _, _, #body>(#rt::Some(node), #table))),
+                );
+            }
+            let mut walks = quote!();
+            for (id, child) in program.levels.iter_enumerated().filter(|(_, it)| it.parents.contains(&here)) {
+                let (args, route) =
+                    (self.args(&child.params).0, self.route(here, id, false, child.decl.span));
+                let (child, body, id) = (self.level(id), self.loaded(catalogs, id, &life), id.index());
                 let split = quote!(#rt::Split::<#level, #child, #args>);
-                splits.extend(quote!((#level_name, #name) => #split::EXISTS,));
+                splits.extend(quote!((#number, #id) => #split::EXISTS,));
                 walks.extend(quote! {
-                    (#name, false) => #rt::boxed(builder.walk::<#route, #child, #body, #args>(#rt::Some(node))),
-                    (#name, true) => #split::boxed::<#body>(builder, node),
+                    (#id, false) => #rt::boxed(builder.walk::<#route, #child, #body, #args>(#rt::Some(node))),
+                    (#id, true) => #split::boxed::<#body>(builder, node),
                 });
             }
-            let (catalog, named) = (&catalogs[id], named.into_match(&rt));
+            let [passes, adaptors, predicates] =
+                [passes, adaptors, predicates].map(|arms| arms.into_match(&rt));
             let (generics, outliving) = (self.generics.declared(Some(&life)), self.generics.outliving(&life));
+            let (catalog, boxed) = (&catalogs[here], quote!(#rt::Boxed<#life, #level>));
+            let params = quote!(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId, id: usize);
             (self.private)(quote! {
                 struct #catalog;
                 impl #generics #rt::Catalog<#life, #level> for #catalog #outliving {
-                    fn named(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId, name: &str) -> #rt::Boxed<#life, #level> {
-                        #named
-                    }
-                    fn walk(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId, level: &str, parallel: bool) -> #rt::Boxed<#life, #level> {
-                        match (level, parallel) { #walks _ => #rt::None }
+                    fn pass(#params) -> #boxed { #passes }
+                    fn adaptor(#params) -> #boxed { #adaptors }
+                    fn walk(#params, parallel: bool) -> #boxed { match (id, parallel) { #walks _ => #rt::None } }
+                    fn predicate(questions: &mut #rt::Questions<'_, '_, #rt::IrOf<#level>>, id: usize) -> #rt::BoxedPredicate<#life, #level> {
+                        #predicates
                     }
                 }
             });
@@ -147,6 +152,23 @@ impl Emitter<'_> {
             quote!(|level, name| match level { #finds _ => false }),
             quote!(|parent, child| match (parent, child) { #splits _ => false }),
         )
+    }
+
+    /// A `Twin` for each item that shares its kind and name with another. `texts` are those of the registry's files.
+    fn twins(&self, texts: &[&String]) -> TokenStream {
+        let (mut namesakes, mut counts) = (BTreeMap::<_, Vec<_>>::new(), HashMap::<&str, usize>::new());
+        for (kind, decl, binding) in self.compilation.program.bindings() {
+            let count = counts.entry(kind).or_default();
+            namesakes.entry((kind, &decl.name)).or_default().push((kind, *count, decl.span, &binding.path));
+            *count += 1;
+        }
+        let twins = namesakes.into_values().filter(|items| items.len() > 1).flatten();
+        let twins = twins.map(|(kind, id, span, binding)| {
+            let (rt, offset, file) = (&self.rt, span.start, &self.compilation.sources[span.file]);
+            let source = texts.iter().position(|text| std::ptr::eq(*text, &file.text)).unwrap_or_default();
+            quote!(#rt::Twin { kind: #kind, id: #id, source: #source, offset: #offset, binding: #binding })
+        });
+        quote!(&[#(#twins),*])
     }
 
     /// The steps of a loaded block, whose passes outlive `life`.
@@ -159,34 +181,19 @@ impl Emitter<'_> {
 /// For each level, the type that lists what can stand in its blocks.
 type Catalogs = IndexVec<LevelId, Ident>;
 
-/// A `match` on a name. It searches a sorted list, and names that are built alike share an arm, so that neither
-/// compiling nor running it takes long with hundreds of passes.
+/// A `match` on an id. Items that are built alike share an arm, so that compiling it does not take long with hundreds
+/// of passes.
 #[derive(Default)]
-struct Arms<'a> {
-    /// Each name's arm.
-    names: BTreeMap<&'a str, usize>,
-    by_text: HashMap<String, usize>,
-    bodies: Vec<TokenStream>,
-}
+struct Arms(BTreeMap<String, (Vec<usize>, TokenStream)>);
 
-impl<'a> Arms<'a> {
-    fn add(&mut self, name: &'a str, body: TokenStream) {
-        let arm = *self.by_text.entry(body.to_string()).or_insert_with(|| {
-            self.bodies.push(body);
-            self.bodies.len() - 1
-        });
-        self.names.entry(name).or_insert(arm);
+impl Arms {
+    fn add(&mut self, id: usize, body: TokenStream) {
+        self.0.entry(body.to_string()).or_insert((Vec::new(), body)).0.push(id);
     }
 
     fn into_match(self, rt: &Ident) -> TokenStream {
-        let (names, arms, bodies) = (self.names.keys(), self.names.values(), &self.bodies);
-        let numbers = 0..bodies.len();
-        quote! {
-            match builder.look_up(node, &[#((#names, #arms)),*], name) {
-                #(#rt::Some(#numbers) => #bodies,)*
-                _ => #rt::None,
-            }
-        }
+        let arms = self.0.into_values().map(|(ids, body)| quote!(#(#ids)|* => #body,));
+        quote!(match id { #(#arms)* _ => #rt::None })
     }
 }
 
@@ -206,6 +213,11 @@ fn declarations(program: &Program, root: LevelId) -> Outline {
         levels: program.levels.iter().map(Into::into).collect(),
         passes: program.passes.iter_enumerated().map(|(id, pass)| (id, pass.into())).collect(),
         adaptors: program.adaptors.iter_enumerated().map(|(id, adaptor)| (id, adaptor.into())).collect(),
+        predicates: program
+            .predicates
+            .iter_enumerated()
+            .map(|(id, predicate)| (id, predicate.into()))
+            .collect(),
         ..Outline::default()
     }
 }

@@ -79,20 +79,21 @@ impl Expander {
         let block = match head {
             [word, condition @ ..] if is_word(word, "if") => {
                 let then = self.steps(level, body, depth + 1)?;
-                let (otherwise, after) = match after {
-                    [word, TokenTree::Group(body), after @ ..] if is_word(word, "else") => {
-                        (self.steps(level, body, depth + 1)?, after)
-                    }
-                    [word, chain @ ..] if is_word(word, "else") && !chain.is_empty() => {
-                        self.step(level, chain, depth + 1)?
-                    }
-                    _ => (quote!(()), after),
-                };
+                let (otherwise, after) = self.otherwise(level, after, depth)?;
                 let (some, none) = (quote!(#rt::Some), quote!(#rt::None));
                 return Ok((
                     quote!(if #(#condition)* { #rt::Then(#some(#then), #none) } else { #rt::Then(#none, #some(#otherwise)) }),
                     after,
                 ));
+            }
+            [word, test @ ..]
+                if is_word(word, "when")
+                    && test.first().is_some_and(|next| !is_punct(next, ':') && !is_punct(next, '<')) =>
+            {
+                let (test, then) = (self.test(level, word.span(), test, depth)?, manager(level)?);
+                let (otherwise, after) = self.otherwise(level, after, depth)?;
+                let when = quote!(#rt::When::new(#test, #then, #rt::Manager(#otherwise)));
+                return Ok((quote!(#rt::Block::<#level, _>::new(#when)), after));
             }
             [word, rounds @ ..]
                 if is_word(word, "repeat") && !rounds.is_empty() && !is_punct(&rounds[0], ':') =>
@@ -113,6 +114,63 @@ impl Expander {
             _ => return self.pass(level, tokens),
         };
         Ok((block, after))
+    }
+
+    /// The steps of the `else` that `tokens` may start with, and the tokens after it.
+    fn otherwise<'t>(
+        &self,
+        level: &TokenStream,
+        tokens: &'t [TokenTree],
+        depth: usize,
+    ) -> Result<(TokenStream, &'t [TokenTree]), Error> {
+        match tokens {
+            [word, TokenTree::Group(body), after @ ..] if is_word(word, "else") => {
+                Ok((self.steps(level, body, depth + 1)?, after))
+            }
+            [word, chain @ ..] if is_word(word, "else") && !chain.is_empty() => {
+                self.step(level, chain, depth + 1)
+            }
+            _ => Ok((quote!(()), tokens)),
+        }
+    }
+
+    /// What follows `when`, which stands at `at`.
+    fn test(
+        &self,
+        level: &TokenStream,
+        at: Span,
+        tokens: &[TokenTree],
+        depth: usize,
+    ) -> Result<TokenStream, Error> {
+        if tokens.is_empty() || depth > limits::NESTING {
+            let message = format!("expected a predicate, nested at most {} deep", limits::NESTING);
+            return Err(Error::new(at, message));
+        }
+        let (rt, inner) = (&self.rt, |tokens: &[TokenTree]| self.test(level, at, tokens, depth + 1));
+        for (symbol, join) in [('|', quote!(Or)), ('&', quote!(And))] {
+            let is_operator =
+                |&index: &usize| tokens[index - 1..=index].iter().all(|token| is_punct(token, symbol));
+            let operators: Vec<usize> = (1..tokens.len()).filter(is_operator).collect();
+            // From the middle, so that a long chain stays shallow.
+            if let Some(&middle) = operators.get(operators.len() / 2) {
+                let (left, right) = (inner(&tokens[..middle - 1])?, inner(&tokens[middle + 1..])?);
+                return Ok(quote!(#rt::#join(#left, #right)));
+            }
+        }
+        let inside: Vec<TokenTree> = match tokens {
+            [not, rest @ ..] if is_punct(not, '!') => return inner(rest).map(|test| quote!(#rt::Not(#test))),
+            [TokenTree::Group(group)] => group.stream().into_iter().collect(),
+            _ => tokens.to_vec(),
+        };
+        let (name, predicate) = match inside.first().and_then(|_| closure_arity(&inside)) {
+            Some(1) => ("closure".to_owned(), quote!(#rt::question::<#level, _, _>(#(#inside)*))),
+            Some(_) => {
+                ("closure".to_owned(), quote!(#rt::question_with_context::<#level, _, _>(#(#inside)*)))
+            }
+            None if matches!(tokens, [TokenTree::Group(_)]) => return inner(&inside),
+            None => (name_of(&inside), quote!(#(#inside)*)),
+        };
+        Ok(quote_spanned!(tokens[0].span()=> #rt::test::<#level, _, _>(#name, #predicate)))
     }
 
     /// `[required] EXPRESSION [as "NAME"];`

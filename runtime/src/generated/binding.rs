@@ -6,9 +6,7 @@
 
 use super::parameters::Parameters;
 use crate::ir::{Ir, Unit};
-use crate::manager::{
-    Adaptor, AdaptorFn, Calls, LendFn, MakeFn, Predicate, PredicateResult, RunFn, Slow, Table,
-};
+use crate::manager::{Adaptor, AdaptorFn, Calls, LendFn, MakeFn, RunFn, Slow, Table};
 use crate::pass::{Context, Level, Pass, PassResult};
 use crate::site::{Configure, Site};
 use std::marker::PhantomData;
@@ -67,36 +65,6 @@ impl<P: Level, C: Level, Args: Parameters> AdaptorTable<P, C, Args> {
     pub fn of_function(run: AdaptorFn<P, C, Args>) -> Self {
         Self { run, make: |site| Ok(Args::at(site)) }
     }
-}
-
-type HoldsFn<L, P> = fn(&mut P, &Unit<'_, L>, &mut Context<'_, L>) -> PredicateResult<L>;
-
-/// How to build and call one declared predicate at one level.
-#[expect(dead_code)]
-pub struct PredicateTable<L: Level, P> {
-    pub(super) holds: HoldsFn<L, P>,
-    pub(super) make: MakeFn<L, P>,
-}
-
-impl<L: Level, P: Predicate<L>> PredicateTable<L, P> {
-    /// For a type.
-    pub fn of_type(make: MakeFn<L, P>) -> Self {
-        Self { holds: P::holds, make }
-    }
-}
-
-impl<L: Level, Args: Parameters> PredicateTable<L, Args> {
-    /// For a function.
-    pub fn of_function(holds: HoldsFn<L, Args>) -> Self {
-        Self { holds, make: |site| Ok(Args::at(site)) }
-    }
-}
-
-/// One use of a declared predicate.
-#[expect(dead_code)]
-pub struct Asked<L: Level, P> {
-    pub(super) predicate: P,
-    pub(super) holds: HoldsFn<L, P>,
 }
 
 /// `Make::<T, L, Args>::WAY` says whether a `T` is built through [`Configure`], or else through `Default`: an

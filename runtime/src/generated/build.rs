@@ -8,6 +8,7 @@ use crate::manager::{Adapted, Manager, Repeat, Steps, Table, Visitor};
 use crate::pass::{Context, Level, PassResult};
 use crate::plan::{NodeId, Plan, Tag};
 use crate::site::Site;
+use pipeline_outline::StepKind;
 use std::cell::OnceCell;
 
 /// A level's IR.
@@ -58,12 +59,16 @@ impl<'a, I: Ir> Builder<'a, I> {
     }
 
     pub(super) fn site(&self, step: usize) -> Site<'a, I> {
-        Site { env: self.env, schedule: &self.plan.schedule, step }
+        Site { env: self.env, schedule: &self.plan.schedule, step, question: None }
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.failure.get().is_some()
     }
 
     #[inline(never)]
     fn wants(&self, step: usize) -> bool {
-        self.node(step).is_some() && self.failure.get().is_none()
+        self.node(step).is_some() && !self.has_failed()
     }
 
     #[inline(always)]
@@ -107,9 +112,14 @@ impl<'a, I: Ir> Builder<'a, I> {
         node: Option<NodeId>,
         table: AdaptorTable<P, C, A>,
     ) -> Option<Adapted<P, C, A, Manager<S>>> {
-        let adaptor = self.make(self.step(node?), table.make)?;
+        let (step, outline) = (self.step(node?), self.plan.schedule.outline());
+        let StepKind::Adaptor { adaptor, .. } = &outline.steps[step].kind else { return None };
+        // Across levels, the body runs once for each child.
+        let runs = outline.adaptors[adaptor].runs.filter(|_| outline.adaptors[adaptor].parent.is_none());
+        let adaptor = self.make(step, table.make)?;
         Some(Adapted {
-            tag: Tag::Step(self.step(node?)),
+            tag: Tag::Step(step),
+            runs,
             adaptor,
             run: table.run,
             body: Manager(S::build(self, node?)),

@@ -5,6 +5,7 @@
 
 use super::parameters::for_each_arity;
 use crate::function::Outcome;
+use crate::pass::{Level, Pass};
 use crate::preserved::Preserved;
 use std::marker::PhantomData;
 
@@ -105,6 +106,29 @@ for_each_arity!(apply);
 
 /// The unit of a predicate, which may only look at it.
 pub struct Seen<'a, U>(pub &'a U);
+
+/// The unit of an adaptor, and its body.
+pub struct Adapting<'b, U, C: Level>(pub U, pub &'b mut dyn Pass<C>);
+
+impl<'b, U, C: Level, Cx, Args, F> Call<Adapting<'b, U, C>, Cx, Args, ()> for F
+where
+    F: Apply<(U, Cx, &'b mut dyn Pass<C>), Args>,
+{
+    type Returned = F::Output;
+    type Wanted = Preserved;
+    type Way = InPlace;
+    type Out = Preserved;
+
+    fn call<E>(
+        &mut self,
+        Adapting(unit, body): Adapting<'b, U, C>,
+        cx: Cx,
+        convert: impl FnOnce(Wants<Preserved, E, InPlace>, F::Output) -> Result<Preserved, E>,
+        args: Args,
+    ) -> Result<Preserved, E> {
+        convert(PhantomData, self.apply((unit, cx, body), args))
+    }
+}
 
 pub struct Shape<const UNIT: u8, const WITH_CONTEXT: bool>;
 

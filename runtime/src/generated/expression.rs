@@ -1,9 +1,9 @@
 //! The pieces that `pipeline!` puts together. Closures have no names, so these managers are trees of pairs.
 
-use super::call::{Call, InPlace, Wants, Yields};
+use super::call::{Call, Exactly, InPlace, Seen, Wants, Yields};
 use crate::error::RunError;
 use crate::ir::Unit;
-use crate::manager::{Steps, Visitor};
+use crate::manager::{Predicate, PredicateResult, Steps, Visitor};
 use crate::pass::{Context, Error, Level, Pass, PassResult};
 use crate::plan::Tag;
 use crate::preserved::Preserved;
@@ -126,6 +126,85 @@ impl<L: Level, P: Pass<L>> Steps<L> for Step<L, P> {
     #[inline(always)]
     fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool {
         visitor.pass(self.0, &mut self.1)
+    }
+}
+
+/// A value or a function that can be a predicate of level `L`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a predicate of the level `{L}`",
+    label = "this is asked in a `{L}` block",
+    note = "a predicate takes that level's unit behind `&`, perhaps `&mut Context`, and returns `bool` or a `Result` of one"
+)]
+pub trait IntoPredicate<L: Level, Shape> {
+    type Predicate: Predicate<L>;
+    fn into_predicate(self) -> Self::Predicate;
+}
+
+#[diagnostic::do_not_recommend]
+impl<L: Level, P: Predicate<L>> IntoPredicate<L, ()> for P {
+    type Predicate = P;
+
+    fn into_predicate(self) -> P {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<L: Level, F, Shape, R, How> IntoPredicate<L, (Shape, R, How)> for F
+where
+    Function<F, (), (Shape, R, How)>: Predicate<L>,
+{
+    type Predicate = Function<F, (), (Shape, R, How)>;
+
+    fn into_predicate(self) -> Self::Predicate {
+        Function(self, (), PhantomData)
+    }
+}
+
+impl<L: Level, F, Shape, R: Yields<bool, Error<L>, Exactly, How>, How> Predicate<L>
+    for Function<F, (), (Shape, R, How)>
+where
+    F: for<'a, 'u, 'c, 'x> Call<
+            Seen<'a, Unit<'u, L>>,
+            &'c mut Context<'x, L>,
+            (),
+            Shape,
+            Returned = R,
+            Wanted = bool,
+            Out = bool,
+        >,
+{
+    fn holds(&mut self, unit: &Unit<'_, L>, cx: &mut Context<'_, L>) -> PredicateResult<L> {
+        self.0.call(Seen(unit), cx, |_, answer| answer.into_wanted(), ()).map_err(RunError::from)
+    }
+}
+
+/// Infers the type of the one parameter of a closure that is a predicate.
+pub fn question<L: Level, F: FnMut(&Unit<'_, L>) -> O, O>(function: F) -> F {
+    function
+}
+
+/// The same for two parameters.
+pub fn question_with_context<L: Level, F: FnMut(&Unit<'_, L>, &mut Context<'_, L>) -> O, O>(
+    function: F,
+) -> F {
+    function
+}
+
+/// One predicate.
+pub struct Named<P>(&'static str, P);
+
+/// A named predicate.
+pub fn test<L: Level, P: IntoPredicate<L, Shape>, Shape>(
+    name: &'static str,
+    predicate: P,
+) -> Named<P::Predicate> {
+    Named(name, predicate.into_predicate())
+}
+
+impl<L: Level, P: Predicate<L>> Predicate<L> for Named<P> {
+    fn holds(&mut self, unit: &Unit<'_, L>, cx: &mut Context<'_, L>) -> PredicateResult<L> {
+        self.1.holds(unit, cx).map_err(|error| cx.blame_predicate(error, self.0, unit))
     }
 }
 

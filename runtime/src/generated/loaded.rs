@@ -1,28 +1,41 @@
 //! Building the managers of a pipeline that was loaded at run time, from a generated catalog.
 
+use super::asking::{PredicateTable, Questions};
 use super::build::{Build, Builder};
 use super::parameters::Parameters;
 use super::walks::ParallelRoute;
 use crate::error::RunError;
 use crate::ir::{Ir, Unit};
-use crate::manager::{Calls, Moment, PassManager, Slow, Steps, Table, Visitor};
+use crate::manager::{
+    Calls, Moment, Not, PassManager, Predicate, PredicateResult, Slow, Steps, Table, Visitor,
+};
 use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
 use crate::plan::NodeId;
 use crate::walk::{ParallelWalk, ParallelWalker, WalkResult};
-use pipeline_outline::StepKind;
+use pipeline_outline::{Idx, Links, StepKind, Test};
+use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
 /// A step of level `L`, or `None` if it was refused or the catalog does not have it. `'x` is the IR's lifetime, or
 /// `'static`.
 pub type Boxed<'x, L> = Option<Box<dyn Pass<L> + 'x>>;
 
-/// Everything compiled in that can be a step of level `L`.
-pub trait Catalog<'x, L: Level> {
-    /// A pass or an adaptor's block, by its name.
-    fn named(builder: &Builder<'_, L::Ir>, node: NodeId, name: &str) -> Boxed<'x, L>;
+/// The same for a predicate.
+pub type BoxedPredicate<'x, L> = Option<Box<dyn Predicate<L> + 'x>>;
 
-    /// A walk, by the name of its level.
-    fn walk(builder: &Builder<'_, L::Ir>, node: NodeId, level: &str, parallel: bool) -> Boxed<'x, L>;
+/// Everything compiled in that can stand in a block of level `L`, by its id in the program.
+pub trait Catalog<'x, L: Level> {
+    /// A pass.
+    fn pass(builder: &Builder<'_, L::Ir>, node: NodeId, id: usize) -> Boxed<'x, L>;
+
+    /// An adaptor's block.
+    fn adaptor(builder: &Builder<'_, L::Ir>, node: NodeId, id: usize) -> Boxed<'x, L>;
+
+    /// A walk over a level.
+    fn walk(builder: &Builder<'_, L::Ir>, node: NodeId, id: usize, parallel: bool) -> Boxed<'x, L>;
+
+    /// The next predicate of a `when`.
+    fn predicate(questions: &mut Questions<'_, '_, L::Ir>, id: usize) -> BoxedPredicate<'x, L>;
 }
 
 /// The steps of one block, taken from the catalog `K`.
@@ -31,15 +44,28 @@ pub struct Loaded<'x, L: Level, K>(PassManager<'x, L>, PhantomData<fn() -> K>);
 impl<'x, L: Level + 'x, K: Catalog<'x, L> + 'x> Build<L> for Loaded<'x, L, K> {
     fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Self {
         let outline = builder.plan.schedule.outline();
-        let mut manager = PassManager::new();
+        let (links, mut manager) = (outline.links.as_ref(), PassManager::new());
         for &node in &builder.plan.nodes[node].body {
             let step = builder.step(node);
             let (name, kind) = (outline.step_name(step.into()), &outline.steps[step].kind);
-            let built = match *kind {
+            let walk = |level, parallel| {
+                K::walk(builder, node, linked(links.map(|it| &it.levels), level)?, parallel)
+            };
+            let built = match kind {
+                StepKind::Pass(used) => (linked(links.map(|it| &it.passes), &used.pass))
+                    .and_then(|id| K::pass(builder, node, id))
+                    .or_else(|| builder.make(step, L::find_pass(name)?)),
+                StepKind::Walk { level, parallel, .. } => walk(level, *parallel),
+                StepKind::Enter { level, .. } => walk(level, false),
+                StepKind::Adaptor { adaptor, .. } => {
+                    linked(links.map(|it| &it.adaptors), adaptor).and_then(|id| K::adaptor(builder, node, id))
+                }
                 StepKind::Repeat(_) => boxed(builder.repeat::<L, Self>(Some(node))),
-                StepKind::Walk { parallel, .. } => K::walk(builder, node, name, parallel),
-                StepKind::Enter { .. } => K::walk(builder, node, name, false),
-                _ => K::named(builder, node, name).or_else(|| builder.make(step, L::find_pass(name)?)),
+                StepKind::When(test) => boxed(
+                    builder
+                        .when::<L, _, Self, Self>(Some(node), |questions| Self::test(test, links, questions)),
+                ),
+                StepKind::Then | StepKind::Else | StepKind::Barrier(_) | StepKind::Reject(_) => None,
             };
             let Some(built) = built else {
                 builder.fail(RunError::check(format!("`{name}` is not compiled into this program")));
@@ -48,6 +74,46 @@ impl<'x, L: Level + 'x, K: Catalog<'x, L> + 'x> Build<L> for Loaded<'x, L, K> {
             manager.add_scheduled(matches!(kind, StepKind::Pass(_)).then_some(step), built);
         }
         Self(manager, PhantomData)
+    }
+}
+
+/// An item's id in the program. An outline with no links was compiled with the program, and has those already.
+fn linked<Id: Idx>(links: Option<&BTreeMap<Id, Id>>, id: &Id) -> Option<usize> {
+    links.map_or(Some(id), |links| links.get(id)).map(|id| id.index())
+}
+
+impl<'x, L: Level + 'x, K: Catalog<'x, L>> Loaded<'x, L, K> {
+    fn test(
+        test: &Test,
+        links: Option<&Links>,
+        questions: &mut Questions<'_, '_, L::Ir>,
+    ) -> BoxedPredicate<'x, L> {
+        let mut inner = |test| Self::test(test, links, questions);
+        let (parts, decisive) = match test {
+            Test::Ask(id, _) => return K::predicate(questions, linked(links.map(|it| &it.predicates), id)?),
+            Test::Not(test) => return Some(Box::new(Not(inner(test)?))),
+            Test::And(parts) => (parts, false),
+            Test::Or(parts) => (parts, true),
+        };
+        Some(Box::new(Chain { parts: parts.iter().map(inner).collect::<Option<_>>()?, decisive }))
+    }
+}
+
+/// `a && b && …` or `a || b || …`
+struct Chain<P> {
+    parts: Vec<P>,
+    /// The answer of a part that settles the whole.
+    decisive: bool,
+}
+
+impl<L: Level, P: Predicate<L>> Predicate<L> for Chain<P> {
+    fn holds(&mut self, unit: &Unit<'_, L>, cx: &mut Context<'_, L>) -> PredicateResult<L> {
+        for part in &mut self.parts {
+            if part.holds(unit, cx)? == self.decisive {
+                return Ok(self.decisive);
+            }
+        }
+        Ok(!self.decisive)
     }
 }
 
@@ -80,13 +146,6 @@ pub fn boxed<'x, L: Level, B: Pass<L> + 'x>(block: Option<B>) -> Option<Box<dyn 
 }
 
 impl<I: Ir> Builder<'_, I> {
-    /// The number beside the node's `name`, in a list that is sorted by name. A plan searches once for all its runs.
-    pub fn look_up(&self, node: NodeId, sorted: &[(&str, usize)], name: &str) -> Option<usize> {
-        let search =
-            || sorted.binary_search_by_key(&name, |&(name, _)| name).ok().map(|index| sorted[index].1);
-        *self.plan.nodes[node].in_catalog.get_or_init(search)
-    }
-
     /// A pass, in a box.
     pub fn boxed_pass<'x, L: Level<Ir = I> + 'x, P: 'x>(
         &self,
@@ -94,6 +153,16 @@ impl<I: Ir> Builder<'_, I> {
         table: Table<L, P>,
     ) -> Boxed<'x, L> {
         Some(Box::new(Owned(self.make(self.step(node), table.make)?, table.calls)))
+    }
+}
+
+impl<I: Ir> Questions<'_, '_, I> {
+    /// The next predicate, in a box.
+    pub fn boxed<'x, L: Level<Ir = I> + 'x, P: 'x>(
+        &mut self,
+        table: PredicateTable<L, P>,
+    ) -> BoxedPredicate<'x, L> {
+        Some(Box::new(self.ask(table)?))
     }
 }
 

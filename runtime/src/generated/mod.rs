@@ -1,5 +1,6 @@
 //! What generated code is written against. None of it is stable.
 
+mod asking;
 mod binding;
 mod build;
 mod call;
@@ -9,11 +10,14 @@ mod located;
 mod parameters;
 mod walks;
 
-pub use binding::{AdaptorTable, Asked, Buildable, ByDefault, Make, PredicateTable};
+pub use asking::{Asked, Branch, PredicateTable, Questions};
+pub use binding::{AdaptorTable, Buildable, ByDefault, Make};
 pub use build::{Build, Builder, BuilderFor, IrOf, Part, Parts, run_fresh};
-pub use call::{Call, Inferred, Seen, Wants, Yields};
-pub use expression::{Block, HasParallelWalk, HasWalk, Returns, Then, closure, step};
-pub use loaded::{Boxed, Catalog, Loaded, NoSplit, Split, boxed};
+pub use call::{Adapting, Call, Inferred, Seen, Wants, Yields};
+pub use expression::{
+    Block, HasParallelWalk, HasWalk, Returns, Then, closure, question, question_with_context, step, test,
+};
+pub use loaded::{Boxed, BoxedPredicate, Catalog, Loaded, NoSplit, Split, boxed};
 pub use located::At;
 pub use parameters::{Choice, Lend, Parameters, Variants};
 pub use walks::{Fresh, ParallelRoute, Route, Walked};
@@ -21,7 +25,7 @@ pub use walks::{Fresh, ParallelRoute, Route, Walked};
 pub use crate::manager::{AdaptorFn, MakeFn, Table};
 use crate::pass::Level;
 use crate::pipeline::{Definition, Registry};
-pub use crate::pipeline::{RootFn, Source};
+pub use crate::pipeline::{RootFn, Source, Twin};
 pub use crate::plan::NodeId;
 use pipeline_outline::Outline;
 use std::sync::{Arc, OnceLock};
@@ -51,10 +55,11 @@ impl Embedded {
     pub fn registry<L: Level>(
         &self,
         sources: &'static [Source],
-        finds: fn(&str, &str) -> bool,
-        splits: fn(&str, &str) -> bool,
+        twins: &'static [Twin],
+        finds: fn(usize, &str) -> bool,
+        splits: fn(usize, usize) -> bool,
         root: RootFn<L>,
     ) -> Registry<L> {
-        Registry { declarations: Arc::clone(self.get()), sources, finds, splits, root }
+        Registry { declarations: Arc::clone(self.get()), sources, twins, finds, splits, root }
     }
 }

@@ -3,7 +3,9 @@
 use crate::ir::Ir;
 use crate::site::Site;
 use pipeline_outline::Value;
+use std::fmt::Debug;
 use std::marker::PhantomData;
+use std::mem::discriminant;
 
 /// A tuple of a step's arguments, as they are kept for a run.
 #[diagnostic::on_unimplemented(
@@ -68,6 +70,17 @@ pub trait Variants<T> {
 
     /// The one with this index in `NAMES`.
     fn variant(index: usize) -> T;
+
+    /// A value as text for an option. A variant that the item lacks gets its own name, which the option then refuses.
+    fn name(value: &T) -> String
+    where
+        T: Debug,
+    {
+        let is_it = |&index: &usize| discriminant(&Self::variant(index)) == discriminant(value);
+        (0..Self::NAMES.len())
+            .find(is_it)
+            .map_or_else(|| format!("{value:?}"), |index| Self::NAMES[index].to_owned())
+    }
 }
 
 /// One alternative of an `enum` item. Keeping its index spares `T` from being `Clone`.
@@ -93,12 +106,11 @@ impl<T, V: Variants<T>> Lend<'_, T> for Choice<T, V> {
     }
 }
 
-/// Calls `$each!` with every list of up to 25 things, as pairs of a type name and a variable name. That is room
-/// for an adaptor's body and 24 parameters.
+/// Calls `$each!` with every list of up to 24 parameters, as pairs of a type name and a variable name.
 macro_rules! for_each_arity {
     ($each:ident) => {
         for_each_arity!($each: A0 a0 A1 a1 A2 a2 A3 a3 A4 a4 A5 a5 A6 a6 A7 a7 A8 a8 A9 a9 A10 a10 A11 a11 A12 a12
-            A13 a13 A14 a14 A15 a15 A16 a16 A17 a17 A18 a18 A19 a19 A20 a20 A21 a21 A22 a22 A23 a23 A24 a24);
+            A13 a13 A14 a14 A15 a15 A16 a16 A17 a17 A18 a18 A19 a19 A20 a20 A21 a21 A22 a22 A23 a23);
     };
     ($each:ident:) => { $each!(); };
     ($each:ident: $ty:ident $var:ident $($rest:ident)*) => {
@@ -109,8 +121,7 @@ macro_rules! for_each_arity {
 pub(super) use for_each_arity;
 
 macro_rules! parameters {
-    () => {};
-    ($Body:ident $body:ident) => {
+    () => {
         impl Parameters for () {
             type Owned = ();
             #[inline]
@@ -119,7 +130,7 @@ macro_rules! parameters {
             fn into_owned(self) {}
         }
     };
-    ($Body:ident $body:ident $($ty:ident $var:ident)+) => {
+    ($($ty:ident $var:ident)+) => {
         impl<$($ty: Parameter),+> Parameters for ($($ty,)+) {
             type Owned = ($($ty::Owned,)+);
 

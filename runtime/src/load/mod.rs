@@ -1,6 +1,7 @@
 //! Pipelines loaded at run time: the front end's checks, and then those against what is compiled in.
 
 mod fit;
+mod link;
 
 use crate::pass::Level;
 use crate::pipeline::{Definition, Registry};
@@ -66,12 +67,16 @@ impl<L: Level> Registry<L> {
     fn load_root(&self, root: Root, origin: &str, name: &str) -> Result<(Definition<L>, String), LoadError> {
         let refuse = |why: String| LoadError(format!("cannot load `{name}` from {origin}{}", why.trim_end()));
         let mut compilation = self.compile(vec![root], name);
+        let mut expansion = None;
         if !compilation.has_errors() {
-            let Some(pipeline) = compilation.program.pipeline(name) else {
+            let Some(pipeline) = compilation.program.find(name) else {
                 return Err(refuse(no_such_pipeline(&compilation, name)));
             };
-            let misfits = fit::check(self, &compilation, pipeline, || self.compile_own_files());
-            compilation.diagnostics.extend(misfits);
+            expansion = compilation.program.pipelines[pipeline].expansion.take();
+            if let Some(expansion) = &mut expansion {
+                let misfits = fit::link(self, &compilation, pipeline, expansion, || self.compile_own_files());
+                compilation.diagnostics.extend(misfits);
+            }
         }
         // Warnings about the program's own files are for its authors.
         let Compilation { diagnostics, sources, .. } = &mut compilation;
@@ -81,9 +86,7 @@ impl<L: Level> Registry<L> {
 
         let (rendered, failed) = (compilation.render(false), compilation.has_errors());
         let files = compilation.sources.iter().filter_map(|(_, file)| file.path.clone()).collect();
-        let pipeline =
-            compilation.program.pipelines.into_iter().find(|it| it.spellings.iter().any(|its| its == name));
-        match pipeline.and_then(|pipeline| pipeline.expansion).filter(|_| !failed) {
+        match expansion.filter(|_| !failed) {
             Some(found) => {
                 Ok((Definition { outline: Arc::new(found.outline), root: self.root, files }, rendered))
             }

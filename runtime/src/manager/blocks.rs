@@ -7,6 +7,7 @@ use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
 use crate::plan::Tag;
 use crate::preserved::Preserved;
 use crate::walk::{ParallelWalk, ParallelWalker, Walk, Walker};
+use pipeline_outline::Runs;
 use std::marker::PhantomData;
 
 /// The start and finish calls of a block, which go to its body.
@@ -120,6 +121,8 @@ pub type AdaptorFn<P, C, A> = fn(&mut A, Unit<'_, P>, &mut Context<'_, P>, &mut 
 /// An [`Adaptor`] with its body, as a pass of level `P`.
 pub struct Adapted<P: Level, C: Level, A, B> {
     pub(crate) tag: Tag<'static>,
+    /// How often the body must run, if that is declared.
+    pub(crate) runs: Option<Runs>,
     pub(crate) adaptor: A,
     pub(crate) run: AdaptorFn<P, C, A>,
     pub(crate) body: B,
@@ -128,13 +131,20 @@ pub struct Adapted<P: Level, C: Level, A, B> {
 impl<P: Level, C: Level<Ir = P::Ir>, A: Adaptor<P, C>, B: Pass<C>> Adapted<P, C, A, B> {
     /// `body`, as `adaptor` runs it.
     pub fn new(adaptor: A, body: B) -> Self {
-        Self { tag: Tag::Required(short_name(std::any::type_name::<A>())), adaptor, run: A::run, body }
+        Self {
+            tag: Tag::Required(short_name(std::any::type_name::<A>())),
+            runs: None,
+            adaptor,
+            run: A::run,
+            body,
+        }
     }
 }
 
 impl<P: Level, C: Level<Ir = P::Ir>, A, B: Pass<C>> Pass<P> for Adapted<P, C, A, B> {
     fn run(&mut self, mut unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
-        let mut applied = Applied { adaptor: &mut self.adaptor, run: self.run, body: &mut self.body };
+        let Self { tag, runs, run, .. } = *self;
+        let mut applied = Applied { tag, runs, adaptor: &mut self.adaptor, run, body: &mut self.body };
         if cx.scope.watched && cx.scope.run.shared.show_adaptors {
             return cx.watch_as(true, self.tag, &mut applied, &mut unit);
         }
@@ -146,6 +156,8 @@ impl<P: Level, C: Level<Ir = P::Ir>, A, B: Pass<C>> Pass<P> for Adapted<P, C, A,
 
 /// What instruments see of an [`Adapted`].
 struct Applied<'a, P: Level, C: Level, A> {
+    tag: Tag<'static>,
+    runs: Option<Runs>,
     adaptor: &'a mut A,
     run: AdaptorFn<P, C, A>,
     body: &'a mut dyn Pass<C>,
@@ -154,6 +166,41 @@ struct Applied<'a, P: Level, C: Level, A> {
 impl<P: Level, C: Level, A> Pass<P> for Applied<'_, P, C, A> {
     #[inline]
     fn run(&mut self, unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
-        (self.run)(self.adaptor, unit, cx, self.body)
+        let Some(runs) = self.runs else { return (self.run)(self.adaptor, unit, cx, self.body) };
+        let mut counted = Counted { tag: self.tag, runs, count: 0, body: &mut *self.body };
+        let preserved = (self.run)(self.adaptor, unit, cx, &mut counted)?;
+        // An adaptor may have swallowed the error of a second run.
+        counted.check(cx)?;
+        Ok(preserved)
     }
+}
+
+/// The body of an adaptor that declares how often it `runs` it. The checks of properties have relied on that.
+struct Counted<'a, L: Level> {
+    tag: Tag<'static>,
+    runs: Runs,
+    count: u64,
+    body: &'a mut dyn Pass<L>,
+}
+
+impl<L: Level> Counted<'_, L> {
+    fn check<P: Level, E>(&self, cx: &Context<'_, P>) -> Result<(), RunError<E>> {
+        let fault = match self.count {
+            0 if !self.runs.may_skip() && !cx.is_abandoned() => "did not run its body",
+            2.. if !self.runs.may_repeat() => "ran its body again",
+            _ => return Ok(()),
+        };
+        let (name, runs) = (self.tag.name(cx.scope.run.shared.plan), self.runs.name());
+        Err(RunError::check(format!("the adaptor `{name}` is declared with `runs {runs}`, but {fault}")))
+    }
+}
+
+impl<L: Level> Pass<L> for Counted<'_, L> {
+    fn run(&mut self, unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
+        self.count += 1;
+        self.check(cx)?;
+        self.body.run(unit, cx)
+    }
+
+    start_and_finish_body!(L);
 }

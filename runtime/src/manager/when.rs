@@ -22,6 +22,19 @@ impl<L: Level> Predicate<L> for Box<dyn Predicate<L> + '_> {
     }
 }
 
+impl<L: Level> Context<'_, L> {
+    /// Says which predicate failed on this unit.
+    #[cold]
+    pub(crate) fn blame_predicate<E>(
+        &self,
+        error: RunError<E>,
+        name: &str,
+        unit: &Unit<'_, L>,
+    ) -> RunError<E> {
+        error.in_predicate(name, Some(self.scope.frame.unit_name(L::name(unit))))
+    }
+}
+
 /// `!a`
 pub struct Not<A>(pub A);
 

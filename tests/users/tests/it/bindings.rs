@@ -17,6 +17,11 @@ fn hoists(_: Unit<Loop>, _: &mut Context<Loop>, _: i64) {}
 fn wraps(_: &mut Function, _: &mut Context<Function>, _: &mut dyn Pass<Loop>) -> PassResult<Function> { todo!() }
 fn skips(_: &mut Function, _: &mut Context<Function>, _: &mut dyn Pass<Function>) -> u32 { 0 }
 fn consumes(_: String) -> bool { true }
+fn mutates(_: &mut Function) -> bool { true }
+fn measures(_: &Function) -> usize { 0 }
+fn texts(_: &mut Function, _: &str) {}
+fn paces(_: &mut Function, _: Speed) {}
+enum Speed { Fast }
 level!(struct Text in Toy = &mut Option<String>);
 struct Unroll;
 impl Configure<Toy, (usize,)> for Unroll {
@@ -42,6 +47,12 @@ const MISTAKES: &[(&str, &str, &str)] = &[
     ("value", "level text; pass c: text = fn consumes; pipeline q: text { c; }", ""),
     ("walk", "level inner in function = Module; pass p: inner = toy::Trace;", "inner { p; }"),
     ("parallel", "level loop in function; pass p: loop = toy::Trace;", "parallel loop { p; }"),
+    ("mutable", "pass p: function = fn fine; predicate t: function = fn mutates;", "when t { p; }"),
+    ("answer", "pass p: function = fn fine; predicate t: function = fn measures;", "when t { p; }"),
+    ("predicate", "pass p: function = fn fine; predicate t: function = toy::Trace;", "when t { p; }"),
+    ("choice", "enum mode: a | b; pass p(mode: mode = a): function = fn texts;", "p;"),
+    ("variant", "enum pace: fast | slow = Speed; pass p(pace: pace = fast): function = fn paces;", "p;"),
+    ("no_enum", "enum pace: fast | slow = Gait; pass p(pace: pace = fast): function = toy::Trace;", "p;"),
     ("no_type", "pass hoist: function;", "hoist;"),
     ("no_function", "pass p: function = fn toy::hoist;", "p;"),
     ("no_level", "level unit = Missing; pass p: unit = toy::Trace; pipeline q: unit { p; }", ""),
@@ -121,6 +132,8 @@ fn in_an_expression() {
         "Function { counts; }",
         "Function { parses; }",
         "Function { |function| function.code.len(); }",
+        "Function { when mutates { fine; } }",
+        "Function { when !measures { fine; } }",
         "Function { parallel Loop { |_| (); } }",
     ];
     let function = |(index, steps)| {
