@@ -52,6 +52,10 @@ impl<'a> Flow<'a> {
             properties.indices().map(|property| vec![State::Input(input.contains(&property))]).collect();
         let current = vec![0; properties.len()].into();
         let mut flow = Self { schedule, states, needs: Vec::new(), current, probe, probed: None };
+        for &property in &schedule.uncertain {
+            flow.set(property, State::Input(true));
+            flow.set(property, State::Either(0, 1));
+        }
         flow.nodes(&schedule.body);
         schedule.provides.iter().for_each(|&property| flow.need(StepId::END, property, true));
         flow.probed.get_or_insert_with(|| flow.current.clone());
@@ -125,6 +129,12 @@ impl<'a> Flow<'a> {
 
     fn need(&mut self, step: StepId, property: PropertyId, holds: bool) {
         self.needs.push(Need { step, property, holds, state: self.current[property] });
+    }
+
+    /// Whether a state can have a value before any block has run again.
+    pub fn can_first_be(&self, holds: bool, property: PropertyId, state: usize) -> bool {
+        let sources = self.sources((property, state), &HashSet::new(), &mut HashSet::new(), true);
+        sources.iter().any(|source| source.holds == holds)
     }
 
     /// What can decide a state when the `removed` passes do not run. States that are in `seen` are left out, so that

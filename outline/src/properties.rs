@@ -56,23 +56,27 @@ fn first_unmet<'n>(
 }
 
 impl Schedule {
-    /// The properties that surely hold just before a step, in its first round.
-    pub(crate) fn holding_before(&self, step: StepId) -> Vec<PropertyId> {
+    /// The properties that surely hold just before a step in its first round, and those that only may.
+    pub(crate) fn holding_before(&self, step: StepId) -> (Vec<PropertyId>, Vec<PropertyId>) {
         let flow = Flow::new(self, step);
-        let states = flow.probed.iter().flat_map(|states| states.iter_enumerated());
-        let sources =
-            |property, &state| flow.sources((property, state), &HashSet::new(), &mut HashSet::new(), true);
-        let holding = states.filter(|&(property, state)| sources(property, state).iter().all(|it| it.holds));
-        holding.map(|(property, _)| property).collect()
+        let can_be = |holds: bool, property: PropertyId| {
+            flow.probed.as_ref().is_some_and(|states| flow.can_first_be(holds, property, states[property]))
+        };
+        let possible = self.outline.properties.indices().filter(|&property| can_be(true, property));
+        possible.partition(|&property| !can_be(false, property))
     }
 
-    /// Fails if a start or stop point has cut off the pass that restores a property for a block's next round.
+    /// Fails if a start or stop point has cut a block, and a need is unmet when its rest runs again or is skipped.
     pub(crate) fn check_rounds(&self) -> Result<(), ScheduleError> {
         let flow = Flow::new(self, StepId::END);
         let needs = flow.needs.iter().filter(|need| need.step != StepId::END);
         let Some((need, _)) = first_unmet(&flow, needs, &HashSet::new()) else { return Ok(()) };
+        let (place, when) = match flow.can_first_be(!need.holds, need.property, need.state) {
+            true => ("start inside this adaptor", "if the adaptor skips its body"),
+            false => ("start or stop inside this repeated block", "in the next round"),
+        };
         Err(ScheduleError::new(format!(
-            "cannot start or stop inside this repeated block: {} would {} `{}` in the next round",
+            "cannot {place}: {} would {} `{}` {when}",
             self.cite(need.step),
             if need.holds { "not have" } else { "meet" },
             self.outline.properties[need.property]

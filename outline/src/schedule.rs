@@ -17,6 +17,8 @@ pub struct Schedule {
     pub(crate) body: Vec<Node>,
     /// What holds before the first pass; a start point changes it.
     pub(crate) requires: Vec<PropertyId>,
+    /// What may hold there or not, as the branches before a start point went.
+    pub(crate) uncertain: Vec<PropertyId>,
     /// What must hold after the last pass; a stop point clears it.
     pub(crate) provides: Vec<PropertyId>,
 }
@@ -27,7 +29,15 @@ impl Outline {
         let (options, values) = self.evaluate(settings)?;
         let body = nest(self, &values)?;
         let (requires, provides) = (self.requires.clone(), self.provides.clone());
-        Ok(Schedule { outline: Arc::clone(self), options, values, body, requires, provides })
+        Ok(Schedule {
+            outline: Arc::clone(self),
+            options,
+            values,
+            body,
+            requires,
+            uncertain: Vec::new(),
+            provides,
+        })
     }
 
     /// The name of the pass, level or adaptor that a step uses, or else its keyword.

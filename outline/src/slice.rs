@@ -55,7 +55,7 @@ impl Schedule {
         }
         if start.is_some() {
             edited.check_start(from)?;
-            edited.requires = edited.holding_before(from);
+            (edited.requires, edited.uncertain) = edited.holding_before(from);
         }
         if stop.is_some() {
             edited.provides.clear();

@@ -4,6 +4,7 @@ mod anchors;
 mod describe;
 mod essential;
 mod printing;
+mod properties;
 mod slices;
 
 use pipeline_dsl::internal::{MemoryLoader, Request, Root, compile};

@@ -71,3 +71,14 @@ fn a_point_in_a_repeat_must_leave_later_rounds_their_properties() {
     sound.slice(None, after("need").as_ref()).unwrap();
     assert_eq!(sound.print(Format::Llvm), "repeat<3>(a,need)");
 }
+
+#[test]
+fn a_start_inside_an_adaptor_that_may_skip_knows_what_only_may_hold() {
+    let mut schedule = schedule(
+        "level m; property p; predicate asks: m; adaptor maybe: m runs at-most-once;
+        pass give: m provides p; pass spoil: m destroys p; pass shun: m requires !p;
+        pipeline t: m { maybe { when asks { give; } spoil; } shun; }",
+    );
+    let result = schedule.slice(Some(&Cut::Before("spoil".to_owned())), None);
+    assert_refused(result, &["`shun`", "would meet `p` if the adaptor skips its body"]);
+}
