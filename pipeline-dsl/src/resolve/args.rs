@@ -22,7 +22,7 @@ impl<'a> Resolver<'a> {
         let mut all_placed = true;
         for (place, arg) in written.iter().enumerate() {
             let span = arg.name.as_ref().map_or(arg.value.span(), |name| name.span);
-            let Some(index) = self.param(arg, of) else {
+            let Some(index) = self.param(arg, place, of) else {
                 all_placed = false;
                 continue;
             };
@@ -57,7 +57,7 @@ impl<'a> Resolver<'a> {
         Some(params().map(or_default).collect())
     }
 
-    fn param(&mut self, arg: &ast::Arg, of: &Signature<'a>) -> Option<usize> {
+    fn param(&mut self, arg: &ast::Arg, place: usize, of: &Signature<'a>) -> Option<usize> {
         let index = of.by_name.get(arg.name.as_ref().map_or("raw", |name| &name.text)).copied();
         match (&arg.name, index) {
             (Some(name), Some(index)) => self.refer(name.span, of.params[index].span?),
@@ -65,10 +65,10 @@ impl<'a> Resolver<'a> {
             (None, Some(_)) => {}
             (None, None) => {
                 let text = self.sources.text(arg.value.span());
-                let help = match of.params.first() {
+                let help = match of.params.get(place).or(of.params.first()) {
                     _ if of.by_name.contains_key(text) => format!("write `{text} = VALUE`"),
-                    Some(first) => {
-                        format!("write `{} = {text}`; only `raw` may go without its name", first.name)
+                    Some(likely) => {
+                        format!("write `{} = {text}`; only `raw` may go without its name", likely.name)
                     }
                     None => format!("`{}` has no parameters", of.name.text),
                 };

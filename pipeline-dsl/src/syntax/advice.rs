@@ -63,6 +63,10 @@ fn advice_on_head(failure: &Failure<'_>, head: &str) -> Option<String> {
         Rule::step | Rule::edit if Rule::item.keywords().contains(&head) => {
             Some(format!("`{head}` starts an item, which stands outside all braces"))
         }
+        Rule::edit if head == "when" => Some(
+            "edits are made before any unit is seen; ask among the new steps: `replacePass P { when … }`"
+                .into(),
+        ),
         Rule::edit if at_head => suggest(head, keywords()).or_else(|| {
             let by_prefix =
                 word_list(keywords().filter(|keyword| head.len() > 3 && keyword.starts_with(head)), "or");
@@ -88,7 +92,22 @@ fn advice_on_token(failure: &Failure<'_>, head: &str) -> Option<String> {
     if let Some(help) = suggest(found, failure.expected.iter().flat_map(|rule| rule.keywords()).copied()) {
         return Some(help);
     }
+    let in_argument =
+        failure.before.iter().rfind(|it| matches!(it.text, "=" | "," | ")")).is_some_and(|it| it.text == "=");
     let advice = match found {
+        "if" | "when" if head == "else" => {
+            "`if` and `when` do not share a chain; nest the second one: `else { … }`"
+        }
+        "!" | "&&" | "||" | "==" | "!=" | "<" | "<=" | ">" | ">="
+            if in_argument && failure.statement == Rule::step =>
+        {
+            "an argument is one value; name this with `let`, or choose between two steps with `if`"
+        }
+        ";" if head == "target" && expects(Rule::kw_with) => "a target with no edits is written with `{ }`",
+        "{" | "=" if head == "enum" && expects(Rule::colon) => "write `enum NAME: a | b;`",
+        _ if failure.before.last().is_some_and(|it| it.text == "runs") && expects(Rule::name) => {
+            "the counts are `once`, `at-most-once`, `at-least-once` and `any`"
+        }
         ";" if at_head => "remove this `;`",
         "}" if at_head => "this `}` closes nothing; remove it",
         ";" if head == "option" && expects(Rule::equals) => "an option needs a default: `= VALUE`",

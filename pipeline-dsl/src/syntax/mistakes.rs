@@ -94,6 +94,16 @@ fn misspelled(token: &Node<'_>) -> Option<Diagnostic> {
         |from: usize, to: usize| Span::new(span.file, span.start as usize + from..span.start as usize + to);
     let error =
         |code, message: &str, span, help: &str| Some(Diagnostic::new(code, message).at(span, "").help(help));
+    // In `x86::"a b"` the prefix is a word, and the rest a string.
+    if let Some(at) = text.find(QUOTES).filter(|&at| at > 0 && rule == Rule::name) {
+        let piece = |(from, to)| Node {
+            span: part(from, to),
+            text: &text[from..to],
+            children: Box::default(),
+            ..*token
+        };
+        return [(0, at), (at, text.len())].map(piece).iter().find_map(misspelled);
+    }
     match text.chars().next()? {
         '#' => error(
             Code::StrayCharacter,

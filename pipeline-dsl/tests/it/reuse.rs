@@ -256,3 +256,31 @@ fn the_new_words_are_still_names() {
         "required,required,when(let),when<w>(enum,predicate),extension,for,without"
     );
 }
+
+#[test]
+fn a_prefixed_name_may_be_any_string() {
+    accept(r#"level m; pass x::"a b/é\"": m; pipeline p: m { x::"a b/é\""; }"#);
+    let escape = compile(r#"level m; pass x::"a\q": m;"#).render(false);
+    assert!(escape.contains("unknown escape in a string\n --> example.pipeline:1:20"), "{escape}");
+}
+
+#[test]
+fn likely_slips_get_the_way_out() {
+    for (slip, help) in [
+        ("pipeline p: m { when q { a; } else if o { b; } }", "do not share a chain"),
+        ("pipeline p: m { if o { a; } else when q { b; } }", "do not share a chain"),
+        ("pipeline p: m { h(x = !o, y = o); }", "name this with `let`"),
+        ("pipeline p: m { h(x = o, y = opt > O1); }", "name this with `let`"),
+        ("pipeline p: m { h(o, true); }", "write `y = true`"),
+        ("target t extends base;", "written with `{ }`"),
+        ("target t extends base { when q { disablePass a; } }", "`replacePass P { when … }`"),
+        ("target t extends base { override base { } }", "changed with `replacePass base { … }`"),
+        ("enum mode { fast, greedy }", "write `enum NAME: a | b;`"),
+        ("adaptor w: m runs 1;", "the counts are `once`"),
+    ] {
+        let declared =
+            "option o: bool = true; predicate q: m; hook h(x: bool, y: bool): m; pipeline base: m { a; }";
+        let rendered = compile(&format!("{ITEMS} {declared} {slip}")).render(false);
+        assert!(rendered.contains(help), "{rendered}");
+    }
+}
