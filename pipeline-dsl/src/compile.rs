@@ -5,9 +5,10 @@ use crate::diagnostic::{Diagnostic, Reporter};
 use crate::expand::{self, Shared};
 use crate::limits::Budget;
 use crate::load::{self, Loaded, Loader, Request};
-use crate::program::{PipelineId, Program};
+use crate::program::{PipelineId, Program, Writable};
 use crate::resolve::body::Input;
-use crate::source::SourceMap;
+use crate::resolve::scopes::Scopes;
+use crate::source::{FileId, SourceMap};
 use crate::{place, resolve, survey};
 
 /// Everything that the front end found out.
@@ -19,12 +20,18 @@ pub struct Compilation {
     pub diagnostics: Vec<Diagnostic>,
     /// The declarations and outlines.
     pub program: Program,
+    scopes: Scopes,
 }
 
 impl Compilation {
     /// Whether any diagnostic is an error. If none is, each pipeline that was asked for has its expansion.
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// The names that a file can use: none that is hidden, or that two imports offer.
+    pub fn writable(&self, file: FileId) -> Vec<Writable<'_>> {
+        self.scopes.writable(file)
     }
 
     /// All diagnostics as text, each followed by an empty line.
@@ -72,7 +79,7 @@ pub fn compile(request: &Request, loader: &mut dyn Loader) -> Compilation {
     program.references.append(&mut shared.references);
     program.references.sort_unstable();
     program.references.dedup();
-    Compilation { sources, diagnostics: reporter.finish(), program }
+    Compilation { sources, diagnostics: reporter.finish(), program, scopes: bodies.scopes }
 }
 
 /// The pipelines and targets to expand, each after its parent and its extensions, so that an inherited error names where it began.

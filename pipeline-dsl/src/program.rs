@@ -434,6 +434,17 @@ pub struct Reference {
     pub definition: Span,
 }
 
+/// One way in which a file can name an item or a label.
+#[derive(Clone, Debug)]
+pub struct Writable<'a> {
+    /// Nothing, or such as `x86::`.
+    pub prefix: String,
+    /// What follows that.
+    pub name: &'a str,
+    /// The item's [`Decl::span`]. `None` for a label.
+    pub definition: Option<Span>,
+}
+
 /// The Rust type that a name stands for when it has no binding: `machine-cse` gives `MachineCse`.
 pub fn camel_case(name: &str) -> String {
     let mut camel = String::new();

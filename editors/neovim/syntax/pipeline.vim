@@ -8,7 +8,8 @@ syntax keyword pipelineStep requires provides destroys runs
 syntax keyword pipelineEdit override without insertBefore insertAfter disablePass replacePass set default
 syntax keyword pipelineType bool int string
 syntax keyword pipelineConstant true false O0 O1 O2 O3 Os Oz once at-most-once at-least-once any
-syntax match pipelinePrefix /\<\k\+::/
+" It takes the name too, so that `x86::set` holds no keyword.
+syntax match pipelinePrefixed /\<\%(\k\+::\)\+\k*/
 syntax match pipelineNumber /\<-\?\d\+\>/
 syntax region pipelineString start=/"/ skip=/\\./ end=/"/ oneline
 syntax match pipelineComment "//.*" contains=@Spell
@@ -20,7 +21,7 @@ highlight default link pipelineStep Keyword
 highlight default link pipelineEdit Statement
 highlight default link pipelineType Type
 highlight default link pipelineConstant Constant
-highlight default link pipelinePrefix Include
+highlight default link pipelinePrefixed Identifier
 highlight default link pipelineNumber Number
 highlight default link pipelineString String
 highlight default link pipelineComment Comment

@@ -169,7 +169,9 @@ fn gaps(pieces: &[Piece<'_>], flat: bool) -> Vec<Gap> {
         let (before, after) = (text(&pair[0]), text(&pair[1]));
         parentheses += i32::from(before == "(") - i32::from(before == ")");
         let is_code = pair.iter().all(|piece| matches!(piece, Piece::Token(token) if !token.is_comment()));
-        let is_operator = matches!(after, "&&" | "||" | "|") || Rule::clause.keywords().contains(&after);
+        let is_operator = matches!(after, "&&" | "||" | "|")
+            || Rule::clause.keywords().contains(&after)
+            || matches!(&pair[1], Piece::Token(token) if matches!(token.rule, Rule::kw_with | Rule::kw_without | Rule::kw_runs));
         match gap(&pair[0], &pair[1]) {
             Gap::Line if !flat && matches!(pair[0], Piece::Block(_)) && after == "else" => Gap::Space,
             gap if gap == Gap::None || !is_code || (gap == Gap::Line && !refills) => gap,

@@ -8,14 +8,16 @@ use pipeline_dsl::internal::{FileId, Node, Rule, parse};
 pub struct Cursor<'a> {
     /// For each block around the cursor, outermost first, the tokens before its `{`.
     pub headings: Vec<Vec<&'a str>>,
-    /// The tokens of the statement so far. Here and in `headings`, names have no quotes.
+    /// The tokens of the statement so far. Here and in `headings`, a name is one token with its prefix, and has no outer quotes.
     pub statement: Vec<&'a str>,
     /// The keywords that the grammar allows next.
     pub keywords: BTreeSet<&'static str>,
     /// What the innermost block holds: `item`, `step`, `edit` or `expr`.
     pub among: Rule,
-    /// The word being typed.
+    /// The word being typed, with its prefix.
     pub word: Range<usize>,
+    /// Its prefix, such as `x86::`, or nothing.
+    pub prefix: &'a str,
     /// The file without this statement and the rest of its item, and with that item closed. It is what an edit
     /// written here would see, so a target's later overrides are kept.
     pub mended: String,
@@ -30,6 +32,13 @@ pub fn locate(text: &str, offset: usize) -> Option<Cursor<'_>> {
         Some(token) if token.is_word() => token.span.range(),
         _ => offset..offset,
     };
+    // Half a name is several tokens.
+    let earlier: Vec<_> = tree.tokens().take_while(|token| token.span.range().start < word.end).collect();
+    let name =
+        names(&earlier).last().filter(|name| name.end == word.end && text[name.clone()].contains("::"));
+    let word = name.unwrap_or(word);
+    let prefix =
+        text[word.start..offset].rfind("::").map_or("", |end| &text[word.start..word.start + end + 2]);
     let path: Vec<_> = tree.path_to(word.start).collect();
     let blocks: Vec<_> =
         path.iter().copied().filter(|node| node.rule == Rule::file || node.is_braced()).collect();
@@ -37,12 +46,14 @@ pub fn locate(text: &str, offset: usize) -> Option<Cursor<'_>> {
         Rule::file => Rule::item,
         Rule::edits => Rule::edit,
         Rule::arm => Rule::expr,
-        _ if text[path[1].span.range()].starts_with("option") => Rule::expr,
+        _ if path[1].tokens().next().is_some_and(|first| matches!(first.text, "option" | "let")) => {
+            Rule::expr
+        }
         _ => Rule::step,
     };
     let headings: Vec<_> =
-        blocks.windows(2).map(|pair| statement_before(pair[0], pair[1].span.range().start).1).collect();
-    let (start, statement) = statement_before(blocks[blocks.len() - 1], word.start);
+        blocks.windows(2).map(|pair| statement_before(text, pair[0], pair[1].span.range().start).1).collect();
+    let (start, statement) = statement_before(text, blocks[blocks.len() - 1], word.start);
     // No rule takes a `?`, so the grammar tells what it would take there.
     let expected = among.mismatch(&format!("{}?", &text[start..word.start])).map(|(_, rules)| rules);
     let keywords = expected.iter().flatten().flat_map(|rule| rule.keywords()).copied().collect();
@@ -54,13 +65,22 @@ pub fn locate(text: &str, offset: usize) -> Option<Cursor<'_>> {
     let mut mended = text[..start].to_owned() + &"}".repeat(headings.len().saturating_sub(1));
     mended.extend(overrides.chain(headings.first().map(|_| "}")));
     mended.extend(["\n", &text[item.map_or(0, |item| item.span.range().end).max(word.end)..]]);
-    Some(Cursor { headings, statement, keywords, among, word, mended })
+    Some(Cursor { headings, statement, keywords, among, word, prefix, mended })
 }
 
 /// Where the statement that `offset` is in starts, and its tokens up to there. It starts anew after each block.
-fn statement_before<'a>(block: &Node<'a>, offset: usize) -> (usize, Vec<&'a str>) {
+fn statement_before<'a>(text: &'a str, block: &Node<'_>, offset: usize) -> (usize, Vec<&'a str>) {
     let tokens: Vec<_> = block.tokens().take_while(|token| token.span.range().start < offset).collect();
     let own = tokens.rsplit(|token| matches!(token.text, ";" | "{" | "}")).next().unwrap_or_default();
     let start = own.first().map_or(offset, |first| first.span.range().start);
-    (start, own.iter().map(|token| token.text.trim_matches('"')).collect())
+    (start, names(own).map(|name| text[name].trim_matches('"')).collect())
+}
+
+/// Where each token is, with `a`, `::` and `b` taken as one.
+fn names(tokens: &[&Node<'_>]) -> impl Iterator<Item = Range<usize>> {
+    let is_joined = |left: &&Node<'_>, right: &&Node<'_>| {
+        let is_colons = |token: &Node<'_>| token.text == "::";
+        right.gap.is_empty() && (left.is_word() && is_colons(right) || is_colons(left) && right.is_word())
+    };
+    tokens.chunk_by(is_joined).map(|parts| parts[0].span.to(parts[parts.len() - 1].span).range())
 }

@@ -149,7 +149,7 @@ impl Server {
         self.client = params["capabilities"].as_object().cloned().unwrap_or_default().into();
         let capabilities = json!({
             "textDocumentSync": { "openClose": true, "change": 1, "save": true },
-            "completionProvider": { "triggerCharacters": ["("] },
+            "completionProvider": { "triggerCharacters": ["(", ":"] },
             "definitionProvider": true,
             "documentFormattingProvider": true,
             "documentSymbolProvider": true,

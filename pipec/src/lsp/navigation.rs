@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use pipeline_dsl::internal::{Compilation, Decl, Program, Reference, Rule, SourceMap, Span, parse};
+use pipeline_dsl::internal::{
+    Compilation, Decl, Import, Param, Program, Reference, Rule, SourceMap, Span, parse,
+};
 use serde_json::{Value, json};
 
 use super::position::Lines;
@@ -10,18 +12,22 @@ use super::workspace::{Document, Workspace};
 
 /// The protocol's `SymbolKind`s. Every client knows the first 18.
 mod kind {
+    pub const MODULE: u8 = 2;
     pub const NAMESPACE: u8 = 3;
     pub const CLASS: u8 = 5;
     pub const PROPERTY: u8 = 7;
+    pub const ENUM: u8 = 10;
     pub const INTERFACE: u8 = 11;
     pub const FUNCTION: u8 = 12;
     pub const VARIABLE: u8 = 13;
+    pub const CONSTANT: u8 = 14;
+    pub const BOOLEAN: u8 = 17;
 }
 
 pub fn definition(workspace: &Workspace, document: &Document, offset: usize) -> Option<Vec<Value>> {
     let compilation = workspace.compilation(document);
     let cursor = cursor(compilation, offset)?;
-    let target = match compilation.program.imports.iter().find(|import| import.span.contains(cursor)) {
+    let target = match import_at(&compilation.program, cursor) {
         Some(import) => Span::new(import.file, 0..0),
         None => name_at(compilation, offset).filter(|name| !is_built_in(name))?.definition,
     };
@@ -80,13 +86,14 @@ pub fn references(
 
 pub fn symbols(workspace: &Workspace, document: &Document) -> Value {
     let Compilation { sources, program, .. } = workspace.compilation(document);
-    let mut own: Vec<_> = items(program)
-        .filter(|(decl, _)| program.roots.contains(&decl.span.file) && decl.span.end > 0)
+    let prefixes = program.imports.iter().filter_map(|import| import.alias.as_ref());
+    let mut own: Vec<_> = (items(program).map(|(decl, kind)| (decl.span, &decl.name, kind, decl.item)))
+        .chain(prefixes.map(|prefix| (prefix.span, &prefix.text, kind::MODULE, prefix.span)))
+        .filter(|(span, ..)| program.roots.contains(&span.file) && span.end > 0)
         .collect();
-    own.sort_by_key(|(decl, _)| decl.span);
+    own.sort_unstable();
     let locate = workspace.locator(sources);
-    let symbol =
-        |(decl, kind): (&Decl, u8)| json!({ "name": decl.name, "kind": kind, "location": locate(decl.item) });
+    let symbol = |(_, name, kind, item)| json!({ "name": name, "kind": kind, "location": locate(item) });
     own.into_iter().map(symbol).collect()
 }
 
@@ -118,6 +125,13 @@ fn cursor(compilation: &Compilation, offset: usize) -> Option<Span> {
     Some(Span::new(*compilation.program.roots.first()?, offset..offset))
 }
 
+/// The import whose path or prefix is under the cursor.
+fn import_at(program: &Program, cursor: Span) -> Option<&Import> {
+    let whole =
+        |import: &Import| import.alias.as_ref().map_or(import.span, |alias| import.span.to(alias.span));
+    program.imports.iter().find(|import| whole(import).contains(cursor))
+}
+
 /// The name under the cursor, whether it is a use or the declaration itself.
 fn name_at(compilation: &Compilation, offset: usize) -> Option<Reference> {
     let (program, cursor) = (&compilation.program, cursor(compilation, offset)?);
@@ -132,7 +146,14 @@ fn name_at(compilation: &Compilation, offset: usize) -> Option<Reference> {
 fn items(program: &Program) -> impl Iterator<Item = (&Decl, u8)> {
     (program.levels.iter().map(|level| (&level.decl, kind::NAMESPACE)))
         .chain(program.properties.iter().map(|decl| (decl, kind::PROPERTY)))
-        .chain(program.options.iter().map(|option| (&option.decl, kind::VARIABLE)))
+        .chain(program.enums.iter().map(|item| (&item.decl, kind::ENUM)))
+        .chain(
+            program
+                .options
+                .iter()
+                .map(|it| (&it.decl, if it.is_let { kind::CONSTANT } else { kind::VARIABLE })),
+        )
+        .chain(program.predicates.iter().map(|predicate| (&predicate.decl, kind::BOOLEAN)))
         .chain(program.passes.iter().map(|pass| (&pass.decl, kind::FUNCTION)))
         .chain(program.adaptors.iter().map(|adaptor| (&adaptor.decl, kind::FUNCTION)))
         .chain(program.hooks.iter().map(|hook| (&hook.decl, kind::INTERFACE)))
@@ -140,8 +161,16 @@ fn items(program: &Program) -> impl Iterator<Item = (&Decl, u8)> {
 }
 
 fn declarations(program: &Program) -> impl Iterator<Item = &Decl> {
-    let params = (program.levels.iter().flat_map(|level| &level.params))
-        .chain(program.passes.iter().flat_map(|pass| &pass.params))
-        .chain(program.adaptors.iter().flat_map(|adaptor| &adaptor.params));
+    let params = with_params(program).flat_map(|(_, params)| params);
     items(program).map(|(decl, _)| decl).chain(params.map(|param| &param.decl))
+}
+
+/// Each item that can take arguments, with its parameters. A target has those of its pipeline.
+pub fn with_params(program: &Program) -> impl Iterator<Item = (&Decl, &[Param])> {
+    (program.passes.iter().map(|it| (&it.decl, &it.params[..])))
+        .chain(program.hooks.iter().map(|it| (&it.decl, &it.params[..])))
+        .chain(program.pipelines.iter_enumerated().map(|(id, it)| (&it.decl, &program.base(id).params[..])))
+        .chain(program.adaptors.iter().map(|it| (&it.decl, &it.params[..])))
+        .chain(program.levels.iter().map(|it| (&it.decl, &it.params[..])))
+        .chain(program.predicates.iter().map(|it| (&it.decl, &it.params[..])))
 }

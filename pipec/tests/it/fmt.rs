@@ -102,6 +102,72 @@ fn a_table_of_branches_keeps_its_lines() {
 }
 
 #[test]
+fn the_forms_for_reuse() {
+    check(
+        "import\"x.pipeline\"as  x;enum mode:a|b=crate::Mode;let y=opt>O1&&!x::z;let n:int=if y{1}else{2};\n\
+         predicate big(n:int=1):m|f=fn big;required adaptor w(k:x::mode):f in m runs  at-most-once=W;\n\
+         pass p:m requires!low,! x::high provides low;\n\
+         pipeline c(n:int=2,):m|f requires !low{repeat n as r{required p as q;}when!big(n=n)&&(a||!(b)){x::\"a b\";}else when(c){}else{f as g{}}}\n\
+         extension e for c{override h without a ,x::b{}disablePass x::p [ 1 ]in g;}target t extends x::c with e ,d ;",
+        "\
+import \"x.pipeline\" as x;
+enum mode: a | b = crate::Mode;
+let y = opt > O1 && !x::z;
+let n: int = if y { 1 } else { 2 };
+predicate big(n: int = 1): m | f = fn big;
+required adaptor w(k: x::mode): f in m runs at-most-once = W;
+pass p: m requires !low, !x::high provides low;
+pipeline c(n: int = 2,): m | f requires !low {
+    repeat n as r { required p as q; }
+    when !big(n = n) && (a || !(b)) { x::\"a b\"; } else when (c) { } else { f as g { } }
+}
+extension e for c { override h without a, x::b { } disablePass x::p[1] in g; }
+target t extends x::c with e, d;
+",
+    );
+}
+
+#[test]
+fn long_forms_for_reuse_are_broken() {
+    let [a, b, c] = ["a", "b", "c"].map(|letter| letter.repeat(50));
+    for broken in [
+        format!("enum e:\n    {a} | {b}\n    | {c};\n"),
+        format!("let long-name = {a}\n    && {b} || c;\n"),
+        format!("target t extends {a}\n    with {b}, c;\n"),
+        format!("target t extends p with {a},\n    {b} {{ }}\n"),
+        format!("adaptor w:\n    {a} in {b}\n    runs once;\n"),
+        format!("hook h({a}: int,\n    {b}: int): m {{\n    p;\n}}\n"),
+        format!("hook h: m {{\n    when {a}\n        && !{b} {{\n        p;\n    }}\n}}\n"),
+        format!("extension e for p {{\n    override {a}\n        without {b} {{ }}\n}}\n"),
+    ] {
+        check(&broken.split_whitespace().collect::<Vec<_>>().join(" "), &broken);
+    }
+}
+
+/// Whatever the two tokens around it are, a comment stays between them, and the result is stable.
+#[test]
+fn a_comment_may_stand_between_any_two_tokens() {
+    let words = |text: &str| {
+        let tree = pipeline_dsl::internal::parse(Default::default(), text).0.unwrap();
+        tree.written()
+            .map(|token| (token.span.range().start, token.text.to_owned()))
+            .unzip::<_, _, Vec<_>, Vec<_>>()
+    };
+    let program = "import \"x\" as x; enum e: a | b = E; let y = !x::z; predicate q(n: e = a): m | f;
+        required adaptor w: f runs any; pass p: m requires !a, !b;
+        hook h(n: int): m | f { repeat n as r { required p as l; } when !q(n = a) || q { } else when q { p; } }
+        extension d for c { override h without a, b { } } target t extends c with d, g;";
+    for at in words(program).0 {
+        for comment in ["/* c */", "// c\n", "\n// c\n"] {
+            let before = format!("{} {comment} {}", &program[..at], &program[at..]);
+            let after = pipec::fmt::format(&before).unwrap_or_else(|errors| panic!("{before}\n{errors:?}"));
+            assert_eq!(words(&after).1, words(&before).1);
+            check(&after, &after);
+        }
+    }
+}
+
+#[test]
 fn line_endings_and_a_byte_order_mark_are_kept() {
     check("\u{feff}level  m; // é\r\nlevel f in m;", "\u{feff}level m; // é\r\nlevel f in m;\r\n");
     check("", "");
@@ -132,8 +198,16 @@ fn files_are_checked_or_rewritten() {
 fn the_projects_own_files_are_formatted() {
     let sandbox = Sandbox::new();
     // The others are written badly on purpose, or must stay as they are.
-    let folders =
-        ["targets", "pipec", "tests/docs", "tests/driver", "tests/foreign", "tests/random", "tests/toy"];
+    let folders = [
+        "examples",
+        "targets",
+        "pipec",
+        "tests/docs",
+        "tests/driver",
+        "tests/foreign",
+        "tests/random",
+        "tests/toy",
+    ];
     let folders = folders.map(|folder| project().join(folder).display().to_string());
     let outcome = sandbox.pipec(&[&["fmt", "--check"], &folders.each_ref().map(String::as_str)[..]].concat());
     assert_eq!(outcome.status, Some(0), "run `pipec fmt` on these:\n{}{}", outcome.stdout, outcome.stderr);

@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 use crate::crates;
 use crate::support::{Sandbox, amdgpu, assert_has};
 
+mod reuse;
+
 /// Stands before the cursor on every line under test: 2, 3 and 4 bytes in UTF-8; 1, 1 and 2 units in UTF-16.
 const WIDE: &str = "/* é → 🦀 */";
 
@@ -21,6 +23,8 @@ struct Editor {
     /// Every request and notification of the server.
     heard: Vec<Value>,
     open: Vec<String>,
+    /// What `ask` imports.
+    import: &'static str,
 }
 
 impl Editor {
@@ -30,7 +34,8 @@ impl Editor {
         let mut server =
             command.arg("lsp").args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
-        Self { sandbox, server, replies, diagnostics: HashMap::new(), heard: vec![], open: vec![] }
+        let import = "import \"gpu.pipeline\";";
+        Self { sandbox, server, replies, diagnostics: HashMap::new(), heard: vec![], open: vec![], import }
     }
 
     fn with(capabilities: Value) -> Self {
@@ -114,9 +119,9 @@ impl Editor {
         json!({ "textDocument": { "uri": uri }, "position": position_after(before), "context": { "includeDeclaration": true } })
     }
 
-    /// Asks about the `$` in one line of a file that imports `gpu.pipeline`.
+    /// Asks about the `$` in one line of a file that imports another, by default `gpu.pipeline`.
     fn ask(&mut self, method: &str, line: &str) -> Value {
-        let params = self.type_in("new.pipeline", &format!("import \"gpu.pipeline\";\r\n{WIDE} {line}"));
+        let params = self.type_in("new.pipeline", &format!("{}\r\n{WIDE} {line}", self.import));
         self.request(&format!("textDocument/{method}"), params)
     }
 
@@ -269,11 +274,14 @@ fn formatting_replaces_the_text() {
 fn completion_offers_only_what_fits_the_level() {
     let mut editor = Editor::start();
     for (line, offered) in [
-        ("pipeline p: module { $ }", "cgscc codegen function number-globals"),
+        ("pipeline p: module { $ }", "cgscc codegen function gpu number-globals small-gpu"),
         ("pipeline p: module { function { $", "addPreISel loop machine-function verifier"),
         ("pipeline p: module { function { if verify { loop { li$", "licm"),
         ("pipeline p: module { function { loop { barrier $", "function module"),
-        ("pipeline p: module { function { barrier module { $ } } }", "cgscc codegen function number-globals"),
+        (
+            "pipeline p: module { function { barrier module { $ } } }",
+            "cgscc codegen function gpu number-globals small-gpu",
+        ),
         ("pipeline p: module { function { enter $", "cgscc"),
         ("pipeline p: module { parallel $", "cgscc function"),
         ("hook h: cgscc { inline($", "threshold"),
@@ -298,15 +306,18 @@ fn completion_offers_only_what_fits_the_level() {
 #[test]
 fn completion_offers_the_keywords_that_can_come_next() {
     let mut editor = Editor::start();
-    let steps = "barrier enter if parallel reject repeat sealed";
+    let steps = "barrier enter if parallel reject repeat required sealed when";
     for (line, offered) in [
-        ("$", "adaptor hook import level option pass pipeline property required target"),
-        ("required $", "hook pass"),
+        (
+            "$",
+            "adaptor enum extension hook import let level option pass pipeline predicate property required target",
+        ),
+        ("required $", "adaptor hook pass"),
         ("target t ex$", "extends"),
         ("pass p: loop $", "destroys provides requires"),
         ("pipeline p: loop requires ssa $ { }", "provides requires"),
         ("hook h: loop { $ }", steps),
-        ("target t extends gpu { override addPreISel { $", &format!("{steps} super")),
+        ("target t extends gpu { override addPreISel { $", &steps.replace("when", "super when")),
         ("target t extends gpu { if verify { $", "disablePass if insertAfter insertBefore replacePass"),
         ("target t extends gpu { disablePass licm $", "in"),
     ] {
@@ -324,11 +335,11 @@ fn completion_offers_only_anchors_that_the_edit_can_use() {
     let base = "pass a, b, c, d, unused: loop; required pass r: loop; hook h: loop; hook idle: loop;
         pipeline p: loop { a; b; r; b as second; sealed { c; } h; }";
     for (edits, offered) in [
-        ("disablePass $", "a b second"),
-        ("replacePass $", "a b r second"),
-        ("insertAfter $", "a b[*] b[1] r second"),
-        ("insertAfter a { d; } disablePass $", "a b d second"),
-        ("disablePass $; insertAfter a { d; } }", "a b second"),
+        ("disablePass $", "a b h second"),
+        ("replacePass $", "a b h r second"),
+        ("insertAfter $", "a b[*] b[1] h r second"),
+        ("insertAfter a { d; } disablePass $", "a b d h second"),
+        ("disablePass $; insertAfter a { d; } }", "a b h second"),
         ("override $", "h"),
         ("set regalloc = $", "fast greedy"),
     ] {

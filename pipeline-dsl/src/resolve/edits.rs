@@ -161,8 +161,11 @@ impl Resolver<'_> {
         use Sort::{Adaptor, Hook, Label, Pass, Pipeline, Target};
         let symbol = self.lookup(&anchor.name, &[Pass, Label, Hook, Pipeline, Target, Adaptor]);
         let within = anchor.within.as_ref().map(|name| {
-            self.lookup(name, &[Hook, Label, Pipeline, Target, Adaptor])
-                .map(|symbol| anchor_name(symbol, name))
+            let symbol = self.lookup(name, &[Hook, Label, Pipeline, Target, Adaptor])?;
+            if let (Label, Some(label)) = (symbol.sort, symbol.span) {
+                self.refer(name.span, label);
+            }
+            Ok::<_, Miss>(anchor_name(symbol, name))
         });
         let symbol = symbol?;
         let doubt = || Doubt::from(Miss::Near(symbol));

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use super::symbols::{NAMESPACES, Sort, Symbol};
 use super::visibility::Visibility;
 use crate::limits;
-use crate::program::{Decl, Import};
+use crate::program::{Decl, Import, Writable};
 use crate::source::{FileId, SourceMap};
 
+#[derive(Clone, Debug)]
 pub(crate) struct Scopes {
     /// Through imports that have no `as`: the files whose names can be written bare.
     pub plain: Visibility,
@@ -117,6 +118,25 @@ impl Scopes {
             next += 1;
         }
         prefixes
+    }
+
+    /// Each name that means one thing in a file, those with shorter prefixes first.
+    pub fn writable(&self, file: FileId) -> Vec<Writable<'_>> {
+        let mut all = Vec::new();
+        for (prefix, from) in self.prefixes(&[file]) {
+            for (key, symbols) in self.namespaces.iter().flatten() {
+                let (prefix, name) = match key.split_once('\0') {
+                    Some((qualifier, name)) if prefix.is_empty() => (format!("{qualifier}::"), name),
+                    Some(_) => continue,
+                    None => (prefix.clone(), key.as_str()),
+                };
+                if let Some((Symbol { sort, span, .. }, None)) = self.visible(from, key, symbols[0].sort) {
+                    let definition = (sort != Sort::Label).then(|| span.unwrap_or_default());
+                    all.extend((sort != Sort::Size).then_some(Writable { prefix, name, definition }));
+                }
+            }
+        }
+        all
     }
 
     /// For each declaration, the ways to write it on a command line. It gets what the earliest prefix offers, and

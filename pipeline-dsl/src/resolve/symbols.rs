@@ -5,7 +5,7 @@ use pipeline_outline::Idx;
 use crate::source::Span;
 
 /// What a name is declared as.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sort {
     Level,
     Property,
@@ -97,7 +97,11 @@ impl Sort {
                 format!("a hook is used as `{name};`, and a target fills it with `override {name} {{ … }}`")
             }
             Self::Pipeline | Self::Target => {
-                format!("{} is used as `{name};`, or extended by a target", self.with_article())
+                let edit = format!("`replacePass {name} {{ … }}`");
+                format!(
+                    "{} is used as `{name};`, extended by a target, or changed with {edit}",
+                    self.with_article()
+                )
             }
             Self::Extension => {
                 format!("an extension is applied with `target NAME extends PARENT with {name};`")
@@ -107,7 +111,7 @@ impl Sort {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Symbol {
     pub sort: Sort,
     /// Its number among those of its sort.

@@ -3,6 +3,7 @@
 use crate::program::Import;
 use crate::source::FileId;
 
+#[derive(Clone, Debug)]
 pub(crate) struct Visibility {
     /// For each file, a bit for each file.
     rows: Vec<Vec<u64>>,

@@ -1,44 +1,47 @@
-//! Completion among a target's edits.
+//! Completion among the edits of a target or an extension.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use pipeline_dsl::internal::{CauseKind, HookId, quote_name};
+use pipeline_dsl::internal::{CauseKind, HookId};
 
-use super::{Completer, Kind};
+use super::offers::{Completer, Kind};
 use crate::subject::{Instance, Subject};
 
 impl<'a> Completer<'a> {
     /// The target around the cursor; or, if it has too many errors to be expanded, its parent.
     pub(super) fn target(&self) -> Option<Subject<'a>> {
-        let ["target", name, "extends", parent] = self.cursor.headings.first()?[..] else { return None };
+        let ["target" | "extension", name, _, parent, ..] = self.cursor.headings.first()?[..] else {
+            return None;
+        };
         Subject::find(self.compilation, name).or_else(|| Subject::find(self.compilation, parent))
     }
 
     pub(super) fn edit(&mut self, statement: &[&str]) {
-        match *statement {
-            ["set" | "default"] => {
-                self.offer(Kind::Option, self.program.options.iter().map(|option| &option.decl))
+        match (statement, self.target()) {
+            (["set" | "default"], _) => {
+                let options = self.program.options.iter().filter(|option| !option.is_let);
+                self.offer(Kind::Option, options.map(|option| &option.decl));
             }
-            ["set" | "default", option, "="] => self.values_of(option),
-            ["default", ..] => self.expression(statement),
-            ["override"] => self.target().into_iter().for_each(|target| self.overridable(target)),
-            [action @ ("insertBefore" | "insertAfter" | "disablePass" | "replacePass")] => {
-                self.target().into_iter().for_each(|target| self.anchors(target, action));
+            (["set" | "default", option, "="], _) => self.values_of(option),
+            (["default", ..], _) => self.expression(statement),
+            (["override"], Some(target)) => self.overridable(target),
+            (["override", hook, "without", listed @ ..], Some(target))
+                if matches!(listed, [] | [.., ","]) =>
+            {
+                self.hook(hook).into_iter().for_each(|hook| self.losable(target, hook, listed));
             }
-            [_, pass, .., "in"] => {
-                self.target().into_iter().for_each(|target| self.hooks_holding(target, pass))
+            ([action @ ("insertBefore" | "insertAfter" | "disablePass" | "replacePass")], Some(target)) => {
+                self.passes_as_anchors(target, action);
+                self.phases_as_anchors(target, action);
             }
+            ([_, anchor, .., "in"], Some(target)) => self.phases_holding(target, anchor),
             _ => {}
         }
     }
 
-    fn hooks(&mut self, hooks: BTreeSet<HookId>) {
-        let program = self.program;
-        self.offer(Kind::Hook, hooks.into_iter().map(|hook| &program.hooks[hook].decl));
-    }
-
     fn overridable(&mut self, subject: Subject<'a>) {
         let kinds = || subject.expansion.causes.iter().map(|cause| &cause.kind);
+        let hook_of = |kind: &CauseKind| if let CauseKind::Hook(hook) = kind { Some(*hook) } else { None };
         let mut hooks: BTreeSet<_> = kinds().filter_map(hook_of).collect();
         for kind in kinds() {
             if let CauseKind::Override { hook, target } = kind
@@ -47,66 +50,23 @@ impl<'a> Completer<'a> {
                 hooks.remove(hook);
             }
         }
-        self.hooks(hooks);
+        let program = self.program;
+        self.offer(Kind::Hook, hooks.into_iter().map(|hook| &program.hooks[hook].decl));
     }
 
-    fn hooks_holding(&mut self, subject: Subject<'a>, pass: &str) {
-        let instances = subject.instances();
-        let named =
-            instances.iter().filter(|instance| instance.is_anchor() && instance.pass.decl.name == pass);
-        self.hooks(
-            named
-                .flat_map(|instance| subject.expansion.chain(instance.origin))
-                .filter_map(|cause| hook_of(&cause.kind))
-                .collect(),
-        );
+    /// The passes in the body that an override would replace. What an edit put beside them is no part of it.
+    fn losable(&mut self, subject: Subject<'a>, hook: HookId, listed: &[&str]) {
+        let is_in_body = |instance: &Instance<'_>| {
+            let mut chain = subject.expansion.chain(instance.origin).map(|cause| &cause.kind);
+            let found = chain.find(|kind| match kind {
+                CauseKind::Hook(other) => *other == hook,
+                kind => matches!(kind, CauseKind::Edit { .. }),
+            });
+            instance.is_anchor() && matches!(found, Some(CauseKind::Hook(_)))
+        };
+        let passes = subject.instances().into_iter().filter(is_in_body).map(|instance| &instance.pass.decl);
+        let passes: Vec<_> =
+            passes.filter(|decl| !listed.iter().any(|it| self.names.means(it, decl))).collect();
+        self.offer(Kind::Pass, passes);
     }
-
-    fn anchors(&mut self, subject: Subject<'a>, action: &str) {
-        let is_insertion = action.starts_with("insert");
-        let is_sealed = |instance: &&Instance<'_>| {
-            instance.step.is_some_and(|step| subject.expansion.outline.steps[step].sealed)
-        };
-        let allows = |instance: &&Instance<'_>| {
-            !is_sealed(instance)
-                && (action != "disablePass" || (instance.step.is_some() && !instance.pass.required))
-        };
-        // `[N]` does not count what this target has inserted.
-        let is_counted = |instance: &&&Instance<'_>| {
-            let is_own =
-                |kind: &CauseKind| matches!(kind, CauseKind::Edit { target, .. } if *target == subject.id);
-            instance.is_numbered()
-                && !subject.expansion.chain(instance.origin).any(|cause| is_own(&cause.kind))
-        };
-        let instances = subject.instances();
-        let mut by_pass = BTreeMap::<&str, Vec<&Instance<'a>>>::new();
-        for instance in instances.iter().filter(|instance| instance.is_anchor()) {
-            by_pass.entry(&instance.pass.decl.name).or_default().push(instance);
-        }
-        for (name, all) in by_pass {
-            let (name, mut anchors) = (quote_name(name), BTreeSet::new());
-            let takes_all = all.iter().any(allows) && !all.iter().any(is_sealed);
-            let is_ambiguous = is_insertion && all.iter().filter(|one| one.is_numbered()).count() > 1;
-            if takes_all {
-                anchors.insert(if is_ambiguous { format!("{name}[*]") } else { name.to_string() });
-            }
-            if is_ambiguous || !takes_all {
-                let numbered = (1..).zip(all.iter().filter(is_counted));
-                anchors.extend(
-                    numbered
-                        .filter(|(_, one)| allows(one) && one.label.is_none())
-                        .map(|(number, _)| format!("{name}[{number}]")),
-                );
-            }
-            anchors.extend(
-                all.iter().copied().filter(allows).filter_map(|instance| Some(quote_name(instance.label?))),
-            );
-            self.offers
-                .extend(anchors.into_iter().map(|anchor| (anchor, Kind::Anchor, Some(&all[0].pass.decl))));
-        }
-    }
-}
-
-fn hook_of(kind: &CauseKind) -> Option<HookId> {
-    if let CauseKind::Hook(hook) = kind { Some(*hook) } else { None }
 }

@@ -1,62 +1,64 @@
 //! Completion among steps.
 
-use pipeline_dsl::internal::{Decl, Param};
-use pipeline_outline::LevelId;
+use pipeline_outline::{LevelId, Type};
 
-use super::{Completer, Kind};
+use super::offers::{Completer, Kind};
+use super::values::in_parentheses;
 
 impl Completer<'_> {
+    pub(super) fn step(&mut self, statement: &[&str]) {
+        let is_test = matches!(statement, ["when", ..] | ["else", "when", ..]);
+        match (statement, in_parentheses(statement)) {
+            (_, Some((name, written))) if !is_test || !matches!(name, "when" | "&&" | "||" | "!" | "(") => {
+                let mut predicates = self.program.predicates.iter().filter(|_| is_test);
+                let asked = predicates.find(|predicate| self.names.means(name, &predicate.decl));
+                self.arguments(asked.map_or_else(|| self.params_of(name), |it| &it.params), written);
+            }
+            (["repeat"], _) => self.variables(|ty| *ty == Type::Int),
+            _ => {
+                for level in self.outermost_levels() {
+                    self.step_in(&self.open_levels(level), statement);
+                }
+            }
+        }
+    }
+
+    /// The levels that the hook, pipeline or edit around the cursor can be at.
+    fn outermost_levels(&self) -> Vec<LevelId> {
+        if let Some(owner) = self.owner() {
+            let hook = self.hook(owner).map(|hook| &self.program.hooks[hook].levels);
+            let pipeline = self.pipeline(owner).map(|pipeline| &self.program.pipelines[pipeline].levels);
+            return hook.or(pipeline).cloned().unwrap_or_default();
+        }
+        let anchor = self.cursor.headings.iter().find_map(|heading| match heading[..] {
+            ["insertBefore" | "insertAfter" | "replacePass", anchor, ..] => Some(anchor),
+            _ => None,
+        });
+        self.target().zip(anchor).map_or(vec![], |(target, anchor)| self.levels_of_anchor(target, anchor))
+    }
+
     /// The levels of the blocks around the cursor, outermost first, as far as the text shows them.
-    fn open_levels(&self) -> Vec<LevelId> {
-        let program = self.program;
-        let level = |name: &str| program.levels.position(|level| level.decl.name == name);
-        let mut open = vec![];
-        for heading in &self.cursor.headings {
+    fn open_levels(&self, outermost: LevelId) -> Vec<LevelId> {
+        let mut open = vec![outermost];
+        for heading in &self.cursor.headings[1..] {
             match heading[..] {
-                ["pipeline" | "hook", _, ":", name, ..]
-                | ["required", "hook", _, ":", name]
-                | ["parallel", name, ..] => open.extend(level(name)),
-                ["override", name] => open.extend(
-                    program
-                        .hooks
-                        .iter()
-                        .find(|hook| hook.decl.name == name)
-                        .and_then(|hook| hook.levels.first().copied()),
-                ),
-                ["insertBefore" | "insertAfter" | "replacePass", anchor, ..] => {
-                    open.extend(self.level_of_anchor(anchor))
-                }
                 ["barrier" | "enter", name] => {
-                    open.truncate(
-                        open.iter().rposition(|&open| Some(open) == level(name)).unwrap_or(open.len().min(1)),
-                    );
-                    open.extend(level(name));
+                    let level = self.level(name);
+                    open.truncate(open.iter().rposition(|&open| Some(open) == level).unwrap_or(1));
+                    open.extend(level);
                 }
-                [name, ..] => open
-                    .extend(level(name).or_else(|| {
-                        program.adaptors.iter().find(|adaptor| adaptor.decl.name == name)?.level
-                    })),
+                ["parallel", name, ..] | [name, ..] => {
+                    let adaptor = self.program.adaptors.iter().find(|it| self.names.means(name, &it.decl));
+                    open.extend(self.level(name).or_else(|| adaptor?.level));
+                }
                 [] => {}
             }
         }
         open
     }
 
-    fn level_of_anchor(&self, anchor: &str) -> Option<LevelId> {
-        let subject = self.target()?;
-        let instances = subject.instances();
-        let instance = instances
-            .iter()
-            .find(|instance| instance.pass.decl.name == anchor || instance.label == Some(anchor))?;
-        instance.step.map(|step| subject.expansion.outline.steps[step].level).or(instance
-            .pass
-            .levels
-            .first()
-            .copied())
-    }
-
-    pub(super) fn step(&mut self, statement: &[&str]) {
-        let (program, open) = (self.program, self.open_levels());
+    fn step_in(&mut self, open: &[LevelId], statement: &[&str]) {
+        let program = self.program;
         let Some((&level, enclosing)) = open.split_last() else { return };
         let parents = |level: LevelId| &program.levels[level].parents;
         // A hook or an edit does not show which walks are around it, so any that could be count.
@@ -82,65 +84,41 @@ impl Completer<'_> {
         };
         match *statement {
             [] => self.steps_of(level),
+            ["required"] => self.passes_of(level),
             ["barrier"] => self.levels(|candidate| outer.contains(&candidate)),
             ["enter"] => self.levels(fits_between),
             ["parallel"] => self.levels(|candidate| parents(candidate).contains(&level)),
-            ["parallel", name, "(", ..] | [name, "(", ..] if !statement.contains(&")") => {
-                self.arguments(name, statement)
+            ["when"] | ["else", "when"] | ["when" | "else", .., "&&" | "||" | "!" | "("] => {
+                let predicates = program.predicates.iter().filter(|it| it.levels.contains(&level));
+                self.offer(Kind::Predicate, predicates.map(|predicate| &predicate.decl));
             }
             _ => {}
         }
     }
 
-    fn steps_of(&mut self, level: LevelId) {
-        let (program, headings) = (self.program, &self.cursor.headings);
-        // A hook or a pipeline cannot use itself.
-        let is_other = |decl: &&Decl| {
-            !headings.iter().any(|heading| {
-                heading
-                    .windows(2)
-                    .any(|pair| matches!(pair[0], "hook" | "pipeline" | "override") && pair[1] == decl.name)
-            })
-        };
-        self.offer(
-            Kind::Pass,
-            program.passes.iter().filter(|pass| pass.levels.contains(&level)).map(|pass| &pass.decl),
-        );
-        self.offer(
-            Kind::Hook,
-            program
-                .hooks
-                .iter()
-                .filter(|hook| hook.levels.first().copied() == Some(level))
-                .map(|hook| &hook.decl)
-                .filter(is_other),
-        );
-        let pipelines =
-            program.pipelines.iter().filter(|pipeline| !pipeline.is_target && pipeline.level == Some(level));
-        self.offer(Kind::Pipeline, pipelines.map(|pipeline| &pipeline.decl).filter(is_other));
-        let adaptors =
-            program.adaptors.iter().filter(|adaptor| adaptor.parent.or(adaptor.level) == Some(level));
-        self.offer(Kind::Level, adaptors.map(|adaptor| &adaptor.decl));
-        self.levels(|candidate| program.levels[candidate].parents.contains(&level));
+    fn passes_of(&mut self, level: LevelId) {
+        let passes = self.program.passes.iter().filter(|pass| pass.levels.contains(&level));
+        self.offer(Kind::Pass, passes.map(|pass| &pass.decl));
     }
 
-    fn arguments(&mut self, name: &str, statement: &[&str]) {
-        let program = self.program;
-        let mut owners = (program.passes.iter().map(|pass| (&pass.decl, &pass.params)))
-            .chain(program.adaptors.iter().map(|adaptor| (&adaptor.decl, &adaptor.params)))
-            .chain(program.levels.iter().map(|level| (&level.decl, &level.params)));
-        let params: &[Param] = owners.find(|(decl, _)| decl.name == name).map_or(&[], |(_, params)| params);
-        if let [.., written, "="] = *statement {
-            for param in params.iter().filter(|param| param.decl.name == written) {
-                self.values(&param.ty);
-                self.offer(
-                    Kind::Option,
-                    program.options.iter().filter(|option| option.ty == param.ty).map(|option| &option.decl),
-                );
-            }
-        } else if let [.., "(" | ","] = statement {
-            let is_free = |decl: &&Decl| !statement.windows(2).any(|pair| pair == [&decl.name, "="]);
-            self.offer(Kind::Property, params.iter().map(|param| &param.decl).filter(is_free));
-        }
+    fn steps_of(&mut self, level: LevelId) {
+        let (program, own) = (self.program, self.cursor.headings[0].get(1).and_then(|it| self.pipeline(it)));
+        // Nothing can use itself, nor a target that extends it.
+        let own_hook = self.owner().and_then(|owner| self.hook(owner));
+        let hooks = program
+            .hooks
+            .iter_enumerated()
+            .filter(|(id, it)| it.levels.contains(&level) && Some(*id) != own_hook);
+        let pipelines = program.pipelines.iter_enumerated().filter(|&(id, it)| {
+            let is_own = own.is_some_and(|own| program.lineage(id).contains(&own));
+            !it.is_extension && !is_own && program.base(id).levels.contains(&level)
+        });
+        let adaptors =
+            program.adaptors.iter().filter(|adaptor| adaptor.parent.or(adaptor.level) == Some(level));
+        self.passes_of(level);
+        self.offer(Kind::Hook, hooks.map(|(_, hook)| &hook.decl));
+        self.offer(Kind::Pipeline, pipelines.map(|(_, pipeline)| &pipeline.decl));
+        self.offer(Kind::Level, adaptors.map(|adaptor| &adaptor.decl));
+        self.levels(|candidate| program.levels[candidate].parents.contains(&level));
     }
 }
