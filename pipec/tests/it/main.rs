@@ -6,6 +6,7 @@ mod commands;
 mod crates;
 mod diff;
 mod editors;
+mod examples;
 mod explain;
 mod fmt;
 mod import_llvm;

@@ -23,7 +23,9 @@ fn each_command_prints_what_the_readme_shows() {
 #[test]
 fn every_link_leads_somewhere() {
     let pages = project().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let pages = pages.filter(|page| page.is_file()).chain([project().join("README.md")]);
+    let pages = pages
+        .filter(|page| page.is_file())
+        .chain(["README.md", "examples/README.md"].map(|page| project().join(page)));
     let (mut links, mut broken) = (0, Vec::new());
     for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
         let prose: String = fs::read_to_string(&page).unwrap().split("```").step_by(2).collect();
