@@ -47,14 +47,14 @@ impl<'x, L: Level + 'x, K: Catalog<'x, L> + 'x> Build<L> for Loaded<'x, L, K> {
         let (links, mut manager) = (outline.links.as_ref(), PassManager::new());
         for &node in &builder.plan.nodes[node].body {
             let step = builder.step(node);
-            let (name, kind) = (outline.step_name(step.into()), &outline.steps[step].kind);
+            let (name, kind) = (|| outline.step_name(step.into()), &outline.steps[step].kind);
             let walk = |level, parallel| {
                 K::walk(builder, node, linked(links.map(|it| &it.levels), level)?, parallel)
             };
             let built = match kind {
                 StepKind::Pass(used) => (linked(links.map(|it| &it.passes), &used.pass))
                     .and_then(|id| K::pass(builder, node, id))
-                    .or_else(|| builder.make(step, L::find_pass(name)?)),
+                    .or_else(|| builder.make(step, L::find_pass(name())?)),
                 StepKind::Walk { level, parallel, .. } => walk(level, *parallel),
                 StepKind::Enter { level, .. } => walk(level, false),
                 StepKind::Adaptor { adaptor, .. } => {
@@ -68,7 +68,7 @@ impl<'x, L: Level + 'x, K: Catalog<'x, L> + 'x> Build<L> for Loaded<'x, L, K> {
                 StepKind::Then | StepKind::Else | StepKind::Barrier(_) | StepKind::Reject(_) => None,
             };
             let Some(built) = built else {
-                builder.fail(RunError::check(format!("`{name}` is not compiled into this program")));
+                builder.fail(RunError::check(format!("`{}` is not compiled into this program", name())));
                 break;
             };
             manager.add_scheduled(matches!(kind, StepKind::Pass(_)).then_some(step), built);

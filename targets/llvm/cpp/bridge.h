@@ -209,14 +209,16 @@ struct Session {
   /// Owned, in the order in which they were made. `pl_close` frees them in the order that they need.
   std::vector<Pass *> Passes;
   /// Loop and region passes take these as an argument. They stay empty.
-  LPPassManager Loops;
-  RGPassManager Regions;
+  std::optional<LPPassManager> Loops;
+  std::optional<RGPassManager> Regions;
   /// What the context had before, and gets back.
   std::unique_ptr<DiagnosticHandler> CallersHandler;
   const unsigned EarlierFatalErrors = FatalErrors;
 
   Session(Machine &Home, Source &Input) : Home(Home), Input(Input) {}
   TargetMachine &machine() { return *Home.TM; }
+  LPPassManager &loops() { return Loops ? *Loops : Loops.emplace(); }
+  RGPassManager &regions() { return Regions ? *Regions : Regions.emplace(); }
 
   /// Calls `Make`, which adds to `Passes`, now and again for each later module of this machine. Gives what it added.
   ArrayRef<Pass *> make(std::function<void(Session &)> Make);

@@ -56,11 +56,18 @@ struct Wire {
 
 extern "C" {
 bool pl_wire(Session *S, Slice<Wire> Wires) {
+  // A resolver cannot reserve room, but a copy that is cleared keeps it. That saves growing each list.
+  AnalysisResolver Roomy(S->Shared.Table);
+  for (Pass *P : ArrayRef(S->Passes).take_front(6))
+    Roomy.addAnalysisImplsPair(P, P);
   return guarded([&] {
     for (const Wire &W : ArrayRef(Wires.Data, Wires.Size)) {
       Pass *User = S->Passes[W.User], *Analysis = S->Passes[W.Analysis];
       switch (W.How) {
-      case Joint::Adopt: User->setResolver(new AnalysisResolver(S->Shared.Table)); break;
+      case Joint::Adopt:
+        User->setResolver(new AnalysisResolver(Roomy));
+        User->getResolver()->clearAnalysisImpls();
+        break;
       case Joint::Bind: User->getResolver()->addAnalysisImplsPair(Analysis->getPassID(), Analysis); break;
       case Joint::BindPerFunction: S->Shared.Table.PerFunction[User].push_back(Analysis); break;
       case Joint::Install: S->Shared.addImmutablePass(User->getAsImmutablePass()); break;
@@ -98,11 +105,11 @@ int pl_run_on_function(FunctionPass *P, Function *F) {
 }
 
 int pl_run_on_loop(Session *S, LoopPass *P, Function *F, Loop *L) {
-  return attempt(P, F, [&] { return P->runOnLoop(L, S->Loops); });
+  return attempt(P, F, [&] { return P->runOnLoop(L, S->loops()); });
 }
 
 int pl_run_on_region(Session *S, RegionPass *P, Function *F, Region *R) {
-  return attempt(P, F, [&] { return P->runOnRegion(R, S->Regions); });
+  return attempt(P, F, [&] { return P->runOnRegion(R, S->regions()); });
 }
 
 int pl_run_on_component(CallGraphSCCPass *P, Pass *Graph, Slice<Function *> Functions) {
@@ -126,7 +133,7 @@ int pl_leave_call_graph(CallGraphSCCPass *P, Pass *Graph) {
 }
 
 int pl_announce_loop(Session *S, LoopPass *P, Function *F, Loop *L) {
-  return attempt(P, F, [&] { return P->doInitialization(L, S->Loops); });
+  return attempt(P, F, [&] { return P->doInitialization(L, S->loops()); });
 }
 
 int pl_leave_loops(LoopPass *P, Function *F) {
@@ -134,7 +141,7 @@ int pl_leave_loops(LoopPass *P, Function *F) {
 }
 
 int pl_announce_region(Session *S, RegionPass *P, Function *F, Region *R) {
-  return attempt(P, F, [&] { return P->doInitialization(R, S->Regions); });
+  return attempt(P, F, [&] { return P->doInitialization(R, S->regions()); });
 }
 
 int pl_leave_regions(RegionPass *P, Function *F) {

@@ -1,22 +1,27 @@
 //! `pipeline-llvm`'s `Compiler` on many small modules, beside LLVM's C API.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 
 use crate::comparison::{Comparison, Samples, Target, Unit, interleave};
-use crate::process::{release, run};
+use crate::process::{cargo, home, instructions, run};
 
-const PROGRAM: &str = "bench-library";
 const PEER: &str = "`LLVMTargetMachineEmitToMemoryBuffer`";
+
+/// It is built alone, so that it has the features that a user's program would.
+fn program() -> Result<PathBuf> {
+    run(cargo(home()).args(["build", "--release", "--package", "bench-library"]))?;
+    Ok(home().join("target/release/bench-library"))
+}
 
 fn numbers<const N: usize>(program: &Path, arguments: &[&str]) -> Result<[f64; N]> {
     run(Command::new(program).args(arguments))?.numbers()
 }
 
 pub fn one_thread() -> Result<Vec<Comparison>> {
-    let (program, mut all) = (release(PROGRAM)?, Vec::new());
+    let (program, mut all) = (program()?, Vec::new());
     for level in ["O0", "O2"] {
         let runs: Vec<[f64; 3]> =
             (0..3).map(|_| numbers(&program, &[level, "time"])).collect::<Result<_>>()?;
@@ -28,15 +33,20 @@ pub fn one_thread() -> Result<Vec<Comparison>> {
                 Comparison::of(format!("Library, 1,000 modules, `{level}`{what}"), Unit::Nanoseconds, &ours);
             all.push(ours.beside(PEER, &peer, target));
         }
+        let count = |who: &str| instructions(Command::new(&program).args([level, "count", who]));
+        let (common, ours, peer) = (count("parse")?, count("ours")?, count("llvm")?);
+        let what = format!("Library, 1,000 modules, `{level}`, instructions");
+        let ours = Comparison::of(what, Unit::Instructions, &Samples(vec![ours - common]));
+        all.push(ours.beside(PEER, &Samples(vec![peer - common]), Target::None));
     }
-    let [early, late] = numbers(&program, &["O2", "memory"])?.map(|bytes| Samples(vec![bytes]));
+    let [early, late] = numbers(&program, &["O0", "memory"])?.map(|bytes| Samples(vec![bytes]));
     let ours = Comparison::of("Library, memory after 10,000 modules", Unit::Bytes, &late);
     all.push(ours.beside("after 1,000", &early, Target::AtMost(1.1)));
     Ok(all)
 }
 
 pub fn threads() -> Result<Vec<Comparison>> {
-    let program = release(PROGRAM)?;
+    let program = program()?;
     let measure = |level: &str| {
         let mut sizes = Vec::new();
         let [two, one] = interleave(7, ["2", "1"], |threads| {
