@@ -202,7 +202,7 @@ impl<Id> Test<Id> {
     }
 
     /// The same test with other arguments.
-    pub fn map<New>(&self, new: &mut dyn FnMut(&[Arg<Id>]) -> Vec<Arg<New>>) -> Test<New> {
+    pub fn map<New>(&self, new: &mut impl FnMut(&[Arg<Id>]) -> Vec<Arg<New>>) -> Test<New> {
         match self {
             Self::Ask(predicate, args) => Test::Ask(*predicate, new(args)),
             Self::Not(inner) => Test::Not(Box::new(inner.map(new))),
