@@ -145,6 +145,11 @@ impl<'a> OptionInfo<'a> {
         &self.0.name
     }
 
+    /// Whether it can be set by this name. A file that is imported in two ways gives an option two names.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.0.is_called(name)
+    }
+
     /// The name that it was declared with, which has no prefix from `import … as`.
     pub fn declared_name(&self) -> &'a str {
         &self.0.declared
@@ -176,6 +181,15 @@ impl Outline {
     /// Each option that can be set. The first is `opt`.
     pub fn describe_options(&self) -> impl Iterator<Item = OptionInfo<'_>> {
         self.options.values().map(OptionInfo)
+    }
+
+    /// What an option of another outline is here. Outlines share no numbers, so of several that were declared with its
+    /// name this is the one with its type and its doc comment, and else the first, which hides no other.
+    pub fn counterpart(&self, OptionInfo(other): OptionInfo<'_>) -> Option<OptionInfo<'_>> {
+        let namesakes = self.options.values().filter(|option| option.declared == other.declared);
+        namesakes
+            .min_by_key(|option| (option.docs != other.docs, !option.ty.is_like(&other.ty)))
+            .map(OptionInfo)
     }
 }
 

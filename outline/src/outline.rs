@@ -87,6 +87,15 @@ pub struct OptionDecl {
     pub default: ExprId,
     /// Where a target's `set` fixed it to `default`, as `FILE:LINE`.
     pub fixed_at: Option<String>,
+    /// Its value in each spliced target that has a `set` or a `default`.
+    pub spliced: Vec<ExprId>,
+}
+
+impl OptionDecl {
+    /// Whether it can be set by this name.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.aliases.iter().any(|alias| alias == name)
+    }
 }
 
 /// A name in a `pass` item.

@@ -55,6 +55,15 @@ impl Outline {
         }
     }
 
+    /// What an anchor calls the pass or adaptor that a step uses, or else its [name](Self::step_name).
+    pub fn anchor_name(&self, step: StepId) -> &str {
+        let step_site = &self.sites.all[self.steps[step].site];
+        let is_item = matches!(self.steps[step].kind, StepKind::Pass(_) | StepKind::Adaptor { .. });
+        let name = step_site.names.first().filter(|_| is_item);
+        let spelling = name.and_then(|&name| self.sites.names[name].spellings.first());
+        spelling.map_or(self.step_name(step), String::as_str)
+    }
+
     /// A step's parameters, and its arguments in the same order.
     pub fn step_args(&self, step: StepId) -> (&[Param], &[Arg]) {
         match &self.steps[step].kind {
@@ -76,7 +85,7 @@ impl Schedule {
 
     /// The value of an option, set or not.
     pub fn option(&self, name: &str) -> Option<&Value> {
-        self.outline.options.values().position(|option| option.name == name).map(|id| &self.options[id])
+        self.outline.options.values().position(|option| option.is_called(name)).map(|id| &self.options[id])
     }
 
     /// The passes that run, in written order.
@@ -174,6 +183,11 @@ impl<'a> Instance<'a> {
     /// The declared name.
     pub fn name(&self) -> &'a str {
         self.predicate().map_or_else(|| self.schedule.outline.step_name(self.step), |(decl, _)| &decl.name)
+    }
+
+    /// What an anchor calls it. This has a prefix, as in `x86::isel`, if it came through `import … as` or is hidden.
+    pub fn anchor_name(&self) -> &'a str {
+        self.schedule.outline.anchor_name(self.step)
     }
 
     /// The name of the level that it runs at.

@@ -159,7 +159,7 @@ structs! {
     Outline { name, docs, root, levels, properties, options, exprs, passes, adaptors, predicates, sites, steps, body, requires, provides, links }
     Links { levels, passes, adaptors, predicates }
     LevelDecl { name, parents, params }
-    OptionDecl { name, aliases, declared, docs, ty, default, fixed_at }
+    OptionDecl { name, aliases, declared, docs, ty, default, fixed_at, spliced }
     PassDecl { name, qualifier, levels, params, required }
     AdaptorDecl { name, qualifier, level, parent, params, runs, required }
     PredicateDecl { name, qualifier, levels, params }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use pipeline_outline::Format;
+use pipeline_runtime::driver::file_and_name;
 
 use crate::llvm::Level;
 
@@ -51,6 +52,7 @@ pub enum Command {
 Examples:
   pipec check pipelines/*.pipeline
   pipec check gpu.pipeline -I ../base --deny-warnings
+  pipec check all.pipeline --with safety.pipeline:hardened
   pipec check gpu.pipeline --message-format json")]
     Check {
         /// The files to check; `-` is standard input
@@ -59,6 +61,9 @@ Examples:
         /// Fails on warnings too
         #[arg(long)]
         deny_warnings: bool,
+        /// Also checks this extension on each pipeline and target that it is for
+        #[arg(long, value_name = "FILE:NAME", value_parser = extension)]
+        with: Vec<Extension>,
     },
     /// Prints exactly what runs under some settings
     #[command(after_help = "\
@@ -103,7 +108,7 @@ Examples:
         /// The pipeline or target
         #[arg(requires = "pass")]
         name: Option<String>,
-        /// A pass or a label; `PASS[N]` picks one instance
+        /// A pass, a label or a phase; `PASS[N]` picks one instance
         pass: Option<String>,
         #[command(flatten)]
         settings: Assignments,
@@ -115,6 +120,7 @@ Examples:
 Examples:
   pipec diff gpu.pipeline gpu other-gpu
   pipec diff gpu.pipeline gpu gpu --set-left opt=O1 --set-right opt=O2
+  pipec diff gpu.pipeline gpu gpu --with-right safety.pipeline:hardened
   pipec diff pinned.pipeline gpu gpu.pipeline gpu"
     )]
     Diff(Diff),
@@ -207,7 +213,13 @@ pub struct Assignments {
     /// Sets an option
     #[arg(long, value_name = "OPTION=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
+    /// Applies an extension
+    #[arg(long, value_name = "FILE:NAME", value_parser = extension)]
+    pub with: Vec<Extension>,
 }
+
+/// The file and the name of an extension.
+pub type Extension = (PathBuf, String);
 
 #[derive(Args)]
 pub struct Output {
@@ -234,6 +246,15 @@ pub struct Diff {
     /// Sets an option on the right side
     #[arg(long, value_name = "OPTION=VALUE", value_parser = assignment)]
     pub set_right: Vec<(String, String)>,
+    /// Applies an extension to both sides
+    #[arg(long, value_name = "FILE:NAME", value_parser = extension)]
+    pub with: Vec<Extension>,
+    /// Applies an extension to the left side
+    #[arg(long, value_name = "FILE:NAME", value_parser = extension)]
+    pub with_left: Vec<Extension>,
+    /// Applies an extension to the right side
+    #[arg(long, value_name = "FILE:NAME", value_parser = extension)]
+    pub with_right: Vec<Extension>,
     /// How many unchanged lines to show around a change
     #[arg(short = 'U', long, value_name = "N", default_value_t = 2)]
     pub context: usize,
@@ -262,6 +283,12 @@ pub struct ImportLlvm {
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (option, value) = text.split_once('=').ok_or("write OPTION=VALUE, as in `opt=O2`")?;
     Ok((option.trim().to_owned(), value.to_owned()))
+}
+
+fn extension(text: &str) -> Result<Extension, &'static str> {
+    let (file, name) =
+        file_and_name(text).ok_or("write FILE:NAME, where NAME is an extension of the file")?;
+    Ok((file.to_owned(), name.to_owned()))
 }
 
 fn extra_pass(text: &str) -> Result<(String, Level), &'static str> {

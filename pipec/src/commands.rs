@@ -1,6 +1,6 @@
 //! Each command: reads its input, calls the module that does the work, and writes the result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use pipeline_outline::{Format, Schedule, Settings};
 use pipeline_runtime::{driver, output};
 use similar::TextDiff;
 
-use crate::args::{Cli, Command, Diff, ImportLlvm, Output, Selection};
+use crate::args::{Cli, Command, Diff, Extension, ImportLlvm, Output, Selection};
 use crate::subject::Subject;
 use crate::{Failure, Reporter, diff, explain, files, fmt, llvm, lsp, reduce, view};
 
@@ -26,21 +26,21 @@ pub struct Session {
     pub reporter: Reporter,
     /// Every file that has been read, so that none is overwritten.
     pub inputs: Vec<PathBuf>,
+    /// The text of each pipe, which can be read only once.
+    pub streams: HashMap<PathBuf, String>,
 }
 
 impl Session {
     pub fn run(&mut self, command: Command) -> Result {
         match command {
-            Command::Check { files, deny_warnings } => self.for_each(&files, |session, file| {
-                let is_clean = session.compile(file)?.diagnostics.is_empty();
-                if is_clean || !deny_warnings { Ok(()) } else { Err(Failure::Reported) }
-            }),
+            Command::Check { files, deny_warnings, with } => self.check(&files, &with, deny_warnings),
             Command::Print { pipeline, format, output } => {
                 let text = self.print(&pipeline, format)?;
                 self.deliver(&output, &text)
             }
             Command::Explain { file, name: Some(name), pass: Some(pass), settings } => {
-                let (compilation, settings) = (self.compile(&file)?, to_settings(&settings.set));
+                let compilation = self.extend(&file, &name, &settings.with)?;
+                let settings = to_settings(&settings.set);
                 Ok(output::stdout(explain::pass(subject(&compilation, &name)?, &pass, &settings)?)?)
             }
             Command::Explain { file, .. } => Ok(output::stdout(explain::code(&file.to_string_lossy())?)?),
@@ -52,7 +52,8 @@ impl Session {
             Command::View { pipeline, output } => {
                 let ((file, name), settings) =
                     (file_and_name(&pipeline)?, to_settings(&pipeline.settings.set));
-                let page = view::page(subject(&self.compile(file)?, name)?, &settings)?;
+                let with = &pipeline.settings.with;
+                let page = view::page(subject(&self.extend(file, name, with)?, name)?, &settings, with)?;
                 self.deliver(&output, &page)
             }
             Command::Fmt { files, check } => self.for_each(&files, |session, file| session.fmt(file, check)),
@@ -79,7 +80,7 @@ impl Session {
     }
 
     /// Runs `action` on each file, and on each `.pipeline` file in each folder, even after one has failed.
-    fn for_each(&mut self, paths: &[PathBuf], action: impl Fn(&mut Self, &Path) -> Result) -> Result {
+    fn for_each(&mut self, paths: &[PathBuf], mut action: impl FnMut(&mut Self, &Path) -> Result) -> Result {
         let mut result = Ok(());
         for path in paths {
             let found = if path.is_dir() { files::pipelines_under(path) } else { Ok(vec![path.clone()]) };
@@ -97,27 +98,80 @@ impl Session {
         result
     }
 
+    /// Checks each file, and then each of its pipelines and targets with the extensions that are for it.
+    fn check(&mut self, files: &[PathBuf], with: &[Extension], deny_warnings: bool) -> Result {
+        let (mut is_applied, mut is_clean) = (vec![false; with.len()], true);
+        self.for_each(files, |session, file| {
+            let Compilation { program, diagnostics, .. } = session.request(file, None, with)?;
+            is_clean &= diagnostics.is_empty();
+            let mut result = Ok(());
+            for pipeline in program.pipelines.iter().filter(|_| !with.is_empty()) {
+                let Some(expansion) = pipeline.expansion.as_ref().filter(|it| !it.is_abstract) else {
+                    continue;
+                };
+                let mut chosen = Vec::new();
+                for (index, _) in program.fitting(expansion).into_iter().enumerate().filter(|&(_, fits)| fits)
+                {
+                    is_applied[index] = true;
+                    let has_it = program.held(expansion).contains(&program.requested[index]);
+                    chosen.extend((!has_it).then(|| with[index].clone()));
+                }
+                if !chosen.is_empty() {
+                    let extended = session.extend(file, &pipeline.spellings[0], &chosen);
+                    result = result.and(extended.map(|it| is_clean &= it.diagnostics.is_empty()));
+                }
+            }
+            result
+        })?;
+        match is_applied.iter().position(|applied| !applied) {
+            Some(index) => Err(Failure::Input(format!(
+                "the extension `{}` applies to nothing here that can run: check a file with a target that it is for",
+                with[index].1
+            ))),
+            None if is_clean || !deny_warnings => Ok(()),
+            None => Err(Failure::Reported),
+        }
+    }
+
     /// Compiles a file and reports on it. It fails if there are errors.
     fn compile(&mut self, file: &Path) -> Result<Compilation> {
-        // The loader reads only regular files, and a shell's `<(…)` is a pipe.
-        let is_stream =
-            files::is_stdin(file) || file.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
-        let root = if is_stream {
-            Root::Text { name: files::name(file), text: files::read(file)?, base: PathBuf::new() }
-        } else {
-            Root::File(file.to_owned())
+        self.request(file, None, &[])
+    }
+
+    /// The same, with extensions applied to the pipeline or target `name`.
+    fn extend(&mut self, file: &Path, name: &str, with: &[Extension]) -> Result<Compilation> {
+        self.request(file, Some(name).filter(|_| !with.is_empty()), with)
+    }
+
+    fn request(&mut self, file: &Path, only: Option<&str>, with: &[Extension]) -> Result<Compilation> {
+        let roots = with.iter().map(|(file, name)| Ok((self.root(file)?, name.clone())));
+        let request = Request {
+            with: roots.collect::<Result<_>>()?,
+            only: only.map(str::to_owned),
+            include_paths: self.include.clone(),
+            ..Request::new(self.root(file)?)
         };
-        let request = Request { include_paths: self.include.clone(), ..Request::new(root) };
         let compilation = self.cargo.compile(file, request, &mut DiskLoader::default());
-        let imports = compilation.sources.iter().filter_map(|(_, source)| source.path.clone());
-        self.inputs.extend([file.to_owned()].into_iter().chain(imports));
+        self.inputs.extend(compilation.sources.iter().filter_map(|(_, source)| source.path.clone()));
         self.reporter.diagnostics(&compilation.diagnostics, &compilation.sources);
         if compilation.has_errors() { Err(Failure::Reported) } else { Ok(compilation) }
     }
 
+    fn root(&mut self, file: &Path) -> Result<Root> {
+        self.inputs.push(file.to_owned());
+        // The loader reads only regular files, and a shell's `<(…)` is a pipe.
+        if !files::is_stdin(file) && !file.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {
+            return Ok(Root::File(file.to_owned()));
+        }
+        if !self.streams.contains_key(file) {
+            self.streams.insert(file.to_owned(), files::read(file)?);
+        }
+        Ok(Root::Text { name: files::name(file), text: self.streams[file].clone(), base: PathBuf::new() })
+    }
+
     fn schedule(&mut self, selection: &Selection) -> Result<Schedule> {
         let (file, name) = file_and_name(selection)?;
-        let compilation = self.compile(file)?;
+        let compilation = self.extend(file, name, &selection.settings.with)?;
         let subject = subject(&compilation, name)?;
         if subject.expansion.is_abstract {
             let (why, _) = compilation.program.why_abstract(subject.id);
@@ -140,18 +194,16 @@ impl Session {
 
     fn diff(&mut self, args: &Diff) -> Result {
         let (right_name, right_file) = args.right.split_last().expect("clap requires one");
-        let right_file = right_file.first().map(Path::new);
-        let left = self.compile(&args.file)?;
-        let right = right_file.map(|file| self.compile(file)).transpose()?;
-        let side = |compilation: &Compilation, file: &Path, name: &str, own: &[(String, String)]| {
-            let set = [&args.set, own].concat();
-            let flags: String = set.iter().map(|(option, value)| format!(" {option}={value}")).collect();
-            let schedule = select(subject(compilation, name)?, &set)?;
-            Result::Ok((format!("{} {name}{flags}", files::name(file)), schedule))
+        let right_file = right_file.first().map_or(args.file.as_path(), Path::new);
+        let mut side = |file: &Path, name: &str, set: &[(String, String)], with: &[Extension]| {
+            let (set, with) = ([&args.set, set].concat(), [&args.with, with].concat());
+            let schedule = select(subject(&self.extend(file, name, &with)?, name)?, &set)?;
+            let with: String = with.iter().map(|(_, extension)| format!(" with {extension}")).collect();
+            let set: String = set.iter().map(|(option, value)| format!(" {option}={value}")).collect();
+            Result::Ok((format!("{} {name}{with}{set}", files::name(file)), schedule))
         };
-        let (right, right_file) = (right.as_ref().unwrap_or(&left), right_file.unwrap_or(&args.file));
-        let left = side(&left, &args.file, &args.name, &args.set_left)?;
-        let sides = [left, side(right, right_file, right_name, &args.set_right)?];
+        let left = side(&args.file, &args.name, &args.set_left, &args.with_left)?;
+        let sides = [left, side(right_file, right_name, &args.set_right, &args.with_right)?];
         match diff::diff(&sides, args.context, self.reporter.colors(&io::stdout())) {
             Some(text) => Err(output::stdout(text).map_or_else(Failure::from, |()| Failure::Reported)),
             None => Ok(()),
@@ -200,8 +252,11 @@ fn file_and_name(selection: &Selection) -> Result<(&Path, &str)> {
 
 fn subject<'a>(compilation: &'a Compilation, name: &str) -> Result<Subject<'a>> {
     Subject::find(compilation, name).ok_or_else(|| {
-        let names = compilation.program.pipelines.iter().map(|pipeline| pipeline.decl.name.as_str());
-        let hint = did_you_mean(name, names).unwrap_or_else(|| available(compilation));
+        let pipelines = &compilation.program.pipelines;
+        let prefixed = pipelines.iter().find(|pipeline| pipeline.decl.name == name);
+        let names = pipelines.iter().map(|pipeline| pipeline.spellings[0].as_str());
+        let hint = prefixed.map(|pipeline| format!("did you mean `{}`?", pipeline.spellings[0]));
+        let hint = hint.or_else(|| did_you_mean(name, names)).unwrap_or_else(|| available(compilation));
         Failure::Input(format!("there is no pipeline or target `{name}`; {hint}"))
     })
 }
@@ -209,8 +264,8 @@ fn subject<'a>(compilation: &'a Compilation, name: &str) -> Result<Subject<'a>> 
 fn available(compilation: &Compilation) -> String {
     let pipelines = compilation.program.pipelines.iter();
     let concrete = pipelines
-        .filter(|pipeline| pipeline.expansion.as_ref().is_some_and(|expansion| !expansion.is_abstract));
-    match word_list(concrete.map(|pipeline| pipeline.decl.name.as_str()), "and") {
+        .filter(|it| it.expansion.as_ref().map_or(!it.is_extension, |expansion| !expansion.is_abstract));
+    match word_list(concrete.map(|pipeline| pipeline.spellings[0].as_str()), "and") {
         names if names.is_empty() => "the file has none that can run".to_owned(),
         names => format!("these can run: {names}"),
     }

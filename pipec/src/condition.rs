@@ -6,9 +6,7 @@
 use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
-use pipeline_outline::{
-    Comparison, Expr, ExprId, IndexVec, OptionId, Outline, Schedule, StepId, Value, quote_name,
-};
+use pipeline_outline::{Comparison, Expr, ExprId, IndexVec, Outline, Schedule, StepId, Value, quote_name};
 
 /// How many operators of one chain are written, and how many parts of a whole text.
 const CHAIN: usize = 24;
@@ -40,7 +38,11 @@ fn part(outline: &Outline, expr: ExprId, budget: &Cell<usize>) -> String {
     match &outline.exprs[expr] {
         _ if budget.replace(budget.get().saturating_sub(1)) == 0 => "…".to_owned(),
         Expr::Const(value) => literal(value),
-        Expr::Option(option, _) => quote_name(&outline.options[option].name),
+        Expr::Option(option, _) => {
+            let option = &outline.options[option];
+            option.name.strip_suffix(&option.declared).unwrap_or_default().to_owned()
+                + &quote_name(&option.declared)
+        }
         Expr::Let(name, _) => quote_name(name),
         Expr::Size(_) => "size".to_owned(),
         Expr::Compare(a, comparison, b) => compared(a, *comparison, b, false),
@@ -65,17 +67,18 @@ fn part(outline: &Outline, expr: ExprId, budget: &Cell<usize>) -> String {
     }
 }
 
-/// The options that an expression names near its top.
-pub fn options(outline: &Outline, expr: ExprId) -> BTreeSet<OptionId> {
-    let (mut options, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), VecDeque::from([expr]));
+/// The options and then the `let`s that an expression names near its top.
+pub fn names(outline: &Outline, expr: ExprId) -> Vec<ExprId> {
+    let (mut names, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), VecDeque::from([expr]));
     while let Some(expr) = pending.pop_front().filter(|_| seen.len() < PARTS) {
         match outline.exprs[expr] {
             _ if !seen.insert(expr) => {}
-            Expr::Option(option, _) => _ = options.insert(option),
+            Expr::Option(option, _) => _ = names.insert((option.index(), expr)),
+            Expr::Let(..) => _ = names.insert((usize::MAX, expr)),
             ref other => pending.extend(other.operands()),
         }
     }
-    options
+    names.into_iter().map(|(_, expr)| expr).collect()
 }
 
 pub fn operator(comparison: Comparison, negated: bool) -> &'static str {

@@ -4,10 +4,12 @@ use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
-use pipeline_outline::{Node, Schedule, StepKind, Value, quote_name, quote_string};
+use pipeline_outline::{Arg, Node, Param, Schedule, StepKind, Value, quote_name, quote_string};
 use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline};
 
 use crate::report::counted;
+
+const ELSE: &str = "} else {";
 
 /// One line of a schedule's nesting.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,15 +66,23 @@ pub fn diff(sides: &[(String, Schedule); 2], context: usize, color: bool) -> Opt
 fn lines(schedule: &Schedule) -> Vec<Line> {
     fn block(schedule: &Schedule, head: String, body: &[Node], depth: usize, lines: &mut Vec<Line>) {
         lines.push(Line { depth, text: format!("{head} {{"), block: Some(head.clone()) });
-        for node in body {
-            let head = heading(schedule, node);
-            if schedule.outline().is_pass(node.step) {
-                lines.push(Line { depth: depth + 1, text: head + ";", block: None });
-            } else {
-                block(schedule, head, &node.body, depth + 1, lines);
+        steps(schedule, body, depth + 1, lines);
+        lines.push(Line { depth, text: "}".to_owned(), block: Some(head) });
+    }
+    fn steps(schedule: &Schedule, nodes: &[Node], depth: usize, lines: &mut Vec<Line>) {
+        for node in nodes {
+            match schedule.outline().steps[node.step].kind {
+                StepKind::Pass(_) => {
+                    lines.push(Line { depth, text: heading(schedule, node) + ";", block: None })
+                }
+                StepKind::Then => steps(schedule, &node.body, depth, lines),
+                StepKind::Else => {
+                    lines.push(Line { depth: depth - 1, text: ELSE.to_owned(), block: Some(String::new()) });
+                    steps(schedule, &node.body, depth, lines);
+                }
+                _ => block(schedule, heading(schedule, node), &node.body, depth, lines),
             }
         }
-        lines.push(Line { depth, text: "}".to_owned(), block: Some(head) });
     }
     let outline = schedule.outline();
     let mut lines = vec![];
@@ -84,12 +94,26 @@ fn lines(schedule: &Schedule) -> Vec<Line> {
 fn heading(schedule: &Schedule, node: &Node) -> String {
     let outline = schedule.outline();
     let prefix = match outline.steps[node.step].kind {
-        StepKind::When(ref test) => return format!("when {}", schedule.test_text(test)),
+        StepKind::When(ref test) => {
+            let question = |predicate, args: &[Arg]| {
+                let predicate = &outline.predicates[&predicate];
+                let prefix = predicate.qualifier.as_ref().map(|it| format!("{it}::")).unwrap_or_default();
+                prefix + &quote_name(&predicate.name) + &arguments(schedule, (&predicate.params, args))
+            };
+            return format!("when {}", test.text(&question));
+        }
         StepKind::Repeat(count) => return format!("repeat {}", schedule.value(count)),
         StepKind::Walk { parallel: true, .. } => "parallel ",
         _ => "",
     };
-    let (params, args) = outline.step_args(node.step);
+    format!(
+        "{prefix}{}{}",
+        outline.printed_name(node.step),
+        arguments(schedule, outline.step_args(node.step))
+    )
+}
+
+fn arguments(schedule: &Schedule, (params, args): (&[Param], &[Arg])) -> String {
     let args: Vec<_> = (params.iter().zip(args))
         .filter_map(|(param, arg)| {
             let value = match schedule.value(arg.value) {
@@ -101,8 +125,7 @@ fn heading(schedule: &Schedule, node: &Node) -> String {
             Some(format!("{} = {value}", quote_name(&param.name)))
         })
         .collect();
-    let args = if args.is_empty() { String::new() } else { format!("({})", args.join(", ")) };
-    format!("{prefix}{}{args}", quote_name(outline.step_name(node.step)))
+    if args.is_empty() { String::new() } else { format!("({})", args.join(", ")) }
 }
 
 /// Pairs the passes first and the braces after them, so that a walk which a barrier split does not move its passes.
@@ -146,16 +169,18 @@ fn shown(rows: &[Row<'_>], context: usize) -> Vec<bool> {
         covered = end;
     }
     for side in [0, 1, 0] {
-        // For each open block: its first row, and whether anything of it is shown.
-        let mut open: Vec<(usize, bool)> = vec![];
+        // For each open block: its first row and that of its `else`, and whether anything of it is shown.
+        let mut open: Vec<(Vec<usize>, bool)> = vec![];
         for (index, row) in rows.iter().enumerate().filter(|(_, row)| row.sides[side].is_some()) {
-            if row.line.block.is_some() && row.line.text != "}" {
-                open.push((index, false));
+            if let Some((heads, _)) = open.last_mut().filter(|_| row.line.text == ELSE) {
+                heads.push(index);
+            } else if row.line.block.is_some() && row.line.text != "}" {
+                open.push((vec![index], false));
             } else if row.line.block.is_some()
-                && let Some((first, any)) = open.pop()
+                && let Some((heads, any)) = open.pop()
             {
                 shown[index] |= any;
-                shown[first] |= shown[index];
+                heads.into_iter().for_each(|head| shown[head] |= shown[index]);
             }
             if let Some((_, any)) = open.last_mut() {
                 *any |= shown[index];

@@ -4,16 +4,18 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 use std::sync::Arc;
 
-use pipeline_dsl::internal::{Code, MemoryLoader, Request, Root, compile, did_you_mean};
+use pipeline_dsl::internal::{
+    CauseKind, Code, Decl, MemoryLoader, Request, Root, compile, did_you_mean, word_list,
+};
 use pipeline_outline::{
-    Anchor, Expr, ExprId, IndexVec, Node, OptionId, Pick, Schedule, Settings, StepId, Value,
+    Anchor, Expr, ExprId, IndexVec, NameKind, Node, Pick, Schedule, Settings, StepId, StepKind, Value,
 };
 
 use crate::report::counted;
 use crate::subject::{Instance, Subject};
 use crate::{Failure, condition};
 
-/// How many options one instance traces.
+/// How many options and `let`s one instance traces.
 const OPTIONS: usize = 32;
 
 /// The meaning of an error code, with an example and the message that it gets.
@@ -52,7 +54,7 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
     let (anchor, sites) = (Anchor::parse(query)?, &subject.expansion.outline.sites);
     let mut counts = HashMap::<&str, usize>::new();
     let titled = instances.iter().map(|instance| {
-        let pass = instance.pass.decl.name.as_str();
+        let pass = instance.name;
         let count = counts.entry(pass).or_default();
         *count += usize::from(instance.is_numbered());
         let title = if instance.is_anchor() { format!("{pass}[{count}]") } else { pass.to_owned() };
@@ -63,30 +65,27 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
     let all = sites.instances(&anchor, titled.filter(|(_, (_, instance))| is_counted(instance)));
     let found = anchor.pick.among(&all).concat();
 
-    let passes = &subject.compilation.program.passes;
-    let program = &subject.compilation.program;
-    let phases =
-        program.hooks.iter().map(|hook| &hook.decl).chain(program.pipelines.iter().map(|it| &it.decl));
-    let mut items = passes.iter().map(|pass| &pass.decl).chain(phases);
-    let labelled = found.first().map(|(_, it)| it).filter(|it| it.label == Some(anchor.name));
-    let declared = labelled.map(|it| &it.pass.decl).or_else(|| items.find(|decl| decl.name == anchor.name));
-    let declared = declared.or(found.first().map(|(_, instance)| &instance.pass.decl));
-    let Some(declared) = declared.filter(|_| all.is_empty() || !found.is_empty()) else {
-        let names = passes
-            .iter()
-            .map(|pass| pass.decl.name.as_str())
-            .chain(instances.iter().filter_map(|instance| instance.label));
-        let hint = match all.len() {
-            0 => did_you_mean(anchor.name, names.filter(|&name| name != anchor.name)),
-            count => Some(format!("`{}` has {}", anchor.name, counted(count, "instance", "instances"))),
+    let declared = declaration(subject, anchor.name, &found);
+    let is_label = sites.find(anchor.name, false).is_some_and(|id| sites.names[id].kind == NameKind::Label);
+    if (declared.is_none() && !is_label) || (found.is_empty() && !all.is_empty()) {
+        let passes = subject.compilation.program.passes.iter().map(|pass| pass.decl.name.as_str());
+        let names = || sites.names.iter().flat_map(|name| &name.spellings).map(String::as_str);
+        let prefixed = names().filter(|name| name.rsplit_once("::").is_some_and(|it| it.1 == anchor.name));
+        let hint = match (all.len(), word_list(prefixed, "or")) {
+            (0, prefixed) if !prefixed.is_empty() => Some(format!("did you mean {prefixed}?")),
+            (0, _) => did_you_mean(anchor.name, names().chain(passes).filter(|&name| name != anchor.name)),
+            (count, _) => Some(format!("`{}` has {}", anchor.name, counted(count, "instance", "instances"))),
         };
         let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
         return Err(Failure::Input(format!("`{name}` has no pass or label `{query}`{hint}")));
-    };
+    }
 
-    let mut text = format!("`{}` is declared at {}.\n", declared.name, sources.location(declared.span));
-    for line in declared.docs.lines() {
-        let _ = writeln!(text, "{}", format!("  /// {line}").trim_end());
+    let mut text = String::new();
+    if let Some(declared) = declared {
+        let _ = writeln!(text, "`{}` is declared at {}.", declared.name, sources.location(declared.span));
+        for line in declared.docs.lines() {
+            let _ = writeln!(text, "{}", format!("  /// {line}").trim_end());
+        }
     }
     let _ = writeln!(
         text,
@@ -107,20 +106,60 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
     Ok(text)
 }
 
+/// The item that an anchor's name stands for. The label of a block or a splice has none.
+fn declaration<'a>(subject: Subject<'a>, name: &str, found: &[(String, &Instance<'a>)]) -> Option<&'a Decl> {
+    let (program, sites) = (&subject.compilation.program, &subject.expansion.outline.sites);
+    let passes = program.passes.iter().map(|pass| &pass.decl);
+    let hooks = program.hooks.iter().map(|hook| &hook.decl);
+    let pipelines = program.pipelines.iter().map(|pipeline| &pipeline.decl);
+    let phases = hooks.chain(pipelines).chain(program.adaptors.iter().map(|adaptor| &adaptor.decl));
+    let Some(id) = sites.find(name, false) else {
+        // It is declared and has no instance, unless this is a name that needs its prefix.
+        let suffix = format!("::{name}");
+        let is_prefixed = sites.names.iter().flat_map(|it| &it.spellings).any(|it| it.ends_with(&suffix));
+        return passes.chain(phases).rfind(|decl| decl.name == name && !is_prefixed);
+    };
+    let is_called =
+        |decl: &&Decl| name.strip_suffix(&decl.name).is_some_and(|it| it.is_empty() || it.ends_with("::"));
+    let mut instances = found.iter().map(|(_, instance)| *instance);
+    match sites.names[id].kind {
+        NameKind::Label => {
+            instances.find(|it| sites.all[it.site].names.contains(&id)).map(|it| &it.pass.decl)
+        }
+        NameKind::Pass => {
+            let own = subject.instances().into_iter().find(|it| sites.all[it.site].names[0] == id);
+            own.map(|instance| &instance.pass.decl).or_else(|| passes.rev().find(is_called))
+        }
+        NameKind::Phase => {
+            let causes = instances.take(1).flat_map(|instance| subject.expansion.chain(instance.origin));
+            let used = causes.filter_map(|cause| match cause.kind {
+                CauseKind::Hook(hook) => Some(&program.hooks[hook].decl),
+                CauseKind::Pipeline(pipeline) => Some(&program.pipelines[pipeline].decl),
+                _ => None,
+            });
+            used.chain(phases.rev()).find(is_called)
+        }
+    }
+}
+
 /// The passes that run, in order, each with the walks that it runs in.
 fn runs(schedule: &Schedule) -> Vec<(StepId, String)> {
     fn visit(schedule: &Schedule, nodes: &[Node], path: &str, runs: &mut Vec<(StepId, String)>) {
         for node in nodes {
             if schedule.outline().is_pass(node.step) {
                 runs.push((node.step, path.to_owned()));
-            } else {
-                visit(
-                    schedule,
-                    &node.body,
-                    &format!("{path} > {}", schedule.instance(node.step).name()),
-                    runs,
-                );
+                continue;
             }
+            let outline = schedule.outline();
+            let block = match outline.steps[node.step].kind {
+                StepKind::When(ref test) => format!(" > when {}", schedule.test_text(test)),
+                StepKind::Then => String::new(),
+                StepKind::Repeat(count) if !matches!(outline.exprs[count], Expr::Const(_)) => {
+                    format!(" > repeat {} (= {})", condition::text(outline, count), schedule.value(count))
+                }
+                _ => format!(" > {}", outline.anchor_name(node.step)),
+            };
+            visit(schedule, &node.body, &format!("{path}{block}"), runs);
         }
     }
     let (outline, mut runs) = (schedule.outline(), vec![]);
@@ -158,6 +197,8 @@ impl Explainer<'_> {
                 vec![condition::conjunction(outline, &condition::terms(outline, &self.parents, step))],
             );
             field("why not:", self.obstacles(step));
+            let forbidden = self.schedule.instance(step).forbids();
+            field("needs:", forbidden.map(|property| format!("that `{property}` does not hold")).collect());
         } else {
             let removals = instance.origin.removals.iter().filter(|removal| !removal.conditional);
             field(
@@ -185,7 +226,8 @@ impl Explainer<'_> {
     fn place(&self, index: usize) -> String {
         let neighbour = |word: &str, index: Option<usize>| {
             let run = index.and_then(|index| self.runs.get(index));
-            run.map(|run| format!(", {word} `{}`", self.schedule.instance(run.0).name())).unwrap_or_default()
+            run.map(|run| format!(", {word} `{}`", self.schedule.instance(run.0).anchor_name()))
+                .unwrap_or_default()
         };
         format!(
             "{}{}{}",
@@ -195,33 +237,47 @@ impl Explainer<'_> {
         )
     }
 
-    /// The conditions that are false, and how each option that they read got its value.
+    /// The conditions that are false, and how each option and `let` that they read got its value.
     fn obstacles(&self, step: StepId) -> Vec<String> {
         let outline = self.schedule.outline();
         let mut terms = condition::terms(outline, &self.parents, step);
         terms.retain(|&term| *self.schedule.value(term) != Value::Bool(true));
         terms.iter_mut().for_each(|term| *term = *self.culprits.get(term).unwrap_or(term));
-        let mut lines: Vec<_> =
-            terms.iter().map(|&term| format!("`{}` is false", condition::text(outline, term))).collect();
-        let mut pending: Vec<OptionId> =
-            terms.iter().flat_map(|&term| condition::options(outline, term)).rev().collect();
+        let falsehood = |&term: &ExprId| match outline.exprs[term] {
+            Expr::Const(_) => {
+                "a condition under `how` is never true here: an argument or a `set` decides it".to_owned()
+            }
+            _ => format!("`{}` is false", condition::text(outline, term)),
+        };
+        let mut lines: Vec<_> = terms.iter().map(falsehood).collect();
+        let mut pending: Vec<ExprId> =
+            terms.iter().flat_map(|&term| condition::names(outline, term)).rev().collect();
         let mut seen = BTreeSet::new();
         while let Some(id) = pending.pop().filter(|_| seen.len() < OPTIONS) {
-            let option = &outline.options[&id];
-            let Some(value) = self.schedule.option(&option.name).filter(|_| seen.insert(id)) else {
-                continue;
+            let mut follow = |from: ExprId| {
+                pending.extend(condition::names(outline, from).into_iter().rev());
+                condition::text(outline, from)
             };
-            let reason = if let Some(place) = &option.fixed_at {
-                format!("fixed by `set` at {place}")
-            } else if self.settings.iter().any(|(name, _)| name == option.name) {
-                "from --set".to_owned()
-            } else if matches!(outline.exprs[option.default], Expr::Const(_)) {
-                "by default".to_owned()
-            } else {
-                pending.extend(condition::options(outline, option.default).into_iter().rev());
-                format!("from its default `{}`", condition::text(outline, option.default))
+            let (name, reason) = match outline.exprs[id] {
+                _ if !seen.insert(id) => continue,
+                Expr::Let(ref name, value) => (name, format!("from its definition `{}`", follow(value))),
+                // In a spliced target, an option may have another default than it has in the root.
+                Expr::Option(option, default) => {
+                    let option = &outline.options[&option];
+                    let reason = if let Some(place) = &option.fixed_at {
+                        format!("fixed by `set` at {place}")
+                    } else if self.settings.iter().any(|(name, _)| option.is_called(name)) {
+                        "from --set".to_owned()
+                    } else if matches!(outline.exprs[default], Expr::Const(_)) {
+                        "by default".to_owned()
+                    } else {
+                        format!("from its default `{}`", follow(default))
+                    };
+                    (&option.name, reason)
+                }
+                _ => continue,
             };
-            lines.push(format!("{} is {}, {reason}", option.name, condition::literal(value)));
+            lines.push(format!("{name} is {}, {reason}", condition::literal(self.schedule.value(id))));
         }
         lines
     }

@@ -26,7 +26,12 @@ use report::{Failure, Reporter};
 pub fn main() -> ExitCode {
     let cli = args::Cli::parse();
     let reporter = Reporter::new(cli.message_format, cli.color);
-    let mut session =
-        commands::Session { include: cli.include, cargo: Default::default(), reporter, inputs: vec![] };
+    let mut session = commands::Session {
+        include: cli.include,
+        cargo: Default::default(),
+        reporter,
+        inputs: vec![],
+        streams: Default::default(),
+    };
     session.run(cli.command).map_or_else(|failure| session.reporter.fail(failure), |()| 0).into()
 }

@@ -20,6 +20,8 @@ pub struct Subject<'a> {
 /// One place where a pass is written, whether or not it can run.
 pub struct Instance<'a> {
     pub pass: &'a Pass,
+    /// What an anchor calls the pass.
+    pub name: &'a str,
     pub label: Option<&'a str>,
     pub origin: &'a Origin,
     pub site: SiteId,
@@ -58,9 +60,15 @@ impl<'a> Subject<'a> {
         &self.compilation.program.pipelines[pipeline].decl.name
     }
 
-    /// The pipeline at the base, then each target down to this one.
-    pub fn lineage(&self) -> Vec<PipelineId> {
-        self.expansion.lineage.clone()
+    /// A pipeline, target or extension, with the word for what it is.
+    fn cite(&self, id: PipelineId) -> String {
+        let pipeline = &self.compilation.program.pipelines[id];
+        let kind = match (pipeline.is_extension, pipeline.is_target) {
+            (true, _) => "extension",
+            (_, true) => "target",
+            _ => "pipeline",
+        };
+        format!("{kind} `{}`", pipeline.decl.name)
     }
 
     /// Every instance, in the order of the text.
@@ -68,8 +76,9 @@ impl<'a> Subject<'a> {
         let (expansion, passes) = (self.expansion, &self.compilation.program.passes);
         let sites = &expansion.outline.sites;
         let instance = |pass: PassId, label: &'a Option<String>, origin, site: SiteId, step| {
-            let takes_over = !sites.is_instance(site, sites.all[site].names[0], None);
-            Instance { pass: &passes[pass], label: label.as_deref(), origin, site, takes_over, step }
+            let name = sites.all[site].names[0];
+            let (takes_over, name) = (!sites.is_instance(site, name, None), &sites.names[name].spellings[0]);
+            Instance { pass: &passes[pass], name, label: label.as_deref(), origin, site, takes_over, step }
         };
         let removed = (expansion.removed.iter())
             .map(|old| (old.position, instance(old.pass, &old.label, &old.origin, old.site, None)));
@@ -94,7 +103,7 @@ impl<'a> Subject<'a> {
 
     /// From the pipeline at the base down to the step, and then what takes the step out.
     pub fn history(&self, origin: &Origin) -> Vec<Event> {
-        let base = &self.compilation.program.pipelines[self.lineage()[0]].decl;
+        let base = &self.compilation.program.pipelines[self.expansion.lineage[0]].decl;
         let mut events = vec![Event { text: format!("pipeline `{}`", base.name), span: base.span }];
         let chain: Vec<_> = self.expansion.chain(origin).collect();
         for cause in chain.into_iter().rev() {
@@ -112,20 +121,20 @@ impl<'a> Subject<'a> {
 
     fn describe(&self, cause: &Cause) -> String {
         let hook_name = |hook: HookId| &self.compilation.program.hooks[hook].decl.name;
+        // A use says more than the name if it has arguments, a label or a prefix.
+        let used = |name: &str| match self.quote(cause.span) {
+            text if text.trim_matches('"') == name => String::new(),
+            text => format!(", used as `{text}`"),
+        };
         match cause.kind {
-            CauseKind::Hook(hook) => format!("hook `{}`", hook_name(hook)),
-            CauseKind::Pipeline(pipeline) => format!("pipeline `{}`", self.name_of(pipeline)),
+            CauseKind::Hook(hook) => format!("hook `{}`{}", hook_name(hook), used(hook_name(hook))),
+            CauseKind::Pipeline(pipeline) => self.cite(pipeline) + &used(self.name_of(pipeline)),
             CauseKind::Override { hook, target } => {
-                format!("`override {}` in target `{}`", hook_name(hook), self.name_of(target))
+                format!("`override {}` in {}", hook_name(hook), self.cite(target))
             }
             CauseKind::Super => "`super`".to_owned(),
             CauseKind::Edit { action, target, anchor, .. } => {
-                format!(
-                    "`{} {}` in target `{}`",
-                    Action::keyword(action),
-                    self.quote(anchor),
-                    self.name_of(target)
-                )
+                format!("`{} {}` in {}", Action::keyword(action), self.quote(anchor), self.cite(target))
             }
             CauseKind::Branch { is_else } => self.branch(cause.span, is_else),
             CauseKind::Sealed => "`sealed`".to_owned(),
@@ -138,10 +147,10 @@ impl<'a> Subject<'a> {
             RemovalKind::Replaced => "replaced",
             RemovalKind::Overridden => "left out",
         };
-        let (edit, target) = (self.quote(removal.span), self.name_of(removal.target));
+        let (edit, target) = (self.quote(removal.span), self.cite(removal.target));
         let branches: String =
             self.branches_around(removal.span).iter().map(|branch| format!(", under {branch}")).collect();
-        format!("{verb} by `{edit}` in target `{target}`{branches}")
+        format!("{verb} by `{edit}` in {target}{branches}")
     }
 
     /// The branches that an edit stands in, outermost first.
@@ -170,7 +179,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The text at a span, on one line.
-    fn quote(&self, span: Span) -> String {
+    pub fn quote(&self, span: Span) -> String {
         let text = self.compilation.sources.text(span).trim_end_matches(';');
         let shown = &text[..text.floor_char_boundary(QUOTED_BYTES)];
         let lines = shown.lines().map(str::trim).chain((shown.len() < text.len()).then_some("…"));

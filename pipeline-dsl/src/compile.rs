@@ -76,6 +76,7 @@ pub fn compile(request: &Request, loader: &mut dyn Loader) -> Compilation {
         checks.finish(&mut reporter);
     }
 
+    program.requested = bodies.applied;
     program.references.append(&mut shared.references);
     program.references.sort_unstable();
     program.references.dedup();

@@ -1,5 +1,7 @@
 //! What the front end makes of a set of files: the declarations, and each pipeline and target expanded.
 
+use std::collections::HashSet;
+
 use pipeline_outline::{
     AdaptorId, EnumId, ExprId, IndexVec, LevelId, OptionId, Outline, PassId, PredicateId, PropertyId, Runs,
     SiteId, StepId, Type, ids,
@@ -45,6 +47,8 @@ pub struct Program {
     pub hooks: IndexVec<HookId, Hook>,
     /// The pipelines, targets and extensions.
     pub pipelines: IndexVec<PipelineId, Pipeline>,
+    /// The extensions that the request names, in order.
+    pub requested: Vec<PipelineId>,
     /// Each use of a name, ordered by place.
     pub references: Vec<Reference>,
 }
@@ -85,6 +89,26 @@ impl Program {
             self.ancestors(id).flat_map(|id| [id].into_iter().chain(with(id))).collect();
         lineage.reverse();
         lineage
+    }
+
+    /// All that an expansion extends, splices or has applied.
+    pub fn held(&self, expansion: &Expansion) -> HashSet<PipelineId> {
+        let spliced = expansion.causes.iter().filter_map(|cause| match cause.kind {
+            CauseKind::Pipeline(id) => Some(self.lineage(id)),
+            _ => None,
+        });
+        spliced.flatten().chain(expansion.lineage.iter().copied()).collect()
+    }
+
+    /// For each [requested](Self::requested) extension, whether the expansion extends or splices what it is for.
+    pub fn fitting(&self, expansion: &Expansion) -> Vec<bool> {
+        let mut held = self.held(expansion);
+        let fits = |&extension: &PipelineId| {
+            let fits = self.pipelines[extension].parent.is_none_or(|wanted| held.contains(&wanted));
+            held.extend(fits.then_some(extension));
+            fits
+        };
+        self.requested.iter().map(fits).collect()
     }
 
     /// For one that is abstract: why it cannot run, to follow its name, and what to do instead.

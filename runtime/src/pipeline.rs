@@ -36,11 +36,34 @@ pub struct Definition<L: Level> {
     pub(crate) outline: Arc<Outline>,
     pub(crate) root: RootFn<L>,
     pub(crate) files: Vec<PathBuf>,
+    /// `None` if it is compiled in.
+    pub(crate) origin: Option<Arc<Origin>>,
+}
+
+/// What a pipeline was loaded from, so that it can be loaded again with further extensions.
+#[derive(Clone)]
+#[cfg_attr(not(feature = "load"), allow(dead_code))]
+pub(crate) struct Origin {
+    pub(crate) input: Input,
+    pub(crate) name: String,
+    /// The file and the name of each extension.
+    pub(crate) with: Vec<(PathBuf, String)>,
+}
+
+/// Where the text of a pipeline is.
+#[derive(Clone)]
+#[cfg_attr(not(feature = "load"), allow(dead_code))]
+pub(crate) enum Input {
+    File(PathBuf),
+    Text(String),
+    /// One of a registry's sources.
+    Own(String),
 }
 
 impl<L: Level> Clone for Definition<L> {
     fn clone(&self) -> Self {
-        Self { outline: Arc::clone(&self.outline), root: self.root, files: self.files.clone() }
+        let (files, origin) = (self.files.clone(), self.origin.clone());
+        Self { outline: Arc::clone(&self.outline), root: self.root, files, origin }
     }
 }
 
@@ -58,6 +81,24 @@ impl<L: Level> Definition<L> {
     /// Each option with its value under these settings, even if they would reach a `reject`.
     pub fn option_values(&self, settings: &Settings) -> Result<Vec<(OptionInfo<'_>, Value)>, ScheduleError> {
         Ok(self.options().zip(self.outline.evaluate(settings)?.0).collect())
+    }
+
+    /// The same as each spliced target sees them, for the first 64 that have a `set` or a `default`.
+    pub fn spliced_option_values(
+        &self,
+        settings: &Settings,
+    ) -> Result<Vec<Vec<(OptionInfo<'_>, Value)>>, ScheduleError> {
+        let (values, options) = (self.outline.evaluate(settings)?.1, &self.outline.options);
+        let of_target = |index: usize| {
+            self.options().zip(options.values().map(|option| values[option.spliced[index]].clone())).collect()
+        };
+        Ok((0..options.values().next().map_or(0, |option| option.spliced.len())).map(of_target).collect())
+    }
+
+    /// What an option of another definition is in this one, which imports the same files. It may have another name
+    /// here, because of `import … as` or because an option of the importing file hides it.
+    pub fn counterpart(&self, option: OptionInfo<'_>) -> Option<OptionInfo<'_>> {
+        self.outline.counterpart(option)
     }
 
     /// The name of each pass that its steps use, whatever their conditions.

@@ -26,9 +26,11 @@ fn nodes(schedule: &Schedule, list: &[Node], depth: usize) -> String {
 
 fn node(schedule: &Schedule, node: &Node, depth: usize) -> String {
     let step = schedule.instance(node.step);
+    let anchor = Some(step.anchor_name()).filter(|&anchor| anchor != step.name());
+    let anchor = anchor.map(|anchor| format!(", \"anchor\": {}", quote_json(anchor))).unwrap_or_default();
     let named = |kind: &str| {
         format!(
-            "\"kind\": \"{kind}\", \"name\": {}, \"args\": {}",
+            "\"kind\": \"{kind}\", \"name\": {}{anchor}, \"args\": {}",
             quote_json(step.name()),
             object(step.args())
         )
@@ -46,6 +48,7 @@ fn node(schedule: &Schedule, node: &Node, depth: usize) -> String {
             format!("\"kind\": \"when\", \"test\": {}", quote_json(&schedule.test_text(test)))
         }
         StepKind::Then | StepKind::Else => format!("\"kind\": \"{}\"", step.name()),
+        StepKind::Adaptor { .. } if step.is_required() => named("adaptor") + ", \"required\": true",
         StepKind::Adaptor { .. } => named("adaptor"),
         ref walk => format!(
             "{}, \"parallel\": {}",

@@ -1,6 +1,6 @@
 //! Names, values and tests as the language writes them.
 
-use crate::{Arg, Param, PredicateId, Schedule, StepId, Test, Type, Value};
+use crate::{Arg, Outline, Param, PredicateId, Schedule, StepId, StepKind, Test, Type, Value};
 
 /// Words that could be read as syntax where a name stands.
 const KEYWORDS: &[&str] = &[
@@ -52,6 +52,25 @@ impl Test {
             Self::And(parts) => parts.iter().map(operand).collect::<Vec<_>>().join(" && "),
             Self::Or(parts) => parts.iter().map(operand).collect::<Vec<_>>().join(" || "),
         }
+    }
+}
+
+impl Outline {
+    /// What a printed schedule writes before `::` to tell a step's pass or adaptor from another item of its name.
+    pub fn qualifier(&self, step: StepId) -> Option<&str> {
+        let (qualifier, is_block) = match &self.steps[step].kind {
+            StepKind::Pass(pass) => (&self.passes[&pass.pass].qualifier, false),
+            StepKind::Adaptor { adaptor, .. } => (&self.adaptors[adaptor].qualifier, true),
+            _ => return None,
+        };
+        let name = self.step_name(step);
+        let is_taken = name == self.name || (is_block && self.levels.iter().any(|level| level.name == name));
+        qualifier.as_deref().or(is_taken.then_some("hidden"))
+    }
+
+    /// A step's [name](Self::step_name) as a printed schedule writes it.
+    pub fn printed_name(&self, step: StepId) -> String {
+        qualified(self.qualifier(step), self.step_name(step))
     }
 }
 

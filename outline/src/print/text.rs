@@ -22,6 +22,12 @@ pub(super) fn print(schedule: &Schedule) -> String {
     for label in schedule.passes().iter().filter_map(Instance::label) {
         *printer.labels.entry(label).or_default() += 1;
     }
+    // A label from one file may have the name of an item from another, and here they would share a file.
+    let items =
+        outline.passes.values().map(|it| &it.name).chain(outline.adaptors.values().map(|it| &it.name));
+    for name in items.chain([&outline.name]) {
+        printer.labels.entry(name).and_modify(|count| *count += 1);
+    }
     let clauses = printer.clause("requires ", "", &schedule.requires)
         + &printer.clause("provides ", "", &schedule.provides);
     let root = &printer.level_names[outline.root];
@@ -110,18 +116,18 @@ impl<'a> Printer<'a> {
         self.uses.entry(declared).or_default().push((step, outline.step_args(step).1));
         let label = schedule.instance(step).label().filter(|label| self.labels[label] == 1);
         let label = label.map(|label| format!(" as {}", quote_name(label))).unwrap_or_default();
-        format!("{prefix}{}{}{label}", self.name(declared), schedule.args_text(outline.step_args(step)))
+        format!("{prefix}{}{}{label}", self.name(declared, step), schedule.args_text(outline.step_args(step)))
     }
 
-    fn name(&self, declared: Declared) -> String {
+    fn name(&self, declared: Declared, user: StepId) -> String {
         let outline = &self.schedule.outline;
-        let (qualifier, name) = match declared {
-            Declared::Level(level) => return self.level_names[level].clone(),
-            Declared::Adaptor(id) => (&outline.adaptors[&id].qualifier, &outline.adaptors[&id].name),
-            Declared::Predicate(id) => (&outline.predicates[&id].qualifier, &outline.predicates[&id].name),
-            Declared::Pass(id) => (&outline.passes[&id].qualifier, &outline.passes[&id].name),
-        };
-        qualified(qualifier.as_deref(), name)
+        match declared {
+            Declared::Level(level) => self.level_names[level].clone(),
+            Declared::Predicate(id) => {
+                qualified(outline.predicates[&id].qualifier.as_deref(), &outline.predicates[&id].name)
+            }
+            Declared::Adaptor(_) | Declared::Pass(_) => outline.printed_name(user),
+        }
     }
 
     fn declarations(&mut self) {
@@ -138,7 +144,7 @@ impl<'a> Printer<'a> {
         let required = |required: bool| if required { "required " } else { "" };
         let after_levels = self.lines.len() + levels.len();
         for (&declared, uses) in &uses {
-            let name = self.name(declared);
+            let name = self.name(declared, uses.first().map_or(StepId::END, |&(step, _)| step));
             let line = match declared {
                 Declared::Level(level) => {
                     let params = self.params(&outline.levels[level].params, uses);

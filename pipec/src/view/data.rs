@@ -1,20 +1,29 @@
 //! The JSON that the page works from. `schedule.js` describes its shape.
 
+use std::collections::HashSet;
+
 use pipeline_dsl::internal::{CauseId, CauseKind, Origin, PipelineId};
 use pipeline_outline::{
-    Effect, Expr, Idx, IndexVec, OptLevel, OptionDecl, Outline, Settings, StepId, StepKind, Type, Value,
+    Arg, Effect, Expr, Idx, IndexVec, NameKind, OptLevel, OptionDecl, Outline, PredicateId, Runs, Settings,
+    StepId, StepKind, Type, Value,
 };
 use serde_json::{Value as Json, json};
 
+use crate::args::Extension;
 use crate::subject::{Instance, Subject};
 use crate::{Failure, condition};
 
-pub fn outline(subject: Subject<'_>, settings: &Settings) -> Result<Json, Failure> {
+pub fn outline(subject: Subject<'_>, settings: &Settings, with: &[Extension]) -> Result<Json, Failure> {
     let (outline, Subject { compilation, expansion, .. }) = (&subject.expansion.outline, subject);
     let (values, _) = outline.evaluate(settings)?;
-    let is_set = |option: &OptionDecl| settings.iter().any(|(name, _)| name == option.name);
+    let is_set = |option: &OptionDecl| settings.iter().any(|(name, _)| option.is_called(name));
     let settings = outline.options.values().zip(values).filter(|(option, _)| is_set(option));
-    let page = Page { subject, parents: subject.parents(), owners: subject.lineage() };
+    // A spliced target is in no lineage, and has steps of its own all the same.
+    let (mut owners, mut seen) = (expansion.lineage.clone(), HashSet::new());
+    let origins = expansion.origins.iter().chain(expansion.removed.iter().map(|old| &old.origin));
+    owners.extend(origins.map(|origin| origin.owner));
+    owners.retain(|&owner| seen.insert(owner));
+    let page = Page { subject, parents: subject.parents(), owners };
 
     // The outline's steps keep their numbers. After them come those that only the page shows.
     let mut steps: Vec<_> = outline.steps.indices().map(|id| page.step(id)).collect();
@@ -42,7 +51,8 @@ pub fn outline(subject: Subject<'_>, settings: &Settings) -> Result<Json, Failur
 
     let never = Expr::Const(Value::Bool(false));
     Ok(json!({
-        "name": outline.name,
+        "name": compilation.program.pipelines[subject.id].spellings[0],
+        "with": with.iter().map(|(file, name)| format!("{}:{name}", file.display())).collect::<Json>(),
         "file": compilation.sources[compilation.program.roots[0]].name,
         "docs": outline.docs,
         "root": outline.root.index(),
@@ -80,7 +90,9 @@ impl Page<'_> {
             CauseKind::Pipeline(pipeline) => &program.pipelines[pipeline].decl,
             _ => return Json::Null,
         };
-        json!({ "name": decl.name, "docs": decl.docs, "parent": number(self.splice_at(cause.parent)) })
+        // As it is written, with its prefix, its arguments and its label.
+        let name = Some(self.subject.quote(cause.span)).filter(|text| text.trim_matches('"') != decl.name);
+        json!({ "name": name.as_ref().unwrap_or(&decl.name), "docs": decl.docs, "parent": number(self.splice_at(cause.parent)) })
     }
 
     fn step(&self, id: StepId) -> Json {
@@ -100,16 +112,26 @@ impl Page<'_> {
                 "kind": "pass",
                 "condition": condition::conjunction(outline, &condition::terms(outline, &self.parents, id)),
                 "requires": effects(&pass.requires),
+                "forbids": effects(&pass.forbids),
                 "provides": effects(&pass.provides),
                 "destroys": effects(&pass.destroys),
             }),
-            StepKind::Walk { .. } | StepKind::Adaptor { .. } => {
+            StepKind::Adaptor { adaptor, .. } => {
+                let adaptor = &outline.adaptors[adaptor];
+                let skips = adaptor.runs.is_some_and(Runs::may_skip);
+                json!({ "kind": "block", "text": outline.anchor_name(id), "required": adaptor.required, "skips": skips })
+            }
+            StepKind::Walk { .. } => {
                 json!({ "kind": "block", "text": is_parallel.then(|| format!("parallel {}", outline.step_name(id))) })
             }
             StepKind::Repeat(count) => {
-                json!({ "kind": "block", "text": format!("repeat {}", condition::text(outline, *count)) })
+                json!({ "kind": "block", "rounds": count.index(), "place": step.location })
             }
-            StepKind::When(_) | StepKind::Then | StepKind::Else => json!({ "kind": "block" }),
+            StepKind::When(test) => {
+                let text = test.text(&|predicate, args| question(outline, predicate, args));
+                json!({ "kind": "when", "text": format!("when {text}") })
+            }
+            StepKind::Then | StepKind::Else => json!({ "kind": "block" }),
             StepKind::Barrier(_) => json!({ "kind": "barrier" }),
             StepKind::Enter { above, .. } => json!({ "kind": "enter", "above": above.index() }),
             StepKind::Reject(message) => {
@@ -117,6 +139,9 @@ impl Page<'_> {
             }
         };
         json["name"] = json!(outline.step_name(id));
+        let names = outline.sites.all[step.site].names.iter().map(|&name| &outline.sites.names[name]);
+        json["label"] =
+            json!(names.filter(|name| name.kind == NameKind::Label).find_map(|it| it.spellings.first()));
         json["inner"] = json!(outline.body_level(id).index());
         json["when"] = json!(number(step.when));
         json["args"] = args.collect();
@@ -140,16 +165,29 @@ impl Page<'_> {
     fn add_history(&self, json: &mut Json, instance: &Instance<'_>) {
         let (sources, Origin { owner, .. }) = (&self.subject.compilation.sources, instance.origin);
         let is_sealed = instance.step.is_some_and(|step| self.subject.expansion.outline.steps[step].sealed);
-        let tags = [instance.pass.required.then_some("required"), is_sealed.then_some("sealed")];
+        let is_required = instance.step.is_some_and(|step| self.subject.expansion.outline.is_required(step));
+        let tags =
+            [(is_required || instance.pass.required).then_some("required"), is_sealed.then_some("sealed")];
         let history = self.subject.history(instance.origin).into_iter();
         json["history"] = history
             .map(|event| json!({ "text": event.text, "place": sources.location(event.span) }))
             .collect();
         json["owner"] = json!(self.owners.iter().position(|id| id == owner).unwrap_or(0));
         json["tags"] = tags.into_iter().flatten().collect();
+        json["text"] = json!(instance.name);
         json["label"] = json!(instance.label);
         json["docs"] = json!(instance.pass.decl.docs);
     }
+}
+
+/// A predicate, with the arguments that are written.
+fn question(outline: &Outline, predicate: PredicateId, args: &[Arg]) -> String {
+    let predicate = &outline.predicates[&predicate];
+    let written = predicate.params.iter().zip(args).filter(|(_, arg)| arg.written.is_some());
+    let args: Vec<_> = written
+        .map(|(param, arg)| format!("{} = {}", param.name, condition::text(outline, arg.value)))
+        .collect();
+    if args.is_empty() { predicate.name.clone() } else { format!("{}({})", predicate.name, args.join(", ")) }
 }
 
 fn number(id: Option<impl Idx>) -> Option<usize> {

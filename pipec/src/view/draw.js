@@ -39,7 +39,8 @@ function writtenArgs({ values }, step) {
 /** @param {Scene} scene @param {Step} step @returns {string} */
 function blockTitle(scene, step) {
   const args = writtenArgs(scene, step);
-  return `${step.text ?? step.name}${args && ` (${args})`}`;
+  const rounds = step.rounds === undefined ? "" : ` ${scene.values[step.rounds]}`;
+  return `${step.text ?? step.name}${rounds}${args && ` (${args})`}${step.label ? ` as ${step.label}` : ""}`;
 }
 
 /**
@@ -110,9 +111,9 @@ function drawItem(scene, item, around) {
       style: ownerStyle(scene.outline, step.owner),
       "data-step": item.step,
       "data-name": step.name,
-      "data-search": `${step.name} ${step.label ?? ""}`,
+      "data-search": `${step.text} ${step.label ?? ""}`,
     },
-    step.name,
+    step.text ?? step.name,
     args && element("small", { title: args }, args),
   );
 }
@@ -182,7 +183,7 @@ function drawDetails({ outline, values, before }, id) {
   const tags = [outline.levels[step.inner], ...step.tags, ...(step.label ? [`as ${step.label}`] : [])];
   const history = step.history.map(({ text, place }) => element("li", {}, ...withCode(text), element("small", {}, place)));
   return [
-    element("h2", {}, element("code", {}, step.name), element("button", { id: "close", type: "button", "aria-label": "Close" }, "×")),
+    element("h2", {}, element("code", {}, step.text ?? step.name), element("button", { id: "close", type: "button", "aria-label": "Close" }, "×")),
     element(
       "div.parts",
       {},
@@ -194,6 +195,7 @@ function drawDetails({ outline, values, before }, id) {
     ...section("Arguments", step.args.map(({ name, value }) => element("code", {}, `${name} = ${values[value]}`))),
     ...section("How it got here", [element("ol", {}, ...history)]),
     ...section("Requires", properties(effective(step.requires, values))),
+    ...section("Must not hold", properties(effective(step.forbids, values))),
     ...section("Provides", properties(effective(step.provides, values))),
     ...section("Destroys", properties(effective(step.destroys, values))),
     ...section("Holds when it starts", properties(before.get(id) ?? [])),

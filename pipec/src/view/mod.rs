@@ -5,14 +5,15 @@ mod data;
 use pipeline_outline::Settings;
 
 use crate::Failure;
+use crate::args::Extension;
 use crate::subject::Subject;
 
 const SCRIPT: &str = concat!(include_str!("schedule.js"), include_str!("draw.js"), include_str!("page.js"));
 
 /// The page, with its controls at `settings`.
-pub fn page(subject: Subject<'_>, settings: &Settings) -> Result<String, Failure> {
+pub fn page(subject: Subject<'_>, settings: &Settings, with: &[Extension]) -> Result<String, Failure> {
     // Inside a script element only `<` can start markup, and JSON has one only inside its strings.
-    let data = data::outline(subject, settings)?.to_string().replace('<', "\\u003c");
+    let data = data::outline(subject, settings, with)?.to_string().replace('<', "\\u003c");
     // The author's text goes in last, so that nothing in it is taken for a placeholder.
     Ok(include_str!("page.html")
         .replace("@STYLE@", include_str!("page.css"))

@@ -56,7 +56,8 @@ function render() {
   });
   byId("owners").replaceChildren(...owners);
   const flags = [...settings].flatMap(([name, value]) => ["--set", `${name}=${value}`]);
-  byId("command").textContent = ["pipec", "print", outline.file, outline.name, ...flags].map(shellQuote).join(" ");
+  const extensions = outline.with.flatMap((extension) => ["--with", extension]);
+  byId("command").textContent = ["pipec", "print", outline.file, outline.name, ...extensions, ...flags].map(shellQuote).join(" ");
   outline.options.forEach((option, index) => {
     const row = byId("options").children[index];
     const value = settings.get(option.name) ?? values[option.default];

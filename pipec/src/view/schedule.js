@@ -10,8 +10,9 @@
  * @typedef {{kind: string, name: string, inner: number, when: ?number, body: number[], splice: ?number,
  *   above?: number, text?: string, args: {name: string, value: number, written: boolean}[], tags: string[],
  *   label?: ?string, docs: string, owner: number, history: Reason[], condition: string,
- *   requires?: Effect[], provides?: Effect[], destroys?: Effect[]}} Step
- * @typedef {{name: string, file: string, docs: string, root: number, levels: string[], properties: string[],
+ *   rounds?: number, place?: string, required?: boolean, skips?: boolean,
+ *   requires?: Effect[], forbids?: Effect[], provides?: Effect[], destroys?: Effect[]}} Step
+ * @typedef {{name: string, file: string, with: string[], docs: string, root: number, levels: string[], properties: string[],
  *   requires: number[], options: Option[], settings: [string, string][], exprs: Expr[], splices: Splice[],
  *   owners: string[], steps: Step[], body: number[]}} Outline
  * @typedef {{step: number, body: Item[], runs: boolean}} Item
@@ -68,7 +69,8 @@ function nest(outline, values) {
     open.push({ step, level: outline.steps[step].inner, body: [], above, holders: 0, ended: false });
   const close = () => {
     const last = /** @type {Open} */ (open.pop());
-    if (last.body.length) body().push({ step: last.step, body: last.body, runs: last.body.some((item) => item.runs) });
+    const runs = !!outline.steps[last.step].required || last.body.some((item) => item.runs);
+    if (runs || last.body.length) body().push({ step: last.step, body: last.body, runs });
     return { ...last, body: [] };
   };
   /** @param {number} depth @returns {Open[]} */
@@ -99,6 +101,8 @@ function nest(outline, values) {
       body().push({ step: id, body: [], runs: true });
     } else if (step.kind === "reject") {
       rejections.push(step.text ?? "");
+    } else if (step.rounds !== undefined && !(Number(values[step.rounds]) >= 1 && Number(values[step.rounds]) < 2 ** 32)) {
+      rejections.push(`the repeat at ${step.place} cannot run ${values[step.rounds]} rounds`);
     } else if (step.kind !== "barrier" && step.kind !== "enter") {
       push(id, null);
       step.body.forEach(visit);
@@ -123,10 +127,21 @@ function nest(outline, values) {
 function flow(outline, values, body) {
   /** @type {Map<number, Set<number>>} */
   const before = new Map();
-  const holding = new Set(outline.requires);
-  /** @param {Item} item */
+  let holding = new Set(outline.requires);
+  /** After one of two ways, only what holds after each does. @param {Item[]} one @param {Item[]} other */
+  const either = (one, other) => {
+    const start = new Set(holding);
+    one.forEach(visit);
+    const end = holding;
+    holding = start;
+    other.forEach(visit);
+    holding = new Set([...holding].filter((property) => end.has(property)));
+  };
+  /** @param {Item} item @returns {void} */
   const visit = (item) => {
     const step = outline.steps[item.step];
+    if (step.kind === "when") return either(item.body.slice(0, 1), item.body.slice(1));
+    if (step.skips) return either(item.body, []);
     if (!item.runs || step.kind !== "pass") return item.body.forEach(visit);
     before.set(item.step, new Set(holding));
     effective(step.destroys, values).forEach((property) => holding.delete(property));

@@ -15,6 +15,7 @@ mod lsp;
 mod manual;
 mod random;
 mod reduce;
+mod reuse;
 mod support;
 mod view;
 mod writing;

@@ -8,6 +8,7 @@ pub const OPTIONS: &[(&str, &[&str])] = &[
     ("fast", &["true", "false"]),
     ("if-convert", &["true", "false"]),
     ("mode", &["a", "b", "c"]),
+    ("rounds", &["1", "3"]),
     ("limit", &["-1", "7", "9007199254740993"]),
 ];
 
@@ -17,6 +18,10 @@ option fast : bool = opt >= O2 && ! if-convert ;
 option if-convert : bool = false ;
 option mode : a | b | c = if size > 0 { a } else { if fast { b } else { c } } ;
 option limit : int = 7 ;
+option rounds : int = 2 ;
+let quick = fast || limit < 0 ;
+predicate hot ( n : int = 1 ) : m | c | f | l ; predicate cold : m | c | f | l ;
+required adaptor keep : f runs once ; adaptor maybe : f runs any ;
 pass m0 , m1 : m ; pass c0 , c1 : c = fn passes::c::<[u8;4]> ; pass f0 , f1 : f ; pass l0 , l1 : l ;
 pass barrier , "2nd//{;}" : m | c | f | l ;
 pass tuned ( n : int = -1 , raw : string = "\"/*" ) : m | c | f | l ;
@@ -58,7 +63,7 @@ impl Generator<'_> {
 
     fn condition(&mut self, depth: usize) -> String {
         match self.rng.usize(..if depth == 0 { 4 } else { 7 }) {
-            0 => self.pick(&["fast", "if-convert", "size == 2"]).to_owned(),
+            0 => self.pick(&["fast", "if-convert", "size == 2", "quick"]).to_owned(),
             1 => {
                 format!("opt {} {}", self.pick(&["<", "<=", "==", "!=", ">", ">="]), self.pick(&["O1", "O2"]))
             }
@@ -83,7 +88,7 @@ impl Generator<'_> {
     fn step(&mut self, open: &[&str], depth: usize, may_split: bool) -> String {
         let level = open[open.len() - 1];
         let inner = depth.saturating_sub(1);
-        match self.rng.usize(..if depth == 0 { 3 } else { 11 }) {
+        match self.rng.usize(..if depth == 0 { 3 } else { 14 }) {
             0 => self
                 .pick(&["barrier ;", "\"2nd//{;}\" ;", "tuned ( n = limit ) ;", "tuned ( \"x\" ) ;"])
                 .to_owned(),
@@ -92,7 +97,15 @@ impl Generator<'_> {
                 let [then, otherwise] = [(); 2].map(|()| self.steps(open, inner, may_split));
                 format!("if {} {{ {then} }} else if fast {{ {otherwise} }} else {{ }}", self.condition(1))
             }
-            5 => format!("repeat 2 {{ {} }}", self.steps(open, inner, false)),
+            5 => format!("repeat {} {{ {} }}", self.pick(&["2", "rounds"]), self.steps(open, inner, false)),
+            11 => {
+                let test = self.pick(&["cold", "! hot ( n = limit )", "! ( hot || cold ) && hot ( n = 2 )"]);
+                let [then, otherwise] = [(); 2].map(|()| self.steps(open, inner, false));
+                format!("when {test} {{ {then} }} else {{ {otherwise} }}")
+            }
+            12 if level == "f" => {
+                format!("{} {{ {} }}", self.pick(&["keep", "maybe"]), self.steps(open, inner, false))
+            }
             6 if may_split && open.len() > 1 => {
                 let outer = &open[..self.rng.usize(1..open.len())];
                 format!("barrier {} {{ {} }}", outer[outer.len() - 1], self.steps(outer, inner, false))

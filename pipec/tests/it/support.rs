@@ -19,7 +19,7 @@ pub fn amdgpu() -> String {
     project().join("targets/llvm/pipelines/amdgpu.pipeline").display().to_string()
 }
 
-/// A folder that holds `base.pipeline` and `gpu.pipeline`.
+/// A folder that holds the `.pipeline` files of `inputs`.
 pub struct Sandbox(TempDir);
 
 #[derive(Debug)]
@@ -50,6 +50,8 @@ impl Sandbox {
         let sandbox = Self(tempfile::Builder::new().prefix("pipec tést ").tempdir().unwrap());
         sandbox.write("base.pipeline", include_str!("../inputs/base.pipeline"));
         sandbox.write("gpu.pipeline", include_str!("../inputs/gpu.pipeline"));
+        sandbox.write("phases.pipeline", include_str!("../inputs/phases.pipeline"));
+        sandbox.write("safety.pipeline", include_str!("../inputs/safety.pipeline"));
         sandbox
     }
 

@@ -67,7 +67,7 @@ mod external {
     fn printed(sandbox: &Sandbox, file: &str, name: &str, settings: &[String]) -> Value {
         fn nesting(steps: &Value) -> String {
             let step = |step: &Value| {
-                let name = step["name"].as_str().unwrap_or("repeat");
+                let name = step["name"].as_str().or(step["kind"].as_str()).unwrap();
                 step.get("steps").map_or(name.to_owned(), |inner| format!("{name}({})", nesting(inner)))
             };
             steps.as_array().unwrap().iter().map(step).collect::<Vec<_>>().join(",")
@@ -87,6 +87,7 @@ mod external {
         let mut cases = vec![
             (amdgpu(), "amdgpu", settings(&["", "opt=O0", "opt=O1", "opt=O3", "opt=Oz"])),
             ("gpu.pipeline".to_owned(), "small-gpu", settings(&["", "opt=O3", "opt=O0 regalloc=greedy"])),
+            ("phases.pipeline".to_owned(), "main", settings(&["", "gc=true rounds=3", "gc=true opt=O1"])),
         ];
         for seed in 0..25 {
             let (rng, file) = (&mut Rng::with_seed(seed), format!("{seed}.pipeline"));
@@ -107,6 +108,31 @@ mod external {
             assert_eq!(*shown, expected, "{file} with {settings:?}");
         }
         assert_ne!(results[0][0], results[0][1], "the comparison cannot fail");
+    }
+
+    #[test]
+    #[ignore = "needs chromium"]
+    fn branches_counts_labels_and_what_surely_holds() {
+        let probe = "() => {
+            choose(['rounds=3']);
+            const titles = [...document.querySelectorAll('#picture .title')].map((title) => title.textContent);
+            $('[data-property]').click();
+            const seen = { titles, clean: names('.pass:not(.dim)'), required: names('.pass.required') };
+            $('.pass[data-name=layout]').click();
+            seen.forbids = $('#details').textContent.includes('Must not holdrelaxed');
+            choose(['rounds=0']);
+            return { ...seen, error: $('#error').innerText };
+        }";
+        let seen = browse(&Sandbox::new(), &[("phases.pipeline", "main", json!(null))], probe).remove(0);
+        let expected = json!({
+            "titles": [
+                "module", "function", "cleanup as early", "repeat 3", "when !tainted && larger(than = rounds)", "then",
+                "cleanup(late = true)", "repeat 3", "else", "session as guarded", "maybe",
+            ],
+            "clean": ["relax"], "required": ["dce"], "forbids": true,
+            "error": "These settings are rejected: the repeat at phases.pipeline:23 cannot run 0 rounds",
+        });
+        assert_eq!(seen, expected);
     }
 
     #[test]

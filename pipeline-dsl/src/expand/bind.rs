@@ -75,6 +75,11 @@ impl<'a> Binder<'a> {
         self.bind(self.contexts[ROOT].1, self.setting(ROOT, option).value, reporter)
     }
 
+    /// The value of an option in a context.
+    pub fn read(&mut self, context: ContextId, option: OptionId, reporter: &mut Reporter) -> ExprId {
+        self.bind(self.contexts[context].1, self.input.bodies.reads[option], reporter)
+    }
+
     /// Chains of defaults and of `&&` have any length, so this does not recurse.
     pub fn bind(&mut self, frame: FrameId, root: TermId, reporter: &mut Reporter) -> ExprId {
         let root = self.key(frame, root);

@@ -111,11 +111,19 @@ impl<'a> Expander<'a> {
             return true;
         }
         let at = self.uses_of(extension, chain).pop();
+        let file = |id: PipelineId| &self.sources[self.program.pipelines[id].decl.span.file].name;
+        let is_namesake =
+            |&&other: &&PipelineId| other != wanted && self.name_of(other) == self.name_of(wanted);
+        let namesake = chain.iter().find(is_namesake).map(|&other| {
+            let (name, its, ours) = (self.name_of(wanted), file(wanted), file(other));
+            format!("it is for the `{name}` of `{its}`, and the target has that of `{ours}`")
+        });
         let message =
             format!("the extension `{}` does not apply to `{}`", declared.decl.name, self.name_of(*id));
         let (wanted, muted) = (self.name_of(wanted), std::mem::replace(&mut self.doubts.anything, true));
         if !muted && self.is_first_failure(context, at.unwrap_or(declared.decl.span)) {
-            let error = Diagnostic::new(Code::ExtensionMisfit, message);
+            let error =
+                namesake.into_iter().fold(Diagnostic::new(Code::ExtensionMisfit, message), Diagnostic::note);
             let error = match at {
                 Some(at) => error.at(at, "").label(declared.decl.span, format!("it is for `{wanted}`")),
                 None => error.at(declared.decl.span, format!("it is for `{wanted}`")),

@@ -1,14 +1,17 @@
 //! How a command line names the options and the anchors of one outline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use pipeline_outline::{NameId, OptionDecl, OptionId, Sites};
 
 use super::bind::ROOT;
-use super::expander::Expander;
+use super::expander::{Context, Expander};
 use crate::resolve::body::AnchorName;
 use crate::resolve::symbols::Sort;
 use crate::source::FileId;
+
+/// For how many spliced targets an outline has each option's value.
+const MOST_SPLICED: usize = 64;
 
 /// The prefixes that can be written, each with the file whose names follow it.
 pub(super) type Prefixes = [(String, FileId)];
@@ -22,22 +25,42 @@ impl Expander<'_> {
         prefixes
     }
 
+    fn own_file(&self) -> FileId {
+        self.program.pipelines[self.contexts[ROOT].id].decl.span.file
+    }
+
     pub(super) fn options(&mut self, prefixes: &Prefixes) -> BTreeMap<OptionId, OptionDecl> {
+        let mut spliced: Vec<_> = self.contexts.indices().skip(1).collect();
+        let mut seen = HashSet::new();
+        spliced.retain(|&context| {
+            let Context { chain, id, .. } = &self.contexts[context];
+            chain.iter().any(|&target| !self.bodies.pipelines[target].settings.is_empty()) && seen.insert(*id)
+        });
+        spliced.truncate(MOST_SPLICED);
         let mut defaults = BTreeMap::new();
         // The root's default of an option that only a spliced target reads may read further ones.
         while defaults.len() < self.binder.options.len() {
             for option in self.binder.options.clone() {
-                defaults.entry(option).or_insert_with(|| self.binder.add_option(option, self.reporter));
+                defaults.entry(option).or_insert_with(|| {
+                    let default = self.binder.add_option(option, self.reporter);
+                    let inner =
+                        spliced.iter().map(|&context| self.binder.read(context, option, self.reporter));
+                    (default, inner.collect())
+                });
             }
         }
         let options = &self.program.options;
         let decls: Vec<_> = defaults.keys().map(|&id| (&options[id].decl, &[Sort::Option][..])).collect();
-        let spellings = self.bodies.scopes.spellings(prefixes, &decls, &[], self.sources);
-        let option = |((id, default), mut aliases): ((OptionId, _), Vec<String>)| {
+        let spellings =
+            self.bodies.scopes.spellings(prefixes, &decls, &[], Some(self.own_file()), self.sources);
+        let option = |((id, (default, spliced)), mut aliases): ((OptionId, _), Vec<String>)| {
             let (item, setting) = (&options[id], self.binder.setting(ROOT, id));
             let (name, declared, docs) = (aliases.remove(0), item.decl.name.clone(), item.decl.docs.clone());
             let fixed_at = setting.fixed.then(|| self.sources.location(setting.span));
-            (id, OptionDecl { name, aliases, declared, docs, ty: item.ty.clone(), default, fixed_at })
+            (
+                id,
+                OptionDecl { name, aliases, declared, docs, ty: item.ty.clone(), default, fixed_at, spliced },
+            )
         };
         defaults.into_iter().zip(spellings).map(option).collect()
     }
@@ -71,9 +94,13 @@ impl Expander<'_> {
             items.push(id);
             decls.push((decl, sorts));
         }
-        for (id, spellings) in
-            items.into_iter().zip(scopes.spellings(prefixes, &decls, &labels, self.sources))
-        {
+        for (id, spellings) in items.into_iter().zip(scopes.spellings(
+            prefixes,
+            &decls,
+            &labels,
+            Some(self.own_file()),
+            self.sources,
+        )) {
             sites.names[id].spellings = spellings;
         }
     }

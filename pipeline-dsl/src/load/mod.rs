@@ -28,7 +28,7 @@ pub struct Request {
     pub only: Option<String>,
     /// With `only`: check all that are not in a library as well, so that the warnings about them are complete.
     pub and_own: bool,
-    /// With `only`: the extensions to apply to that one, in order. Each has its file, and its name there.
+    /// Extensions, each with its file and its name there. With `only`, they are applied to that one, in order.
     pub with: Vec<(Root, String)>,
 }
 
@@ -90,15 +90,16 @@ pub(crate) fn load(request: &Request, loader: &mut dyn Loader, reporter: &mut Re
         incomplete: false,
     };
     let (known, open) = (HashMap::new(), Vec::new());
-    let mut walk =
-        Walk { request, loader, reporter, out, known, open, tokens_left: limits::TOKENS, bytes_read: 0 };
+    let (tokens_left, bytes_read, of_roots) = (limits::TOKENS, 0, 0);
+    let mut walk = Walk { request, loader, reporter, out, known, open, tokens_left, bytes_read, of_roots };
     for root in &request.roots {
         if let Some(file) = walk.root(root).filter(|file| !walk.out.program.roots.contains(file)) {
             walk.out.program.roots.push(file);
         }
     }
+    walk.of_roots = walk.out.program.files.len();
     for (root, name) in &request.with {
-        let file = walk.root(root);
+        let file = walk.extension_file(root);
         walk.out.with.extend(file.map(|file| (file, name.clone())));
     }
     walk.out
@@ -135,6 +136,8 @@ struct Walk<'a> {
     open: Vec<FileId>,
     tokens_left: usize,
     bytes_read: usize,
+    /// How many files the roots have, once they are all read and the extensions' files follow.
+    of_roots: usize,
 }
 
 impl Walk<'_> {
@@ -151,8 +154,39 @@ impl Walk<'_> {
         }
     }
 
+    /// An extension's file that is not on disk may be one of the roots' or of a library.
+    fn extension_file(&mut self, root: &Root) -> Option<FileId> {
+        if let Root::File(path) = root
+            && self.on_disk(path).is_err_and(|error| is_absent(&error))
+            && let Some(path) = path.to_str()
+            && (self.roots_file(path).is_some() || !self.in_libraries(path).is_empty())
+        {
+            return self.import(path, None, None).map(|(file, _)| file);
+        }
+        self.root(root)
+    }
+
+    /// The files of the roots whose names end in `path`.
+    fn roots_files(&self, path: &Path) -> impl Iterator<Item = (FileId, &SourceFile)> {
+        let (files, path) = (self.out.sources.iter().take(self.of_roots), normalize(path));
+        files.filter(move |(_, file)| path.file_name().is_some() && Path::new(&file.name).ends_with(&path))
+    }
+
+    fn roots_file(&self, path: &str) -> Option<FileId> {
+        let mut files = self.roots_files(Path::new(path));
+        files.next().filter(|_| files.next().is_none()).map(|(file, _)| file)
+    }
+
     fn import(&mut self, path: &str, from: Option<&Folder>, span: Option<Span>) -> Option<(FileId, bool)> {
-        match self.find(path, from) {
+        let found = self.find(path, from);
+        // An extension is for the target's own `codegen.pipeline`, wherever that came from.
+        if !matches!(from, Some(Folder::Library(..)))
+            && !found.as_ref().is_ok_and(|found| found.is_beside)
+            && let Some(file) = self.roots_file(path)
+        {
+            return Some((file, false));
+        }
+        match found {
             Ok(found @ Found { is_beside, .. }) => Some((self.visit(found, span)?, is_beside)),
             Err(error) => self.fail(*error, span).map(|file| (file, false)),
         }
@@ -186,7 +220,12 @@ impl Walk<'_> {
             let error = Diagnostic::new(Code::Unreadable, format!("several libraries have a file `{path}`"));
             return Err(error.help(format!("write {names}")).into());
         }
-        matches.pop().ok_or_else(|| self.not_found(path, &tried).into())
+        // A macro's items import from the crate's folder, and shipped names lack the folders that all files share.
+        let shortened = || {
+            let Some(&Folder::Library(library, _)) = from else { return None };
+            path.match_indices('/').find_map(|(at, _)| self.in_library(library, Path::new(&path[at + 1..])))
+        };
+        matches.pop().or_else(shortened).ok_or_else(|| self.not_found(path, &tried).into())
     }
 
     fn not_found(&self, path: &str, tried: &[String]) -> Diagnostic {
@@ -303,6 +342,18 @@ impl Walk<'_> {
                 Err(error) => return self.fail(unreadable(Path::new(&found.name), &error), import),
             },
         };
+        // To an extension, a copy of one of the target's files is that file.
+        let name = Path::new(Path::new(&found.name).file_name().unwrap_or_default());
+        let original = self.roots_files(name).find(|(_, file)| file.text.as_bytes() == bytes);
+        if let Some(file) = original.map(|(file, _)| file) {
+            if let (Identity::Disk(path), Some(source)) =
+                (&found.identity, self.out.sources.iter_mut().nth(file.0 as usize))
+            {
+                source.path.get_or_insert_with(|| path.clone());
+            }
+            self.known.insert(found.identity, file);
+            return Some(file);
+        }
         self.bytes_read += bytes.len();
         if self.bytes_read > limits::PROGRAM_BYTES {
             return self

@@ -13,7 +13,7 @@ impl Resolver<'_> {
         let (scopes, sources, program) = (&self.scopes, self.sources, &mut *self.program);
         let sorts: &[Sort] = &[Sort::Pipeline, Sort::Target, Sort::Extension];
         let decls: Vec<_> = program.pipelines.iter().map(|pipeline| (&pipeline.decl, sorts)).collect();
-        let spellings = scopes.spellings(&scopes.prefixes(&program.roots), &decls, &[], sources);
+        let spellings = scopes.spellings(&scopes.prefixes(&program.roots), &decls, &[], None, sources);
         program.pipelines.iter_mut().zip(spellings).for_each(|(pipeline, its)| pipeline.spellings = its);
 
         let passes = program.passes.iter_mut().map(|pass| (&mut pass.decl, Sort::Pass));

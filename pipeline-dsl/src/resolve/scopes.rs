@@ -141,11 +141,13 @@ impl Scopes {
 
     /// For each declaration, the ways to write it on a command line. It gets what the earliest prefix offers, and
     /// has at least one way, even if it is hidden. `labels` are spellings that are taken unless an item is meant.
+    /// What the file of the `target` sees goes by its names there, whatever an extension's file calls it.
     pub fn spellings(
         &self,
         prefixes: &[(String, FileId)],
         decls: &[(&Decl, &[Sort])],
         labels: &[&str],
+        target: Option<FileId>,
         sources: &SourceMap,
     ) -> Vec<Vec<String>> {
         let (mut all, mut taken) = (vec![Vec::new(); decls.len()], HashSet::new());
@@ -154,6 +156,8 @@ impl Scopes {
                 let is_meant = self
                     .meaning(*from, &decl.name, sorts)
                     .is_some_and(|it| it.span.is_none_or(|span| span == decl.span));
+                let is_targets = |target: FileId| target != *from && self.any.sees(target, decl.span.file);
+                let is_meant = is_meant && !(prefix.is_empty() && target.is_some_and(is_targets));
                 let spelling = is_meant.then(|| format!("{prefix}{}", decl.name));
                 spellings.extend(spelling.filter(|spelling| taken.insert(spelling.clone())));
             }

@@ -6,25 +6,52 @@ use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 use pipeline_outline::{Cut, Format, ScheduleError, Settings};
 use std::path::PathBuf;
 
+/// Flags that a driver may have had before we did, each with its id. That is also its name in such a driver.
+const YIELDING: [(&str, &str); 6] = [
+    ("with", "pipeline-with"),
+    ("print-before-all", "pipeline-print-before-all"),
+    ("print-after-all", "pipeline-print-after-all"),
+    ("print-dir", "pipeline-print-dir"),
+    ("show-instances", "pipeline-show-instances"),
+    ("show-adaptors", "pipeline-show-adaptors"),
+];
+
+fn id_of(name: &'static str) -> &'static str {
+    YIELDING.iter().find(|(flag, _)| *flag == name).map_or(name, |(_, id)| id)
+}
+
+/// Renames each of our flags that the driver has one of its own for.
+fn give_way(command: Command) -> Command {
+    YIELDING.into_iter().fold(command, |command, (name, id)| {
+        let has_name = |arg: &Arg| {
+            arg.get_long() == Some(name) || arg.get_all_aliases().unwrap_or_default().contains(&name)
+        };
+        let is_taken = command.get_arguments().any(|arg| arg.get_id() != id && has_name(arg));
+        if is_taken { command.mut_arg(id, |arg| arg.long(id)) } else { command }
+    })
+}
+
 fn switch(name: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).help(help).action(ArgAction::SetTrue)
+    Arg::new(id_of(name)).long(name).help(help).action(ArgAction::SetTrue)
 }
 
 fn once(name: &'static str, value: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).value_name(value).help(help)
+    Arg::new(id_of(name)).long(name).value_name(value).help(help)
 }
 
 fn many(name: &'static str, value: &'static str, help: &'static str) -> Arg {
     once(name, value, help).action(ArgAction::Append)
 }
 
-fn choosing() -> [Arg; 10] {
+fn choosing() -> [Arg; 11] {
     let format = PossibleValuesParser::new(["text", "llvm", "json"]).try_map(|name| name.parse::<Format>());
     [
         many("set", "OPTION=VALUE", "Set a pipeline option").value_parser(setting),
         switch("list-options", "Show the pipeline's options and exit"),
-        once("pipeline", "FILE:NAME", "Load a pipeline or target from a .pipeline file, and run that")
-            .value_parser(pipeline),
+        many("pipeline", "FILE:NAME", "Load a pipeline or target from a .pipeline file, and run that")
+            .value_parser(item("a pipeline or a target")),
+        many("with", "FILE:NAME", "Apply an extension from a .pipeline file to whichever pipeline runs")
+            .value_parser(item("an extension")),
         once("print-pipeline", "FORMAT", "Print what would run and exit")
             .num_args(0..=1)
             .require_equals(true)
@@ -79,17 +106,22 @@ fn setting(text: &str) -> Result<Settings, ScheduleError> {
     Settings::new().assign(text).cloned()
 }
 
-fn pipeline(text: &str) -> Result<(PathBuf, String), &'static str> {
-    let (file, name) =
-        file_and_name(text).ok_or("write FILE:NAME, where NAME is a pipeline or a target of the file")?;
-    Ok((file.into(), name.into()))
+fn item(what: &'static str) -> impl Fn(&str) -> Result<(PathBuf, String), String> + Clone {
+    move |text| {
+        let (file, name) = file_and_name(text)
+            .ok_or_else(|| format!("write FILE:NAME, where NAME is {what} of the file"))?;
+        Ok((file.into(), name.into()))
+    }
 }
 
 impl clap::Args for Flags {
     fn augment_args(command: Command) -> Command {
         // The headings are on the arguments, so that the driver's later ones do not fall under them.
         let under = |heading: &'static str| move |arg: Arg| arg.help_heading(heading);
-        command.args(choosing().map(under("Pipeline"))).args(watching().map(under("Debugging")))
+        let command =
+            command.args(choosing().map(under("Pipeline"))).args(watching().map(under("Debugging")));
+        // The driver may add its own flags after these.
+        give_way(command).defer(give_way)
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -108,11 +140,13 @@ impl clap::FromArgMatches for Flags {
         fn update<T: Clone + Send + Sync + 'static>(field: &mut Option<T>, matches: &ArgMatches, id: &str) {
             *field = matches.get_one(id).cloned().or(field.take());
         }
-        update(&mut self.pipeline, matches, "pipeline");
+        let items = |id: &str| matches.get_many::<(PathBuf, String)>(id).into_iter().flatten().cloned();
+        self.earlier_pipelines.extend(items("pipeline").filter_map(|item| self.pipeline.replace(item)));
+        self.with.extend(items(id_of("with")));
         update(&mut self.print_pipeline, matches, "print-pipeline");
         update(&mut self.bisect_limit, matches, "bisect-limit");
         update(&mut self.time_trace, matches, "time-trace");
-        update(&mut self.print_dir, matches, "print-dir");
+        update(&mut self.print_dir, matches, id_of("print-dir"));
         update(&mut self.reproducer, matches, "reproducer");
         update(&mut self.threads, matches, "pipeline-threads");
         for (field, id) in [
@@ -128,7 +162,7 @@ impl clap::FromArgMatches for Flags {
             (&mut self.time_passes, "time-passes"),
             (&mut self.stats, "stats"),
         ] {
-            *field |= matches.get_flag(id);
+            *field |= matches.get_flag(id_of(id));
         }
         for (field, id) in [
             (&mut self.disable_pass, "disable-pass"),

@@ -19,6 +19,10 @@ pub struct Flags {
     pub list_options: bool,
     /// `--pipeline`: a file, and the name of the pipeline or target in it that runs instead of the driver's.
     pub pipeline: Option<(PathBuf, String)>,
+    /// Each `--pipeline` before the last. In a session they may replace other phases than that does.
+    pub earlier_pipelines: Vec<(PathBuf, String)>,
+    /// `--with`: the file and the name of each extension to apply, in order.
+    pub with: Vec<(PathBuf, String)>,
     /// `--print-pipeline`: print what would run instead of running it.
     pub print_pipeline: Option<Format>,
     /// `--disable-pass`: anchors of passes that do not run.
@@ -93,7 +97,7 @@ impl Flags {
     }
 }
 
-/// Splits `FILE:NAME` as `--pipeline` does. Both parts may hold colons, so a split that names a file wins over the
+/// Splits `FILE:NAME` as `--pipeline` and `--with` do. Both parts may hold colons, so a split that names a file wins over the
 /// last one.
 pub fn file_and_name(text: &str) -> Option<(&Path, &str)> {
     let mut splits = text.rmatch_indices(':').map(|(at, _)| (Path::new(&text[..at]), &text[at + 1..]));

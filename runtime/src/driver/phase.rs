@@ -2,7 +2,7 @@
 
 use super::error::SetupError;
 use crate::pass::Level;
-use crate::pipeline::{Definition, Registry, RootFn};
+use crate::pipeline::{Definition, Origin, Registry, RootFn};
 use pipeline_outline::{Outline, Settings};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -32,11 +32,14 @@ pub(super) struct Source {
     pub(super) outline: Arc<Outline>,
     /// The files that it was loaded from.
     pub(super) files: Vec<PathBuf>,
+    #[cfg_attr(not(feature = "load"), allow(dead_code))]
+    origin: Option<Arc<Origin>>,
 }
 
 impl Source {
     fn of<L: Level>(definition: &Definition<L>) -> Self {
-        Self { outline: Arc::clone(&definition.outline), files: definition.files().to_vec() }
+        let Definition { outline, files, origin, .. } = definition.clone();
+        Self { outline, files, origin }
     }
 }
 
@@ -63,7 +66,7 @@ impl<L: Level> Phase<L> {
         self
     }
 
-    /// Lets `--pipeline` replace this phase with one that is loaded against `registry`.
+    /// Lets `--pipeline` replace this phase with one that is loaded against `registry`, and `--with` extend it.
     #[cfg(feature = "load")]
     pub fn registry(mut self, registry: Registry<L>) -> Self {
         self.facts.can_load = true;
@@ -83,6 +86,12 @@ pub(super) trait AnyPhase {
     /// A pipeline that can stand in for this phase, and the warnings about it.
     fn load(&self, file: &Path, name: &str) -> Result<(Source, String), SetupError>;
 
+    /// What this phase runs, with extensions applied, and the warnings about all loaded files.
+    fn extend(&self, source: &Source, with: &[(PathBuf, String)]) -> Result<(Source, String), SetupError>;
+
+    /// Which extensions are for what any phase runs. `None` if this phase's registry does not have its files.
+    fn fitting(&self, source: &Source, with: &[(PathBuf, String)]) -> Option<Vec<bool>>;
+
     /// `name`, and then what it extends, nearest first.
     fn lineage(&self, file: &Path, name: &str) -> Vec<String>;
 }
@@ -100,11 +109,28 @@ impl<L: Level> AnyPhase for Phase<L> {
                 .map_err(|error| SetupError::new(error.to_string()))?;
             return Ok((Source::of(&definition), warnings));
         }
-        Err(SetupError::new(format!(
-            "cannot load `{name}` from `{}`: this program was built without a registry of its passes\n\
-             Its author can add one: the feature `load`, `#![registry]`, and `Setup::registry` or `Phase::registry`",
-            file.display()
-        )))
+        Err(no_registry(&format!("load `{name}` from `{}`", file.display())))
+    }
+
+    fn extend(&self, _source: &Source, _with: &[(PathBuf, String)]) -> Result<(Source, String), SetupError> {
+        #[cfg(feature = "load")]
+        if let Some(registry) = &self.registry {
+            let origin = registry.extended(&_source.outline, _source.origin.as_deref(), _with);
+            let (definition, warnings) = origin
+                .and_then(|origin| registry.load_origin(origin))
+                .map_err(|error| SetupError::new(error.to_string()))?;
+            return Ok((Source::of(&definition), warnings));
+        }
+        Err(no_registry(&format!("extend `{}`", self.facts.name)))
+    }
+
+    fn fitting(&self, _source: &Source, _with: &[(PathBuf, String)]) -> Option<Vec<bool>> {
+        #[cfg(feature = "load")]
+        if let Some(registry) = &self.registry {
+            let origin = registry.extended(&_source.outline, _source.origin.as_deref(), _with).ok()?;
+            return Some(registry.fitting(&origin).split_off(origin.with.len() - _with.len()));
+        }
+        None
     }
 
     fn lineage(&self, _file: &Path, name: &str) -> Vec<String> {
@@ -114,4 +140,11 @@ impl<L: Level> AnyPhase for Phase<L> {
         }
         vec![name.to_owned()]
     }
+}
+
+fn no_registry(task: &str) -> SetupError {
+    SetupError::new(format!(
+        "cannot {task}: this program was built without a registry of its passes\n\
+         Its author can add one: the feature `load`, `#![registry]`, and `Setup::registry` or `Phase::registry`"
+    ))
 }

@@ -9,7 +9,7 @@ use super::script::{Script, shell_quote};
 use super::stage::Stage;
 use crate::naming;
 use crate::output::{self, interrupt};
-use pipeline_outline::{Cut, Format, Instance, Schedule, Type, quote_name, quote_string};
+use pipeline_outline::{Cut, Format, Instance, Schedule, StepId, Type, quote_name, quote_string};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -31,8 +31,8 @@ pub(super) struct Invocation {
 pub(super) struct Recipe<'a> {
     engine: &'a Engine<'a>,
     invocation: &'a Invocation,
-    /// The phase whose schedule is written as a `.pipeline` file: the only one, or else one that was loaded.
-    written: Option<&'a Stage>,
+    /// The phases whose schedules are written as `.pipeline` files: the only one, or else those that were loaded.
+    written: Vec<&'a Stage>,
 }
 
 /// Files that are removed when this is dropped.
@@ -46,8 +46,8 @@ pub(super) struct Reproducer {
 
 impl<'a> Recipe<'a> {
     pub(super) fn new(engine: &'a Engine<'a>, invocation: &'a Invocation) -> Self {
-        let written = engine.stages.iter().find(|stage| stage.is_loaded || engine.stages.len() == 1);
-        Self { engine, invocation, written }
+        let written = engine.stages.iter().filter(|stage| stage.is_loaded || engine.stages.len() == 1);
+        Self { engine, invocation, written: written.collect() }
     }
 
     pub(super) fn write(&self, folder: &Path, input: &Input) -> Result<Reproducer, String> {
@@ -56,7 +56,8 @@ impl<'a> Recipe<'a> {
     }
 
     fn write_files(&self, folder: &Path, (extension, input): &Input) -> io::Result<Reproducer> {
-        let mut extensions = vec!["sh".to_owned(), "pipeline".to_owned(), extension.clone()];
+        let mut extensions = vec!["sh".to_owned(), extension.clone(), "pipeline".to_owned()];
+        extensions.extend((2..=self.written.len()).map(|number| format!("{number}.pipeline")));
         let mut copies = Vec::new();
         for (index, (_, file, _)) in self.invocation.files.iter().enumerate() {
             let unread = |error| io::Error::other(format!("cannot read `{}`: {error}", file.display()));
@@ -71,32 +72,31 @@ impl<'a> Recipe<'a> {
             .extend(folder.ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned));
         reproducer.files = claim(&folder, &extensions)?;
 
-        let [script, pipeline, ir, others @ ..] = &reproducer.files[..] else {
-            unreachable!("one for each extension")
-        };
-        let (command, text) = (self.script(pipeline, ir, others)?, self.written.map(flat_pipeline));
+        let [script, ir, rest @ ..] = &reproducer.files[..] else { unreachable!("one for each extension") };
+        let (pipelines, others) = rest.split_at(rest.len() - copies.len());
+        let command = self.script(pipelines, ir, others)?;
+        let texts: Vec<String> = self.written.iter().map(|stage| flat_pipeline(stage)).collect();
         let mut files: Vec<(&Path, &[u8])> = vec![(ir, input)];
         files.extend(others.iter().zip(&copies).map(|(file, bytes)| (file.as_path(), bytes.as_slice())));
-        files.extend(text.as_ref().map(|text| (pipeline.as_path(), text.as_bytes())));
+        files.extend(pipelines.iter().zip(&texts).map(|(file, text)| (file.as_path(), text.as_bytes())));
         files.push((script, &command));
         output::files(&files)?;
         Ok(reproducer)
     }
 
-    fn script(&self, pipeline: &Path, ir: &Path, others: &[PathBuf]) -> io::Result<Vec<u8>> {
+    fn script(&self, pipelines: &[PathBuf], ir: &Path, others: &[PathBuf]) -> io::Result<Vec<u8>> {
         let Engine { flags, stages, kit, .. } = self.engine;
         let mut script = Script::new(&std::env::current_exe()?);
         script.words(&self.invocation.arguments);
         for ((before, _, after), copy) in self.invocation.files.iter().zip(others) {
             script.file(before, copy, after);
         }
-        let loaded = self.written.filter(|stage| stage.can_load);
-        if let Some(stage) = loaded {
+        for (stage, pipeline) in self.written.iter().zip(pipelines).filter(|(stage, _)| stage.can_load) {
             script.words(["--pipeline"]);
             script.file("", pipeline, &format!(":{}", flat_name(stage)));
         }
         // The file of a lone pipeline has its options and its edits in it.
-        let is_in_file = loaded.is_some() && stages.len() == 1;
+        let is_in_file = stages.len() == 1 && stages[0].can_load;
         script.words(settings(stages, is_in_file));
         script.words(stages.iter().filter(|_| !is_in_file).flat_map(edits));
 
@@ -116,9 +116,14 @@ impl<'a> Recipe<'a> {
 /// `--set` for each option that has one value in all phases. The driver's own arguments decide the others.
 fn settings(stages: &[Stage], only_opt: bool) -> Vec<String> {
     let mut values = BTreeMap::new();
-    for schedule in stages.iter().map(|stage| &stage.plan.schedule) {
+    for stage in stages {
+        let schedule = &stage.plan.schedule;
         for option in schedule.outline().options.values().filter(|option| !only_opt || option.ty == Type::Opt)
         {
+            // The file has its value, and may call it otherwise.
+            if stage.is_loaded && option.name != option.declared {
+                continue;
+            }
             let value = schedule.option(&option.name).map(ToString::to_string);
             let agreed = values.entry(&option.name).or_insert_with(|| value.clone());
             agreed.take_if(|agreed| Some(&*agreed) != value.as_ref());
@@ -152,9 +157,12 @@ fn edits(stage: &Stage) -> Vec<String> {
 fn flat_anchors(whole: &Schedule, anchor: &str) -> Vec<String> {
     let passes = whole.passes();
     let spell = |found: &Instance<'_>| {
-        let number =
-            passes.iter().filter(|pass| pass.name() == found.name() && pass.id() <= found.id()).count();
-        format!("{}[{number}]", naming::quote(found.name()))
+        let namesakes = passes.iter().filter(|pass| pass.name() == found.name());
+        let (same, others): (Vec<&Instance<'_>>, Vec<_>) =
+            namesakes.partition(|pass| pass.anchor_name() == found.anchor_name());
+        let qualifier = whole.outline().qualifier(StepId::new(found.id())).filter(|_| !others.is_empty());
+        let name = qualifier.map(|qualifier| format!("{qualifier}::")).unwrap_or_default() + found.name();
+        format!("{}[{}]", naming::quote(&name), same.iter().filter(|pass| pass.id() <= found.id()).count())
     };
     whole.find_all(anchor).unwrap_or_default().iter().map(spell).collect()
 }
@@ -172,14 +180,21 @@ fn flat_pipeline(stage: &Stage) -> String {
     for option in schedule.outline().options.values().filter(|option| option.ty != Type::Opt) {
         let value = schedule.option(&option.name).map(ToString::to_string).unwrap_or_default();
         let (ty, value) = match &option.ty {
-            Type::Choice(names) => (
+            Type::Choice(names) | Type::Enum { choices: names, .. } if names.len() == 1 => {
+                (quote_string(&names[0]), quote_name(&value))
+            }
+            Type::Choice(names) | Type::Enum { choices: names, .. } => (
                 names.iter().map(|name| quote_name(name)).collect::<Vec<_>>().join(" | "),
                 quote_name(&value),
             ),
             Type::String => (option.ty.to_string(), quote_string(&value)),
             _ => (option.ty.to_string(), value),
         };
-        text += &format!("option {}: {ty} = {value};\n", quote_name(&option.name));
+        // A driver tells its own option from a namesake by the doc comment.
+        text.extend(option.docs.lines().flat_map(|line| ["/// ", line, "\n"]));
+        let prefix = option.name.strip_suffix(&option.declared).and_then(|prefix| prefix.strip_suffix("::"));
+        let prefix = prefix.map(|prefix| prefix.replace("::", "-") + "::").unwrap_or_default();
+        text += &format!("option {prefix}{}: {ty} = {value};\n", quote_name(&option.declared));
     }
     if flat_name(stage) != schedule.name() {
         text += &format!(

@@ -34,7 +34,7 @@ impl<L: Level> Setup<L> {
     }
 
     /// The files that the driver reads, where `-` is standard input. No output may overwrite one of them, nor a file
-    /// that `--pipeline` loads.
+    /// that `--pipeline` or `--with` loads.
     pub fn inputs(mut self, files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         self.request.inputs.extend(files.into_iter().map(Into::into));
         self
@@ -47,11 +47,13 @@ impl<L: Level> Setup<L> {
         self
     }
 
-    /// What `--pipeline` loads against: pass the generated `registry` function. It is called only for that flag.
+    /// What `--pipeline` and `--with` load against: pass the generated `registry` function. It is called only for
+    /// those flags.
     #[cfg(feature = "load")]
     pub fn registry(mut self, registry: impl FnOnce() -> crate::pipeline::Registry<L>) -> Self {
         self.phase.facts.can_load = true;
-        self.phase.registry = self.request.flags.pipeline.is_some().then(registry);
+        let Flags { pipeline, with, .. } = &self.request.flags;
+        self.phase.registry = (pipeline.is_some() || !with.is_empty()).then(registry);
         self
     }
 
@@ -64,7 +66,8 @@ impl<L: Level> Setup<L> {
     }
 
     /// [`prepare`](Self::prepare), for a driver with its own spelling of anchors. `adjust` sees the whole schedule and
-    /// may change the flags before any anchor is resolved. `pipeline`, `set` and `list_options` have been used by then.
+    /// may change the flags before any anchor is resolved. `pipeline`, `with`, `set` and `list_options` have been used
+    /// by then.
     pub fn prepare_with<'a>(
         self,
         adjust: impl FnOnce(&mut Flags, &Schedule) -> Result<(), SetupError>,

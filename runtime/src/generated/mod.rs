@@ -48,7 +48,7 @@ impl Embedded {
 
     /// The pipeline that `root` runs.
     pub fn definition<L: Level>(&self, root: RootFn<L>) -> Definition<L> {
-        Definition { outline: Arc::clone(self.get()), root, files: Vec::new() }
+        Definition { outline: Arc::clone(self.get()), root, files: Vec::new(), origin: None }
     }
 
     /// The registry of the declarations in this outline.

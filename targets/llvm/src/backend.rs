@@ -5,7 +5,9 @@
 
 use crate::error::{Error, Result};
 use crate::{Module, ffi, generated};
-use pipeline_runtime::{Definition, Settings};
+use pipeline_runtime::describe::OptionInfo;
+use pipeline_runtime::{Definition, Settings, Value};
+use std::cmp::Reverse;
 
 /// The option in which a target lists the architectures that it is for.
 const ARCHITECTURES: &str = "architectures";
@@ -74,8 +76,22 @@ impl Backends {
 
 /// `None` if the pipeline does not say which architectures it is for.
 pub(crate) fn is_for(pipeline: &Definition<Module>, session: ffi::Session) -> Option<bool> {
-    let values = pipeline.option_values(&Settings::new()).ok()?;
-    let listed = values.iter().find(|(option, _)| option.name() == ARCHITECTURES)?.1.to_string();
+    lists_architecture(&option_values(pipeline, &Settings::new(), session).ok()?, session)
+}
+
+/// The options as the session's back end sees them. That may be a target which the pipeline splices.
+pub(crate) fn option_values<'a>(
+    pipeline: &'a Definition<Module>,
+    settings: &Settings,
+    session: ffi::Session,
+) -> Result<Vec<(OptionInfo<'a>, Value)>> {
+    let views =
+        [pipeline.option_values(settings)?].into_iter().chain(pipeline.spliced_option_values(settings)?);
+    Ok(views.min_by_key(|values| Reverse(lists_architecture(values, session))).unwrap_or_default())
+}
+
+fn lists_architecture(values: &[(OptionInfo<'_>, Value)], session: ffi::Session) -> Option<bool> {
+    let listed = values.iter().find(|(option, _)| option.declared_name() == ARCHITECTURES)?.1.to_string();
     let architecture = ffi::pl_architecture(session).text();
     (!listed.is_empty()).then(|| listed.split_whitespace().any(|name| name == architecture))
 }

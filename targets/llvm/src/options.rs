@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::factory::Batch;
 use crate::machine::{Mounted, Spec};
 use crate::setup::{self, Flag};
-use crate::{Module, ffi};
+use crate::{Module, backend, ffi};
 use pipeline_runtime::describe::{OptionInfo, OptionType};
 use pipeline_runtime::{Definition, OptLevel, Schedule, Settings, Value};
 
@@ -92,12 +92,13 @@ impl Target {
         set: &Settings,
     ) -> Result<Agreed> {
         let chosen = own.unwrap_or(stock);
+        let set = &respelled(set, stock, chosen);
         if own.is_some() || set.iter().next().is_some() {
             self.follow(stock, chosen, set)?;
         }
-        let (batch, stock) = self.compare(stock)?;
-        let settings = self.final_settings(&stock, chosen, set)?;
-        Ok(Agreed { spec: self.spec, probe: self.probe, batch, stock, settings })
+        let (batch, schedule) = self.compare(stock)?;
+        let settings = self.final_settings(stock, &schedule, chosen, set)?;
+        Ok(Agreed { spec: self.spec, probe: self.probe, batch, stock: schedule, settings })
     }
 
     /// The target's passes, which last as long as it does, and the settings that they imply.
@@ -112,9 +113,9 @@ impl Target {
         chosen: &Definition<Module>,
         set: &Settings,
     ) -> Result<()> {
-        let mut asked = self.settings(chosen, false);
+        let mut asked = self.settings_of(chosen, stock, false);
         set.iter().for_each(|(option, value)| _ = asked.set(option, value));
-        let wanted = chosen.option_values(&asked)?;
+        let wanted = backend::option_values(chosen, &asked, self.raw())?;
         let level = match wanted[0].1 {
             Value::Opt(level) => level,
             _ => OptLevel::default(),
@@ -123,11 +124,13 @@ impl Target {
         self.level = Some(level);
 
         let plain = stock.option_values(&self.settings(stock, false))?;
-        for (option, value) in wanted.iter().skip(1) {
-            let name = option.name();
-            let Some((_, plain)) = plain.iter().find(|(other, _)| other.name() == name) else { continue };
+        for (option, plain) in plain.iter().skip(1) {
+            let (name, theirs) = (option.declared_name(), chosen.counterpart(*option).map(|it| it.name()));
+            let Some((theirs, value)) = wanted.iter().find(|(it, _)| Some(it.name()) == theirs) else {
+                continue;
+            };
             // A flag can mean more when it is given than when it has its default.
-            let is_given = set.iter().any(|(other, _)| other == name)
+            let is_given = set.iter().any(|(other, _)| theirs.is_called(other))
                 && !UNSPELT.contains(&(name, value.to_string().as_str()));
             if (is_given || plain != value) && Flag::exists(name) {
                 remake |= self.tell(option, value, plain)?;
@@ -138,7 +141,7 @@ impl Target {
 
     /// Whether the machine must be made again. Any other option only chooses among passes, which is our affair.
     fn tell(&mut self, option: &OptionInfo<'_>, value: &Value, plain: &Value) -> Result<bool> {
-        let name = option.name();
+        let name = option.declared_name();
         if self.owner == Flags::Own {
             let flag = flag_for(name, value);
             setup::add(std::slice::from_ref(&flag))?;
@@ -177,56 +180,82 @@ impl Target {
 
     fn final_settings(
         &self,
-        stock: &Schedule,
+        stock: &Definition<Module>,
+        schedule: &Schedule,
         chosen: &Definition<Module>,
         set: &Settings,
     ) -> Result<Settings> {
-        let mut settings = self.settings(chosen, true);
+        let mut settings = self.settings_of(chosen, stock, true);
         let mut facts = ffi::pl_facts(self.raw()).text();
         // What a back end derives from the triple is a fact too.
-        for (option, value) in stock.options().map(|(option, value)| (option.name(), value)) {
-            if !CHOICES.contains(&option) && !Flag::exists(option) {
-                facts += &format!("{option}={value}\n");
-                if chosen.options().any(|other| other.name() == option) {
-                    settings.set(option, value);
-                }
+        for (option, value) in schedule.options() {
+            let name = option.declared_name();
+            if !CHOICES.contains(&name) && !Flag::exists(name) {
+                facts += &format!("{name}={value}\n");
+                chosen
+                    .counterpart(option)
+                    .into_iter()
+                    .for_each(|option| _ = settings.set(option.name(), value));
             }
         }
-        for (option, value) in set.iter() {
-            match facts.lines().find_map(|line| line.strip_prefix(option)?.strip_prefix('=')) {
+        for (name, value) in set.iter() {
+            let option = chosen.options().find(|it| it.is_called(name)).map_or(name, |it| it.declared_name());
+            let hides = follower(option, stock, chosen).is_some_and(|follower| !follower.is_called(name));
+            match facts
+                .lines()
+                .find_map(|line| line.strip_prefix(option)?.strip_prefix('='))
+                .filter(|_| !hides)
+            {
                 Some(fact) if fact != value && (self.owner == Flags::Shared || !Flag::exists(option)) => {
                     return Err(Error::new(format!(
-                        "cannot set `{option}` to `{value}`: the triple and flags make it `{fact}`"
+                        "cannot set `{name}` to `{value}`: the triple and flags make it `{fact}`"
                     )));
                 }
                 Some(_) => {}
-                None => _ = settings.set(option, value),
+                None => _ = settings.set(name, value),
+            }
+        }
+        // LLVM has one value of each flag, so the steps around a spliced back end, and reproducers, see that too.
+        let inner = backend::option_values(chosen, &settings, self.raw())?;
+        for ((option, outer), (_, inner)) in chosen.option_values(&settings)?.into_iter().zip(inner) {
+            if outer != inner && option.fixed_at().is_none() {
+                settings.set(option.name(), inner);
             }
         }
         Ok(settings)
     }
 
+    fn settings(&self, stock: &Definition<Module>, settled: bool) -> Settings {
+        self.settings_of(stock, stock, settled)
+    }
+
     /// The options of `pipeline` that follow from the flags and the target machine. Some flags have their final
     /// effect on the machine only once it is `settled` by collecting its passes.
-    fn settings(&self, pipeline: &Definition<Module>, settled: bool) -> Settings {
-        let type_of =
-            |name: &str| pipeline.options().find(|option| option.name() == name).map(|option| option.ty());
+    fn settings_of(
+        &self,
+        pipeline: &Definition<Module>,
+        stock: &Definition<Module>,
+        settled: bool,
+    ) -> Settings {
         let mut settings = Settings::new();
         if let Some(level) = self.level {
             settings.set("opt", level);
         }
         for flag in &self.flags {
-            if let Some(value) = type_of(&flag.name).and_then(|ty| option_value(flag, ty)) {
-                settings.set(&flag.name, value);
+            if let Some(option) = follower(&flag.name, stock, pipeline)
+                && let Some(value) = option_value(flag, option.ty())
+            {
+                settings.set(option.name(), value);
             }
         }
-        self.machine_options.iter().for_each(|(option, value)| _ = settings.set(option, value));
-        for (option, value) in
-            ffi::pl_facts(self.raw()).text().lines().filter_map(|line| line.split_once('='))
+        let facts = ffi::pl_facts(self.raw()).text();
+        let facts = facts.lines().filter_map(|line| line.split_once('='));
+        for (name, value) in
+            self.machine_options.iter().chain(facts.filter(|(name, _)| settled || !Flag::exists(name)))
         {
-            if type_of(option).is_some() && (settled || !Flag::exists(option)) {
-                settings.set(option, value);
-            }
+            follower(name, stock, pipeline)
+                .into_iter()
+                .for_each(|option| _ = settings.set(option.name(), value));
         }
         settings
     }
@@ -254,6 +283,27 @@ impl Target {
         self.probe = Mounted::empty(&self.spec)?;
         Ok(())
     }
+}
+
+/// The option of `pipeline` that follows a flag or a fact: the stock one, even if it is hidden or has a prefix there.
+fn follower<'a>(
+    name: &str,
+    stock: &Definition<Module>,
+    pipeline: &'a Definition<Module>,
+) -> Option<OptionInfo<'a>> {
+    let is_named = |option: &OptionInfo<'_>| option.declared_name() == name;
+    match stock.options().find(is_named) {
+        Some(option) => pipeline.counterpart(option),
+        None => pipeline.options().find(is_named),
+    }
+}
+
+/// `set`, in which a stock option may also go by its plain name, as it does among LLVM's flags.
+fn respelled(set: &Settings, stock: &Definition<Module>, chosen: &Definition<Module>) -> Settings {
+    set.iter().fold(Settings::new(), |all, (name, value)| {
+        let option = chosen.options().find(|option| option.is_called(name));
+        all.with(option.or_else(|| follower(name, stock, chosen)).map_or(name, |option| option.name()), value)
+    })
 }
 
 fn flag_for(option: &str, value: &Value) -> Flag {

@@ -15,7 +15,7 @@ use crate::{Backend, Backends, LlvmPass, Module, backend, ffi, generated};
 use args::Args;
 use files::Outputs;
 use pipeline_runtime::driver::{Driver, Flags, SetupError};
-use pipeline_runtime::{Definition, Registry, Schedule, Settings, output};
+use pipeline_runtime::{Definition, LoadError, Registry, Schedule, Settings, output};
 use std::ffi::OsString;
 use std::mem::ManuallyDrop;
 use std::path::Path;
@@ -63,7 +63,8 @@ impl Llc {
         self
     }
 
-    /// What `--pipeline` loads against: your crate's generated `registry`, so that loaded files can use your passes.
+    /// What `--pipeline` and `--with` load against: your crate's generated `registry`, so that loaded files can use
+    /// your passes and extend your targets.
     pub fn registry(mut self, registry: fn() -> Registry<Module>) -> Self {
         self.registry = registry;
         self
@@ -121,7 +122,7 @@ impl Llc {
             Some((file, name)) => self.load_backend(raw, file, name)?,
             None => self.backends.stock_for(raw)?,
         };
-        let own = self.own_pipeline(Backend::of(raw), &mut args)?;
+        let own = self.own_pipeline(Backend::of(raw), &stock, &mut args.pipeline)?;
         let chosen = own.as_ref().unwrap_or(&stock);
         backend::check(raw, chosen, &stock)?;
         let outputs = Outputs::new(raw, &args);
@@ -150,21 +151,28 @@ impl Llc {
         }
     }
 
-    /// The pipeline that `--pipeline` or [`target`](Self::target) puts in the stock one's place.
-    fn own_pipeline(&self, backend: Option<Backend>, args: &mut Args) -> Result<Option<Definition<Module>>> {
-        let Some((file, name)) = args.pipeline.pipeline.take() else {
-            return Ok(self
-                .targets
-                .iter()
-                .rfind(|(other, _)| Some(*other) == backend)
-                .map(|(_, target)| target.clone()));
-        };
-        self.load(&file, &name).map(Some)
+    /// The pipeline that `--pipeline`, `--with` or [`target`](Self::target) puts in the stock one's place.
+    fn own_pipeline(
+        &self,
+        backend: Option<Backend>,
+        stock: &Definition<Module>,
+        flags: &mut Flags,
+    ) -> Result<Option<Definition<Module>>> {
+        let target = self.targets.iter().rfind(|(other, _)| Some(*other) == backend);
+        let mut own = target.map(|(_, target)| (target.clone(), String::new()));
+        if let Some((file, name)) = flags.pipeline.take() {
+            own = Some((self.registry)().load_with_warnings(&file, &name).map_err(from_load)?);
+        }
+        if !flags.with.is_empty() {
+            let (base, with) = (own.as_ref().map_or(stock, |own| &own.0), std::mem::take(&mut flags.with));
+            own = Some((self.registry)().extend_with_warnings(base, &with).map_err(from_load)?);
+        }
+        Ok(own.map(warn))
     }
 
     fn load_backend(&self, raw: ffi::Session, file: &Path, name: &str) -> Result<Definition<Module>> {
         LlvmPass::find_any_name();
-        let loaded = self.load(file, name)?;
+        let loaded = warn((self.registry)().load_with_warnings(file, name).map_err(from_load)?);
         if backend::is_for(&loaded, raw) == Some(true) {
             return Ok(loaded);
         }
@@ -174,13 +182,15 @@ impl Llc {
             ffi::pl_architecture(raw).text()
         )))
     }
+}
 
-    fn load(&self, file: &Path, name: &str) -> Result<Definition<Module>> {
-        let loaded = (self.registry)().load_with_warnings(file, name);
-        let (definition, warnings) = loaded.map_err(|error| Error::new(error.to_string()))?;
-        output::stderr(warnings);
-        Ok(definition)
-    }
+fn from_load(error: LoadError) -> Error {
+    Error::new(error.to_string())
+}
+
+fn warn((definition, warnings): (Definition<Module>, String)) -> Definition<Module> {
+    output::stderr(warnings);
+    definition
 }
 
 fn print(text: &str) -> Result<()> {

@@ -4,6 +4,9 @@ use crate::ffi::Kind;
 use pipeline_runtime::driver::{Flags, SetupError};
 use pipeline_runtime::{Cut, Instance, Schedule, output};
 
+/// The option that lists the passes which a back end attaches to others.
+const ATTACHED: &str = "attached-passes";
+
 /// Turns `PASS` and `PASS,N` into anchors. Any other anchor keeps the language's meaning.
 pub fn respell(flags: &mut Flags, schedule: &Schedule) -> Result<(), SetupError> {
     let passes = schedule.passes();
@@ -57,9 +60,15 @@ fn split(point: &str) -> Result<(&str, Option<u32>), SetupError> {
 
 /// In `llc`, a point after a pass is also after those that the target attaches to it with `insertPass`.
 fn last_attached(schedule: &Schedule, passes: &[Instance<'_>], place: usize) -> usize {
-    let anchors = schedule.option("attached-passes").map(ToString::to_string).unwrap_or_default();
+    let listed = schedule.options().find(|(option, _)| option.declared_name() == ATTACHED);
+    let Some((option, anchors)) = listed else { return place };
+    // The back end's file wrote them, so they have the prefix that it was imported with.
+    let prefix = option.name().strip_suffix(ATTACHED).unwrap_or_default();
+    let respell = |anchor: &str| prefix.to_owned() + &anchor.trim().replace(" in ", &format!(" in {prefix}"));
+    let anchors = anchors.to_string();
     // An anchor finds nothing where the settings leave its pass out.
-    let attached: Vec<_> = anchors.split(',').flat_map(|anchor| schedule.find(anchor)).flatten().collect();
+    let attached: Vec<_> =
+        anchors.split(',').flat_map(|anchor| schedule.find(&respell(anchor))).flatten().collect();
     let is_attached = |pass: &&Instance<'_>| attached.iter().any(|other| other.id() == pass.id());
     if is_attached(&&passes[place]) {
         return place;
@@ -68,6 +77,6 @@ fn last_attached(schedule: &Schedule, passes: &[Instance<'_>], place: usize) -> 
 }
 
 fn anchor_at(passes: &[Instance<'_>], place: usize) -> String {
-    let name = passes[place].name();
-    format!("{name}[{}]", passes[..=place].iter().filter(|pass| pass.name() == name).count())
+    let name = passes[place].anchor_name();
+    format!("{name}[{}]", passes[..=place].iter().filter(|pass| pass.anchor_name() == name).count())
 }

@@ -15,6 +15,7 @@ mod manual;
 mod memory;
 mod options;
 mod order;
+mod reuse;
 mod slices;
 mod suite;
 mod support;

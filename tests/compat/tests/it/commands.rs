@@ -61,3 +61,11 @@ fn pipe_clif_dumps() {
 fn pipe_llc_dumps() {
     replay("pipe-llc-dumps.txt");
 }
+
+#[test]
+fn with() {
+    replay("with.txt");
+    if cfg!(feature = "llvm") {
+        replay("with-llvm.txt");
+    }
+}

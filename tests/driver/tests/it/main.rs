@@ -4,6 +4,7 @@ mod api;
 mod choosing;
 mod dumps;
 mod errors;
+mod extensions;
 mod instances;
 mod loading;
 mod manual;

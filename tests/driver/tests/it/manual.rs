@@ -12,7 +12,7 @@ fn the_manual_names_every_flag() {
     let flags =
         help.lines().filter_map(|line| line.trim_start().strip_prefix("--")?.split([' ', '[']).next());
     let flags: Vec<&str> = flags.collect();
-    assert_eq!(flags.len(), 26);
+    assert_eq!(flags.len(), 27);
     let manual = Page::read(MANUAL).text;
     for flag in flags {
         assert!(manual.contains(&format!("`--{flag}")), "--{flag}");
@@ -24,5 +24,6 @@ fn the_manual_names_every_flag() {
 fn the_manuals_commands_give_what_it_shows() {
     let (manual, folder) = (Page::read(MANUAL), Folder::new());
     folder.write("mine.pipeline", manual.blocks("pipeline")[0]);
+    folder.write("extras.pipeline", manual.blocks("pipeline")[1]);
     assert!(manual.check_in_shell(&folder.path(""), TOYC, |_| true) >= 5);
 }
