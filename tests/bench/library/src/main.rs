@@ -108,13 +108,10 @@ fn time(level: OptLevel) -> Result<Vec<u128>> {
     Ok(totals.iter().map(Duration::as_nanos).collect())
 }
 
-/// For Valgrind to count: one contestant's work, or with `parse` only what all have in common.
-fn count(name: &str, level: OptLevel) -> Result<Vec<u128>> {
+/// One contestant's work alone, for a profiler.
+fn profile(name: &str, level: OptLevel) -> Result<Vec<u128>> {
     let context = Context::create();
     let modules = modules(&context, 0..MODULES)?;
-    if name == "parse" {
-        return Ok(Vec::new());
-    }
     let contestant = Contestant::new(name, level)?;
     modules.iter().try_for_each(|module| contestant.compile(module).map(drop)).map(|()| Vec::new())
 }
@@ -158,10 +155,10 @@ fn main() -> Result<()> {
     let level = words.first().and_then(|name| OptLevel::from_name(name)).context("name a level first")?;
     let numbers = match words[1..] {
         ["time"] => time(level),
-        ["count", name] => count(name, level),
+        ["profile", name] => profile(name, level),
         ["threads", number] => threads(number.parse()?, level),
         ["memory"] => memory(level),
-        _ => bail!("after the level comes time, count NAME, threads N or memory"),
+        _ => bail!("after the level comes time, profile NAME, threads N or memory"),
     }?;
     println!("{}", numbers.iter().map(u128::to_string).collect::<Vec<_>>().join(" "));
     Ok(())

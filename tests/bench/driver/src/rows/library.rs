@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use crate::comparison::{Comparison, Samples, Target, Unit, interleave};
-use crate::process::{cargo, home, instructions, run};
+use crate::process::{cargo, home, run};
 
 const PEER: &str = "`LLVMTargetMachineEmitToMemoryBuffer`";
 
@@ -33,11 +33,6 @@ pub fn one_thread() -> Result<Vec<Comparison>> {
                 Comparison::of(format!("Library, 1,000 modules, `{level}`{what}"), Unit::Nanoseconds, &ours);
             all.push(ours.beside(PEER, &peer, target));
         }
-        let count = |who: &str| instructions(Command::new(&program).args([level, "count", who]));
-        let (common, ours, peer) = (count("parse")?, count("ours")?, count("llvm")?);
-        let what = format!("Library, 1,000 modules, `{level}`, instructions");
-        let ours = Comparison::of(what, Unit::Instructions, &Samples(vec![ours - common]));
-        all.push(ours.beside(PEER, &Samples(vec![peer - common]), Target::None));
     }
     let [early, late] = numbers(&program, &["O0", "memory"])?.map(|bytes| Samples(vec![bytes]));
     let ours = Comparison::of("Library, memory after 10,000 modules", Unit::Bytes, &late);
