@@ -49,7 +49,7 @@ impl<'a> Expander<'a> {
             }
             match edit.action {
                 Action::InsertBefore | Action::InsertAfter => _ = self.is_open(id, edit),
-                Action::Disable | Action::Replace => self.take_out(id, edit, when, target)?,
+                Action::Disable | Action::Replace => self.take_out(context, id, edit, when, target)?,
             }
             let place = Place { owner: target, context, frame, ..self.tree.nodes[id].place };
             let patch = Patch { when, nodes: self.edit_steps(id, edit, place)? };
@@ -91,6 +91,7 @@ impl<'a> Expander<'a> {
     /// Turns off an instance, whatever stands in for it, and all that a phase holds.
     fn take_out(
         &mut self,
+        context: ContextId,
         anchor: SiteId,
         edit: &'a Edit,
         when: ExprId,
@@ -112,6 +113,11 @@ impl<'a> Expander<'a> {
                 .collect();
         }
         self.spend(limits::LINK_WORK * all.len(), edit.span)?;
+        // A spliced target does not see what an outer target's override put in its hooks.
+        all.retain(|&id| {
+            let own = Some(self.tree.nodes[id].place.context);
+            std::iter::successors(own, |&inner| self.contexts[inner].outer).any(|it| it == context)
+        });
         for id in [anchor].into_iter().chain(all) {
             let (step, off) = (self.tree.nodes[id].step, self.tree.nodes[id].edits().off);
             // To disable a phase is to disable its passes, which frees a pipeline of what it requires and promises.

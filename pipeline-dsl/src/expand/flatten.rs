@@ -169,11 +169,11 @@ impl<'a> Flattener<'_, 'a> {
             Kind::Barrier(level) | Kind::Enter { level, .. } => StepKind::Barrier(level),
             Kind::Reject(ref message) => StepKind::Reject(message.clone()),
         };
-        // What is taken out stays if other edits hang steps in it. An adaptor keeps its place, since its body may
-        // be of another level.
+        // What is taken out stays if other edits hang steps in it. An adaptor or a barrier keeps its place, since
+        // its body may be of another level.
         match node.edits().off {
             off if off != FALSE && self.holds_edits(id) => self.push(id, kind, FALSE, scope),
-            TRUE if !matches!(kind, StepKind::Adaptor { .. }) => scope,
+            TRUE if node.body.is_empty() && !matches!(kind, StepKind::Adaptor { .. }) => scope,
             off => self.push(id, kind, off, scope),
         }
     }

@@ -284,3 +284,27 @@ fn likely_slips_get_the_way_out() {
         assert!(rendered.contains(help), "{rendered}");
     }
 }
+
+#[test]
+fn a_spliced_target_takes_out_only_its_own_steps_of_a_phase() {
+    let compilation = accept(
+        "level m; pass a, b: m; required pass must: m; hook h: m { a; } pipeline inner: m { h; b; }
+        target quiet extends inner { disablePass h; } target other extends inner { replacePass h { b; } }
+        pipeline outer: m { quiet; other; } target mine extends outer { override h { super; must; } }",
+    );
+    assert_eq!(schedule(&compilation, "mine", ""), "must,b,must,b,b");
+}
+
+#[test]
+fn the_blocks_in_a_replaced_barrier_keep_their_level() {
+    let compilation = accept(
+        "level m; level f in m; pass a: m | f; predicate asks: m;
+        pipeline base: m { f as late { barrier m { when asks { a; } } } }
+        target mine extends base { replacePass late { a; } }",
+    );
+    let outline = &compilation.program.pipeline("mine").unwrap().expansion.as_ref().unwrap().outline;
+    for (id, step) in outline.steps.iter_enumerated() {
+        assert!(step.body.iter().all(|&inner| outline.steps[inner].level == outline.body_level(id)));
+    }
+    assert_eq!(schedule(&compilation, "mine", ""), "a");
+}
