@@ -2,14 +2,26 @@
 //!
 //! `fuzz/` calls these with its inputs, and the tests call them with each file in `findings/`.
 
-use std::collections::BTreeMap;
+mod mutate;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use pipeline_dsl::internal::{
     self, Compilation, Diagnostic, FileId, MemoryLoader, Request, Root, SourceFile, SourceMap, compile,
     generate, parse,
 };
-use pipeline_outline::{Format, Node, OptLevel, Outline, Schedule, Settings, StepKind, Type, Value};
+use pipeline_outline::{
+    Arg, Expr, Format, Node, OptLevel, Outline, Param, Schedule, Settings, StepKind, Type, Value,
+};
+
+pub use mutate::mutated;
+
+/// The files that an input may import.
+const LIBRARIES: [(&str, &str); 2] = [
+    ("left.pipeline", include_str!("../seeds/left.pipeline")),
+    ("right.pipeline", include_str!("../seeds/right.pipeline")),
+];
 
 /// One of the functions of this crate.
 pub type Invariant = fn(&[u8]) -> bool;
@@ -29,7 +41,7 @@ pub fn parser(data: &[u8]) -> bool {
 }
 
 /// What is accepted generates Rust that parses. Each of its pipelines survives being embedded, has a schedule
-/// unless it rejects the settings, and prints as a file that runs the same.
+/// unless a `reject` or a count refuses the settings, and prints as a file that runs the same.
 pub fn checker(data: &[u8]) -> bool {
     let compilation = compiled(data);
     show(&compilation.diagnostics, &compilation.sources);
@@ -42,7 +54,12 @@ pub fn checker(data: &[u8]) -> bool {
     for expansion in expansions.filter(|expansion| !expansion.is_abstract) {
         let outline = Arc::new(expansion.outline.clone());
         assert_eq!(Outline::decode(&outline.encode()).as_ref(), Some(&*outline));
-        let can_reject = outline.steps.iter().any(|step| matches!(step.kind, StepKind::Reject(_)));
+        let can_reject = outline.steps.iter().any(|step| match step.kind {
+            StepKind::Repeat(count) => {
+                !matches!(outline.exprs[count], Expr::Const(Value::Int(1..=0xffff_ffff)))
+            }
+            ref kind => matches!(kind, StepKind::Reject(_)),
+        });
         for settings in [Settings::new(), settings(&outline, data)] {
             match outline.select(&settings) {
                 Ok(schedule) => prints_as_itself(&schedule),
@@ -84,6 +101,7 @@ fn imported(text: &str) -> Option<String> {
 fn compiled(data: &[u8]) -> Compilation {
     let mut loader = MemoryLoader::default();
     loader.insert("input.pipeline", data);
+    LIBRARIES.into_iter().for_each(|(path, text)| loader.insert(path, text.as_bytes()));
     compile(&Request::new(Root::File("input.pipeline".into())), &mut loader)
 }
 
@@ -149,17 +167,41 @@ fn prints_as_itself(schedule: &Schedule) {
     let text = schedule.print(Format::Text);
     let again = only_schedule(&text);
     assert_eq!(again.print(Format::Llvm), schedule.print(Format::Llvm), "{text}");
-    assert_eq!(arguments(&again, again.nodes()), arguments(schedule, schedule.nodes()), "{text}");
+    assert_eq!(outline_of(&again, again.nodes()), outline_of(schedule, schedule.nodes()), "{text}");
 }
 
-/// Each argument with its type, defaults included, in the order in which the steps run.
-fn arguments<'a>(schedule: &'a Schedule, nodes: &[Node]) -> Vec<(&'a Type, &'a Value)> {
-    let of_step = |node: &Node| {
-        let (params, args) = schedule.outline().step_args(node.step);
-        let own = params.iter().zip(args).map(|(param, arg)| (&param.ty, schedule.value(arg.value)));
-        own.chain(arguments(schedule, &node.body))
+/// All that a run or a later check depends on, with the arguments' types and defaults, and without ids.
+fn outline_of(schedule: &Schedule, nodes: &[Node]) -> String {
+    let outline = schedule.outline();
+    let typed = |(params, args): (&[Param], &[Arg])| {
+        let ty = |ty: &Type| match ty {
+            Type::Enum { name, choices, .. } => format!("{name:?} {choices:?}"),
+            other => format!("{other:?}"),
+        };
+        let one = |(param, arg): (&Param, &Arg)| format!("{:?}", (ty(&param.ty), schedule.value(arg.value)));
+        params.iter().zip(args).map(one).collect::<String>()
     };
-    nodes.iter().flat_map(of_step).collect()
+    let of_step = |node: &Node| {
+        let it = schedule.instance(node.step);
+        let own = match &outline.steps[node.step].kind {
+            StepKind::Adaptor { adaptor, .. } => format!("{:?}", outline.adaptors[adaptor].runs),
+            StepKind::When(test) => {
+                let questions = test.questions().into_iter();
+                let args = questions.map(|(id, args)| typed((&outline.predicates[&id].params, args)));
+                schedule.test_text(test) + &args.collect::<String>()
+            }
+            _ => format!("{:?}", schedule.rounds(node.step)),
+        };
+        let clauses: [BTreeSet<_>; 4] = [
+            it.requires().collect(),
+            it.forbids().collect(),
+            it.provides().collect(),
+            it.destroys().collect(),
+        ];
+        let (args, body) = (typed(outline.step_args(node.step)), outline_of(schedule, &node.body));
+        format!("{:?} ({args}) {own} {{ {body}}} ", (it.name(), it.level(), it.is_required(), clauses))
+    };
+    nodes.iter().map(of_step).collect()
 }
 
 /// The default schedule of a file that has one pipeline.

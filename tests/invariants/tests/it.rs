@@ -27,6 +27,33 @@ fn valid_input_is_accepted_and_other_input_is_not() {
     }
 }
 
+/// Each seed is valid, and so are many of its mutants. `MUTANTS` gives their number for a longer search.
+#[test]
+fn the_seeds_and_their_mutants_hold() {
+    let count = std::env::var("MUTANTS").map_or(16, |count| count.parse().unwrap());
+    let (mut tried, mut accepted) = (0, 0);
+    for file in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("seeds")).unwrap() {
+        let path = file.unwrap().path();
+        let mut valid = fs::read_to_string(&path).unwrap();
+        assert!(invariants::checker(valid.as_bytes()) && invariants::formatter(valid.as_bytes()), "{path:?}");
+        let rng = &mut fastrand::Rng::with_seed(valid.len() as u64);
+        let original = valid.clone();
+        for round in 0..count {
+            // A mutant that is accepted is mutated further, for a while.
+            if round % 40 == 0 {
+                valid.clone_from(&original);
+            }
+            let Some(mutant) = invariants::mutated(&valid, rng) else { continue };
+            let holds = std::panic::catch_unwind(|| invariants::checker(mutant.as_bytes()));
+            tried += 1;
+            if holds.unwrap_or_else(|_| panic!("for this mutant of {path:?}:\n{mutant}")) {
+                (valid, accepted) = (mutant, accepted + 1);
+            }
+        }
+    }
+    assert!(accepted * 10 > tried && accepted * 10 < tried * 9, "{accepted} of {tried} were accepted");
+}
+
 #[test]
 fn damaged_files_keep_all_of_their_text_in_the_tree() {
     let source = include_str!("../../users/tests/inputs/names.pipeline");
