@@ -42,6 +42,9 @@ impl Program {
             let clauses = (0..maker.rng.usize(1..3)).map(|_| maker.clause()).collect();
             program.passes.push(clauses);
         }
+        if seed % 8 == 7 {
+            return program.joined(rng);
+        }
         let (count, ends_sound) = (rng.usize(1..7), rng.u8(..3) == 0);
         // An unsound item is mostly tried again, so that later ones get to use it.
         for _ in 0..25 {
@@ -59,6 +62,27 @@ impl Program {
             program.items.truncate(last + usize::from(is_sound));
         }
         program
+    }
+
+    /// Is sound only if a condition means the same in a spliced target as around it. Chance seldom makes such a one.
+    fn joined(mut self, rng: &mut Rng) -> Self {
+        let clause = |verb| vec![Clause { verb, property: 0, condition: None }];
+        (self.passes[0], self.passes[1]) = (clause(Verb::Forbids), clause(Verb::Provides));
+        let pass = |pass| vec![Step::Pass(pass, Expr::Const(Type::Bool, 1))];
+        let pipeline =
+            |steps| Item::Body(Body { is_hook: false, param: (Type::Bool, 0), contract: Vec::new(), steps });
+        let condition = Maker::new(rng, &self, None).condition(1);
+        self.items.push(pipeline(vec![Step::If(condition.clone(), pass(0), Vec::new())]));
+        let target = Maker::new(rng, &self, None).target(0);
+        self.items.push(Item::Target(target));
+        // Sometimes an adaptor with no count mends it, which is worth a warning.
+        self.passes[2] = clause(Verb::Destroys);
+        let first = match rng.u8(..6) {
+            0 => vec![Step::Block(0, pass(1)), Step::Block(1, pass(2))],
+            _ => vec![Step::If(condition, Vec::new(), pass(1))],
+        };
+        self.items.push(pipeline(first.into_iter().chain([Step::Splice(1, None)]).collect()));
+        self
     }
 
     fn anchors(&self, steps: &[Step]) -> Vec<Anchor> {
