@@ -49,7 +49,10 @@ fn a_stop_among_machine_passes_gives_llcs_mir() {
 #[ignore = "takes long; run it with compare-all"]
 fn every_stop_among_machine_passes() {
     let (mut compared, mut faults) = (0, Vec::new());
-    for (triple, level) in TRIPLES.into_iter().flat_map(|triple| [(triple, "-O0"), (triple, "-O2")]) {
+    for (triple, level) in [X86, AMDGPU, SPIRV, AARCH64, RISCV, NVPTX, WASM]
+        .into_iter()
+        .flat_map(|triple| [(triple, "-O0"), (triple, "-O2")])
+    {
         let (input, mut seen) = (if triple == SPIRV { SHADER.to_owned() } else { plain(triple) }, Vec::new());
         for line in text(&succeed(PIPE_LLC, level, &["--print-declarations", &input]).stdout).lines() {
             let Some((name, _)) = line["pass ".len()..].split_once(": machine-function") else { continue };
