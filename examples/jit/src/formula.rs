@@ -1,6 +1,6 @@
 //! The front end.
 
-use crate::Error;
+use crate::error::Error;
 use inkwell::context::Context;
 use inkwell::module::Module;
 

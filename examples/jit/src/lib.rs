@@ -3,10 +3,12 @@
 //! `formula.rs` builds a module with `inkwell`. A [`Compiler`] runs the target of `jit.pipeline` on it, with the passes
 //! of `passes.rs`. `linker.rs` loads the object into this process.
 
+mod error;
 mod formula;
 mod linker;
 mod passes;
 
+pub use error::Error;
 pub use linker::Formula;
 
 use inkwell::context::Context;
@@ -18,9 +20,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 mod target {
     pipeline_runtime::include_pipelines!(#![library(pipeline_llvm)] "jit.pipeline");
 }
-
-/// Any failure, as its message.
-pub type Error = Box<dyn std::error::Error + Send + Sync>;
 
 /// Threads can share one, and compile at the same time.
 pub struct Jit {

@@ -1,7 +1,7 @@
 //! Loads objects into this process with LLVM's ORC, which `inkwell` does not wrap.
 #![allow(unsafe_code, reason = "this is the border to ORC and to the compiled code")]
 
-use crate::Error;
+use crate::error::Error;
 use inkwell::llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use inkwell::llvm_sys::orc2::lljit::{

@@ -253,7 +253,7 @@ fn formatting_never_changes_what_print_shows() {
             let print = |text: &str| sandbox.run(PIPEC, &args, text).ok();
             assert_eq!(print(&before), print(&after), "seed {seed}");
             if seed == 0 {
-                assert_ne!(print(&before), print(&after.replace("f0", "f2")), "the comparison cannot fail");
+                assert_ne!(print(&before), print(&after.replace("f1", "f2")), "the comparison cannot fail");
             }
         }
     }

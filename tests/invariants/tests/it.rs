@@ -78,3 +78,17 @@ fn damaged_files_keep_all_of_their_text_in_the_tree() {
     }
     assert!((10..390).contains(&accepted), "only one kind of file was tried");
 }
+
+/// The grammar has to match any text, so no gap may be left between its tokens.
+#[test]
+fn every_short_text_has_a_tree() {
+    let pieces = [
+        "r", "#", "1", "-", "::", "\"", "\\", "'", "/", "*", "\n", "\r", " ", "{", "}", ";", "é", "“", "–",
+        "\0",
+    ];
+    for start in ["\n", "hook h: m {\n"] {
+        for (a, b) in pieces.iter().flat_map(|a| pieces.map(|b| (a, b))) {
+            pieces.iter().for_each(|c| _ = invariants::parser(format!("{start}{a}{b}{c}").as_bytes()));
+        }
+    }
+}

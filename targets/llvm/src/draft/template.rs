@@ -44,7 +44,8 @@ pub fn shared_names() -> impl Iterator<Item = &'static str> {
 pub fn hooks() -> impl Iterator<Item = (&'static str, &'static str, bool)> {
     source("codegen.pipeline").lines().filter_map(|line| {
         let (name, rest) = line.trim_start_matches("required ").strip_prefix("hook ")?.split_once(": ")?;
-        Some((name, rest.split([' ', ';']).next()?, rest.contains('{')))
+        // One with parameters is for targets to use, and is no place in `codegen`.
+        (!name.contains('(')).then_some((name, rest.split([' ', ';']).next()?, rest.contains('{')))
     })
 }
 
