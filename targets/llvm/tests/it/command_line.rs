@@ -77,7 +77,7 @@ fn watching_does_not_change_the_bytes() {
     let folder = Folder::new();
     for triple in [X86, AMDGPU] {
         let input = plain(triple);
-        let flags = "-o - --trace --verify-each --check-passes --time-passes --print-changed --print-after machine-cse[1] --only-unit even";
+        let flags = "-o - --trace --verify-each --check-passes --time-passes --print-changed --print-after machine-cse[1] --only-unit even,multiply";
         let output = succeed(PIPE_LLC, flags, &[&input, "--time-trace", &folder.path("trace.json")]);
         assert_eq!(difference(&output.stdout, &compile(LLC, "", &[&input])), None);
         assert_has(&text(&output.stderr), &["machine-cse on even", "loop-reduce on loop %", "bb.0"]);
