@@ -17,7 +17,8 @@ fn the_guide_lists_every_shared_hook() {
     let page = Page::read("docs/write-a-target.md").text;
     let (_, codegen) = PIPELINE_FILES.iter().find(|(name, _)| *name == "codegen.pipeline").unwrap();
     let hooks = codegen.lines().filter_map(|line| line.trim_start_matches("required ").strip_prefix("hook "));
-    let hooks: Vec<String> = hooks.map(|hook| format!("`{}`", hook.split([':', '(']).next().unwrap())).collect();
+    let hooks: Vec<String> =
+        hooks.map(|hook| format!("`{}`", hook.split([':', '(']).next().unwrap())).collect();
     assert!(hooks.len() > 35, "{hooks:?}");
     assert_has(&page, &hooks.iter().map(String::as_str).collect::<Vec<_>>());
 }

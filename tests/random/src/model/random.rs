@@ -143,12 +143,15 @@ impl Maker {
                 && self.rng.u8(..if is_target { 2 } else { 5 }) == 0
             {
                 self.try_change(|item, program, rng| {
-                    Some(item.overrides.push(overriding(rng, program, hook)))
+                    item.overrides.push(overriding(rng, program, hook));
+                    Some(())
                 });
             }
         }
         for _ in 0..if is_target && last > ROOTS[0] { 9 } else { 3 } {
-            self.try_change(|item, program, rng| Some(item.edits.push(edit(rng, program, item.levels[0])?)));
+            self.try_change(|item, program, rng| {
+                edit(rng, program, item.levels[0]).map(|edit| item.edits.push(edit))
+            });
         }
     }
 }
