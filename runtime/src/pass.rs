@@ -65,7 +65,7 @@ pub type PassResult<L> = Result<Preserved, RunError<Error<L>>>;
 
 /// A transformation of one unit of level `L`. Managers and walks are passes too.
 ///
-/// A pipeline builds its passes afresh for each run, through [`Configure`] or else `Default`, so that no run
+/// A pipeline builds its passes afresh for each run, through [`Configure`](crate::Configure) or else `Default`, so that no run
 /// sees another's state. A pass with no state can be a plain function: see [`from_fn`](crate::from_fn).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a pass of the level `{L}`",

@@ -29,7 +29,7 @@ pub struct Runner<'a> {
     log: Log,
 }
 
-/// The total of one [`Context::count`] counter.
+/// The total of one [`Context::count`](crate::Context::count) counter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counter<'a> {
@@ -90,7 +90,7 @@ impl<'a> Runner<'a> {
         self
     }
 
-    /// Whether to keep what passes [count](Context::count).
+    /// Whether to keep what passes [count](crate::Context::count).
     pub fn keep_counters(&mut self, keep: bool) -> &mut Self {
         self.keep_counters = keep;
         self
