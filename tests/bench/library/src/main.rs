@@ -47,7 +47,7 @@ fn modules(context: &Context, numbers: impl Iterator<Item = usize>) -> Result<Ve
 }
 
 enum Contestant {
-    Ours(Compiler),
+    Ours(Box<Compiler>),
     Llvm(TargetMachine),
 }
 
@@ -59,7 +59,7 @@ impl Contestant {
     /// The C API does not verify, so `ours` does not either.
     fn new(name: &str, level: OptLevel) -> Result<Self> {
         if name != "llvm" {
-            return Ok(Self::Ours(compiler(level, name == "verifying")?));
+            return Ok(Self::Ours(compiler(level, name == "verifying")?.into()));
         }
         Target::initialize_x86(&Default::default());
         let triple = TargetTriple::create(TRIPLE);
