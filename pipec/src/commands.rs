@@ -109,11 +109,11 @@ impl Session {
                 let Some(expansion) = pipeline.expansion.as_ref().filter(|it| !it.is_abstract) else {
                     continue;
                 };
-                let mut chosen = Vec::new();
+                let (held, mut chosen) = (program.held(expansion), Vec::new());
                 for (index, _) in program.fitting(expansion).into_iter().enumerate().filter(|&(_, fits)| fits)
                 {
                     is_applied[index] = true;
-                    let has_it = program.held(expansion).contains(&program.requested[index]);
+                    let has_it = held.contains(&program.requested[index]);
                     chosen.extend((!has_it).then(|| with[index].clone()));
                 }
                 if !chosen.is_empty() {

@@ -65,7 +65,7 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
     let all = sites.instances(&anchor, titled.filter(|(_, (_, instance))| is_counted(instance)));
     let found = anchor.pick.among(&all).concat();
 
-    let declared = declaration(subject, anchor.name, &found);
+    let declared = declaration(subject, anchor.name, &instances, &found);
     let is_label = sites.find(anchor.name, false).is_some_and(|id| sites.names[id].kind == NameKind::Label);
     if (declared.is_none() && !is_label) || (found.is_empty() && !all.is_empty()) {
         let passes = subject.compilation.program.passes.iter().map(|pass| pass.decl.name.as_str());
@@ -107,7 +107,12 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
 }
 
 /// The item that an anchor's name stands for. The label of a block or a splice has none.
-fn declaration<'a>(subject: Subject<'a>, name: &str, found: &[(String, &Instance<'a>)]) -> Option<&'a Decl> {
+fn declaration<'a>(
+    subject: Subject<'a>,
+    name: &str,
+    all: &[Instance<'a>],
+    found: &[(String, &Instance<'a>)],
+) -> Option<&'a Decl> {
     let (program, sites) = (&subject.compilation.program, &subject.expansion.outline.sites);
     let passes = program.passes.iter().map(|pass| &pass.decl);
     let hooks = program.hooks.iter().map(|hook| &hook.decl);
@@ -127,7 +132,7 @@ fn declaration<'a>(subject: Subject<'a>, name: &str, found: &[(String, &Instance
             instances.find(|it| sites.all[it.site].names.contains(&id)).map(|it| &it.pass.decl)
         }
         NameKind::Pass => {
-            let own = subject.instances().into_iter().find(|it| sites.all[it.site].names[0] == id);
+            let own = all.iter().find(|it| sites.all[it.site].names[0] == id);
             own.map(|instance| &instance.pass.decl).or_else(|| passes.rev().find(is_called))
         }
         NameKind::Phase => {

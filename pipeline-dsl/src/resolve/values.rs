@@ -8,7 +8,7 @@ use super::resolver::Resolver;
 use super::slots::{Signature, Slot};
 use super::symbols::Sort;
 use super::terms::{FALSE, TRUE, Term, TermId};
-use crate::diagnostic::{Code, Diagnostic, nearest, shorten, word_list};
+use crate::diagnostic::{Code, Diagnostic, did_you_mean, nearest, shorten, word_list};
 use crate::syntax::ast::{self, ExprKind, Name};
 
 impl<'a> Resolver<'a> {
@@ -203,8 +203,8 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn report_unknown_param(&mut self, name: &Name, of: &Signature<'a>) {
         let params = || of.params.iter().map(|param| param.name);
-        let help = match nearest(&name.text, params()) {
-            Some(near) => format!("did you mean `{near}`?"),
+        let help = match did_you_mean(&name.text, params()) {
+            Some(help) => help,
             None if of.params.is_empty() => format!("`{}` has no parameters", of.name.text),
             None => format!("it has {}", word_list(params(), "and")),
         };
@@ -222,12 +222,10 @@ impl<'a> Resolver<'a> {
             ast::Value::Name(name) => {
                 let options =
                     self.scopes.all(name.span.file, &[Sort::Option]).filter(|_| or_option && !name.quoted);
-                let near = nearest(&name.text, wanted.spellings()).or_else(|| nearest(&name.text, options));
-                near.map(|near| format!("did you mean `{near}`?"))
+                did_you_mean(&name.text, wanted.spellings()).or_else(|| did_you_mean(&name.text, options))
             }
-            ast::Value::Int(int) => nearest(&format!("O{}", int.value), wanted.spellings())
-                .filter(|_| wanted.ty == Type::Opt)
-                .map(|near| format!("did you mean `{near}`?")),
+            ast::Value::Int(int) => did_you_mean(&format!("O{}", int.value), wanted.spellings())
+                .filter(|_| wanted.ty == Type::Opt),
         };
         let help = help.or_else(|| match &wanted.ty {
             Type::String => Some(format!("write `\"{text}\"`")),

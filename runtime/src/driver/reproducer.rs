@@ -5,6 +5,7 @@
 
 use super::anchors::anchor_of;
 use super::engine::Engine;
+use super::flags::Flags;
 use super::script::{Script, shell_quote};
 use super::stage::Stage;
 use crate::naming;
@@ -26,6 +27,18 @@ pub(super) struct Invocation {
     pub(super) arguments: Vec<OsString>,
     /// Other files that the run reads, each between the start and the end of the argument that names it.
     pub(super) files: Vec<(String, PathBuf, String)>,
+}
+
+impl Invocation {
+    /// Calls `contents` only if the flags ask for a reproducer.
+    pub(super) fn set_input<B: Into<Vec<u8>>>(
+        &mut self,
+        flags: &Flags,
+        extension: &str,
+        contents: impl FnOnce() -> B,
+    ) {
+        self.input = flags.reproducer.is_some().then(|| (extension.to_owned(), contents().into()));
+    }
 }
 
 pub(super) struct Recipe<'a> {

@@ -69,8 +69,7 @@ impl<'a, L: Level> Driver<'a, L> {
         extension: &str,
         contents: impl FnOnce() -> B,
     ) -> &mut Self {
-        self.invocation.input =
-            self.engine.flags.reproducer.as_ref().map(|_| (extension.to_owned(), contents().into()));
+        self.invocation.set_input(&self.engine.flags, extension, contents);
         self
     }
 

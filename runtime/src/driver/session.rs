@@ -118,8 +118,7 @@ impl<'a> Session<'a> {
         extension: &str,
         contents: impl FnOnce() -> B,
     ) -> &mut Self {
-        let is_wanted = self.engine.flags.reproducer.is_some();
-        self.invocation.input = is_wanted.then(|| (extension.into(), contents().into()));
+        self.invocation.set_input(&self.engine.flags, extension, contents);
         self
     }
 
