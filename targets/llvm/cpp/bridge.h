@@ -15,6 +15,10 @@
 #include "llvm/Target/TargetMachine.h"
 #include <csetjmp>
 
+namespace llvm {
+class PassPlugin;
+}
+
 namespace bridge {
 using namespace llvm;
 
@@ -92,6 +96,9 @@ struct ToolFlags {
   cl::opt<bool> DwarfDirectory{"dwarf-directory", cl::desc("Give .file directives a directory")};
   cl::opt<bool> DiscardNames{"discard-value-names", cl::desc("Drop the names of local values")};
   cl::opt<unsigned> AsmVariant{"output-asm-variant", cl::desc("Assembly syntax to print")};
+  // src/plugins.rs acts on these two, before the other flags are parsed.
+  cl::list<std::string> Plugins{"load", cl::desc("Shared library with passes or callbacks")};
+  cl::list<std::string> PassPlugins{"load-pass-plugin", cl::desc("Shared library with llvmGetPassPluginInfo")};
   cl::list<std::string> PrinterOptions{"M", cl::desc("Option for the instruction printer")};
   cl::list<std::string> IncludeDirs{"I", cl::desc("Folder that .include searches")};
   cl::opt<std::string> RemarksFilter{"pass-remarks-filter", cl::desc("Passes whose remarks are written")};
@@ -105,6 +112,9 @@ struct ToolFlags {
                  clEnumValN(PGOOptions::SampleUse, "pgo-sample-use-pipeline", "Samples"))};
 };
 ToolFlags &toolFlags();
+
+/// Those of `-load-pass-plugin`, in order.
+ArrayRef<PassPlugin> passPlugins();
 
 /// Answers `getAnalysisIfAvailable`, and a module pass's `getAnalysis<A>(Function &)`. A pass can
 /// reach analyses only through this base class; none of its scheduling is used.

@@ -278,6 +278,9 @@ unsafe extern "C" {
     pub safe fn pl_split_words(contents: Text) -> Reply<u8>;
     pub safe fn pl_file_type() -> FileType;
 
+    // plugins.cpp
+    pub safe fn pl_load_plugin(path: Text, is_pass_plugin: bool) -> Status;
+
     // machine.cpp
     pub safe fn pl_normal_triple(written: Text) -> Reply<u8>;
     pub safe fn pl_new_machine(settings: Slice<Setting>) -> Option<Machine>;

@@ -37,6 +37,7 @@ mod machine;
 mod object;
 mod options;
 mod pass;
+mod plugins;
 mod reports;
 mod session;
 mod setup;

@@ -1,7 +1,7 @@
 //! What belongs to the whole process: LLVM's flags and its handlers.
 
 use crate::error::{Error, Result};
-use crate::{ffi, reports};
+use crate::{ffi, plugins, reports};
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
@@ -47,6 +47,12 @@ impl Setup {
         let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
         self.flags.push(Flag { name: name.to_owned(), value: value.map(str::to_owned) });
         self
+    }
+
+    /// Loads a shared library, as `-load` does. A `.pipeline` file can then declare the passes that it registers, and
+    /// [`flag`](Self::flag) takes its flags. The library's code runs in this process, so it must be built for this LLVM.
+    pub fn plugin(self, file: &str) -> Self {
+        self.flag(&format!("{}={file}", plugins::LOAD))
     }
 
     /// Installs signal handlers, so that a crash in LLVM prints its pass and function and exits with status 70.
@@ -161,6 +167,7 @@ impl Flag {
     }
 
     fn apply(flags: &[Self]) -> Result<()> {
+        flags.iter().try_for_each(|flag| plugins::load(&flag.name, flag.value.as_ref()))?;
         let words: Vec<String> = flags.iter().map(Self::to_string).collect();
         let words: Vec<ffi::Text<'_>> = words.iter().map(|word| word.as_str().into()).collect();
         let tidy = |error: Error| Error::new(error.to_string().replace("pipe-llc: ", ""));

@@ -277,6 +277,7 @@ fn drive(
 fn file_read(flag: &Flag) -> Option<&str> {
     match (flag.name.as_str(), flag.value.as_deref()?) {
         (_, "") | ("basic-block-sections", "all" | "none") => None,
+        ("load" | "load-pass-plugin", file) => Some(file).filter(|file| Path::new(file).is_file()),
         ("basic-block-sections" | "fs-profile-file" | "fs-remapping-file" | "ir2vec-vocab-path", file) => {
             Some(file)
         }

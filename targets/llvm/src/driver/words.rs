@@ -8,10 +8,7 @@ use std::ffi::OsString;
 /// Flags that only `llc`'s own pass manager acts on, and what to do instead.
 const REFUSED: [(&[&str], &str); 8] = [
     (&["run-pass", "passes", "p"], "use --start-before with --stop-after, or --pipeline"),
-    (
-        &["enable-new-pm", "regalloc-npm", "load", "load-pass-plugin"],
-        "use --pipeline, or extend a target in Rust",
-    ),
+    (&["enable-new-pm", "regalloc-npm"], "use --pipeline, or extend a target in Rust"),
     (&["debug-pass", "debug-pass-manager", "print-pipeline-passes"], "use --print-pipeline or --trace"),
     (&["print-after-isel"], "use --print-after"),
     (&["filter-print-funcs", "filter-passes", "print-module-scope"], "use --only-unit with --print-after"),
@@ -68,6 +65,7 @@ pub fn sort(command: &clap::Command, words: impl IntoIterator<Item = OsString>) 
                 let takes_next = value.is_none() && ffi::pl_flag_arity(name.into()) == 1;
                 let next = if takes_next { words.next() } else { None };
                 let value = value.map(str::to_owned).or(next.map(|next| next.to_string_lossy().into_owned()));
+                crate::plugins::load(name, value.as_ref())?;
                 sorted.llvm.push(Flag { name: name.to_owned(), value });
             }
         }
