@@ -10,7 +10,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use pipeline_runtime::driver::Flags;
 use pipeline_runtime::{Definition, Registry, output};
 
-use crate::{Arch, Module, Target, levels, pipelines};
+use crate::{Arch, Module, Target, levels, pipelines, triple};
 
 const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
 
@@ -68,6 +68,7 @@ fn run(
     // The process is about to end, and freeing a large module piece by piece would only delay that.
     let mut module = ManuallyDrop::new(module);
     let target = arguments.target(&module)?;
+    module.adapt(&target);
 
     let mut settings = pipelines::settings(&module, &target);
     if let Some(level) = &arguments.level {
@@ -115,9 +116,11 @@ impl Arguments {
     fn target(&self, module: &Module) -> Result<Target, crate::Error> {
         let target = Target::new(module, self.target.as_deref())?;
         if self.run {
-            // The JIT has no global offset table.
+            // The JIT has no global offset table, and the C library may be far from its code.
+            target.with_setting("is_pic", "false")?.with_setting("use_colocated_libcalls", "false")
+        } else if triple::has_only_absolute_addresses(target.isa(false).triple()) {
             target.with_setting("is_pic", "false")
-        } else if self.output.is_some() && module.setting("is_pic").is_none() {
+        } else if self.output.is_some() && module.setting("is_pic", target.arch()).is_none() {
             // `cc` links position-independent executables by default.
             target.with_setting("is_pic", "true")
         } else {

@@ -34,6 +34,7 @@ mod read;
 mod run;
 mod target;
 mod transform;
+mod triple;
 mod walks;
 
 pub use cli::main;
@@ -43,6 +44,7 @@ pub use levels::{Cgscc, Clif, Loop};
 pub use module::{Function, Module};
 pub use pipelines::compile;
 pub use run::Report;
-pub use target::{Arch, Target};
+pub use target::Target;
+pub use triple::Arch;
 
 include!(concat!(env!("OUT_DIR"), "/pipeline_files.rs"));

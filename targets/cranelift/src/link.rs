@@ -2,18 +2,27 @@
 
 use std::collections::HashMap;
 
-use cranelift_codegen::ir::{self, ExternalName, GlobalValueData};
-use cranelift_codegen::{FinalizedMachReloc, FinalizedRelocTarget};
+use cranelift_codegen::ir::{self, ExternalName, GlobalValueData, LibCall};
+use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::{Context, FinalizedMachReloc, FinalizedRelocTarget};
 use cranelift_module::{FuncId, Linkage, ModuleReloc, ModuleRelocTarget};
 use cranelift_object::{ObjectBuilder, ObjectModule};
 
 use crate::error::{Error, Result, guarded};
-use crate::module::{Module, referenced_symbol};
+use crate::module::{CCalls, Module, referenced_symbol};
 use crate::target::Target;
 
 impl Module {
     /// The bytes of an object file that exports every function. The module must have been compiled for `target`.
     pub fn object(&self, target: &Target) -> Result<Vec<u8>> {
+        let is_foreign =
+            |calls: &CCalls| !calls.signatures.is_empty() && calls.convention != target.c_calls();
+        if let Some(function) = self.functions.iter().find(|function| is_foreign(&function.c_calls)) {
+            return Err(Error::new(format_args!(
+                "{} has another target's calling convention; call `Module::adapt` before the pipeline runs",
+                function.ir.name
+            )));
+        }
         guarded(|| {
             // Not the file's name, so that equal code gives equal objects wherever the IR was kept.
             let name = "module.clif";
@@ -29,7 +38,7 @@ impl Module {
 
 /// Defines the functions of `module` in `output`, and imports whatever else their code refers to.
 pub(crate) fn define_all(module: &Module, output: &mut dyn cranelift_module::Module) -> Result<Vec<FuncId>> {
-    let mut linker = Linker { output, symbols: HashMap::new() };
+    let mut linker = Linker { output, symbols: HashMap::new(), pshufb: None };
     let mut ids = Vec::with_capacity(module.functions.len());
     for function in &module.functions {
         let symbol = function.symbol();
@@ -56,6 +65,7 @@ pub(crate) fn define_all(module: &Module, output: &mut dyn cranelift_module::Mod
 struct Linker<'a> {
     output: &'a mut dyn cranelift_module::Module,
     symbols: HashMap<String, ModuleRelocTarget>,
+    pshufb: Option<FuncId>,
 }
 
 impl Linker<'_> {
@@ -78,7 +88,25 @@ impl Linker<'_> {
             };
             return Ok(ModuleReloc { offset: reloc.offset, kind: reloc.kind, name, addend: reloc.addend });
         }
-        Ok(ModuleReloc::from_mach_reloc(reloc, user, id))
+        let mut reloc = ModuleReloc::from_mach_reloc(reloc, user, id);
+        if let ModuleRelocTarget::LibCall(LibCall::X86Pshufb) = reloc.name {
+            reloc.name = self.pshufb()?.into();
+        }
+        Ok(reloc)
+    }
+
+    /// No library has this call of Cranelift's, so each module that needs it gets its own.
+    fn pshufb(&mut self) -> Result<FuncId> {
+        if let Some(id) = self.pshufb {
+            return Ok(id);
+        }
+        let mut ir =
+            cranelift_reader::parse_functions(include_str!("pshufb.clif")).map_err(Error::new)?.remove(0);
+        let isa = self.output.isa();
+        ir.signature.call_conv = CallConv::for_libcall(isa.flags(), isa.default_call_conv());
+        let id = self.output.declare_anonymous_function(&ir.signature).map_err(Error::new)?;
+        self.output.define_function(id, &mut Context::for_function(ir)).map_err(Error::new)?;
+        Ok(*self.pshufb.insert(id))
     }
 
     fn import(

@@ -5,9 +5,11 @@ use std::fmt;
 
 use cranelift_codegen::CompiledCode;
 use cranelift_codegen::ir::{self, ExternalName, UserExternalName, UserFuncName};
+use cranelift_codegen::isa::CallConv;
 use cranelift_reader::{IsaSpec, RunCommand};
 
 use crate::error::{Error, Result};
+use crate::triple::Arch;
 
 /// The functions of one `.clif` file, with its settings and its `; run:` lines.
 ///
@@ -28,6 +30,15 @@ pub struct Function {
     pub(crate) code: Option<CompiledCode>,
     pub(crate) run_lines: Vec<RunLine>,
     pub(crate) line: usize,
+    pub(crate) c_calls: CCalls,
+}
+
+/// The signatures of a function that name no calling convention, in a file where that means C's.
+pub(crate) struct CCalls {
+    /// `None` is the function's own.
+    pub(crate) signatures: Vec<Option<ir::SigRef>>,
+    /// What they have been given.
+    pub(crate) convention: CallConv,
 }
 
 /// A `; run:` or `; print:` comment.
@@ -54,11 +65,15 @@ impl Module {
         self.by_symbol.get(&symbol).copied()
     }
 
-    /// The value that the file's last `set` line for `name` gives it. Cranelift's own flags cannot tell a
-    /// written value from a default.
-    pub(crate) fn setting(&self, name: &str) -> Option<&str> {
-        let words = self.header.iter().filter_map(|line| line.strip_prefix("set"));
-        let words = words.flat_map(str::split_whitespace);
+    /// The value that `name` has at the `target` line for `arch`, or else at the first. Cranelift's own flags
+    /// cannot tell a written value from a default.
+    pub(crate) fn setting(&self, name: &str, arch: Arch) -> Option<&str> {
+        let arch_of =
+            |line: &str| Arch::of(&line.strip_prefix("target")?.split_whitespace().next()?.parse().ok()?);
+        let own = self.header.iter().position(|line| arch_of(line) == Some(arch));
+        let end = own.or_else(|| self.header.iter().position(|line| arch_of(line).is_some()));
+        let above = &self.header[..end.unwrap_or(self.header.len())];
+        let words = above.iter().filter_map(|line| line.strip_prefix("set")).flat_map(str::split_whitespace);
         let mut settings = words.map(|word| word.split_once('=').unwrap_or((word, "true")));
         settings.rfind(|(key, _)| *key == name).map(|(_, value)| value)
     }
@@ -86,6 +101,20 @@ impl Function {
         match &self.ir.name {
             UserFuncName::Testcase(name) => String::from_utf8_lossy(name.raw()).into_owned(),
             UserFuncName::User(name) => numbered_symbol(name),
+        }
+    }
+
+    pub(crate) fn use_c_calls(&mut self, convention: CallConv) {
+        let before = std::mem::replace(&mut self.c_calls.convention, convention);
+        for &which in &self.c_calls.signatures {
+            let signature = match which {
+                None => Some(&mut self.ir.signature),
+                Some(callee) => self.ir.dfg.signatures.get_mut(callee),
+            };
+            // The body is public, so its user may have chosen another.
+            if let Some(signature) = signature.filter(|signature| signature.call_conv == before) {
+                signature.call_conv = convention;
+            }
         }
     }
 

@@ -53,9 +53,10 @@ pub fn definition(arch: Arch) -> Definition<Module> {
 /// that a pipeline may fix them.
 pub fn settings(module: &Module, target: &Target) -> Settings {
     let flags = target.isa(false).flags();
+    let level = module.setting("opt_level", target.arch());
     let implied = [
-        (module.setting("opt_level") == Some("none"), "opt", "O0"),
-        (module.setting("opt_level") == Some("speed_and_size"), "opt", "Os"),
+        (level == Some("none"), "opt", "O0"),
+        (level == Some("speed_and_size"), "opt", "Os"),
         (!flags.enable_verifier(), "verify", "false"),
         (flags.enable_nan_canonicalization(), "canonical-nans", "true"),
         (target.has("has_zfh"), "has-zfh", "true"),
@@ -66,6 +67,7 @@ pub fn settings(module: &Module, target: &Target) -> Settings {
 
 /// Runs the target's pipeline on `module`, on all cores. `options` win over what [`settings`] gives.
 pub fn compile(module: &mut Module, target: &Target, options: &Settings) -> Result<(), Error> {
+    module.adapt(target);
     let settings =
         options.iter().fold(settings(module, target), |all, (option, value)| all.with(option, value));
     let pipeline = definition(target.arch()).build(settings, target).map_err(Error::new)?;

@@ -6,10 +6,15 @@ use std::io::Read;
 use std::path::Path;
 
 use cranelift_codegen::ir;
+use cranelift_codegen::isa::CallConv;
 use cranelift_reader::{Comment, ParseError, ParseOptions};
+use target_lexicon::Triple;
 
 use crate::error::{Error, Result, guarded};
-use crate::module::{Function, Module, RunLine};
+use crate::module::{CCalls, Function, Module, RunLine};
+
+/// Marks the signatures that name no calling convention. No function can have this one.
+const UNNAMED: CallConv = CallConv::Probestack;
 
 impl Module {
     /// Reads the file at `path`, or standard input if that is `-`.
@@ -31,9 +36,13 @@ impl Module {
 
     /// Reads `text`. Messages call it `name`.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let source = Source::new(name, text.trim_start_matches('\u{feff}'));
+        let text = text.trim_start_matches('\u{feff}');
+        let masked = mask_test_run(text);
+        let source = Source::new(name, masked.as_deref().unwrap_or(text));
+        let default_calling_convention = if masked.is_some() { UNNAMED } else { CallConv::Fast };
+        let options = ParseOptions { default_calling_convention, ..ParseOptions::default() };
         source.check_lines()?;
-        let file = guarded(|| Ok(cranelift_reader::parse_test(source.text, ParseOptions::default())))
+        let file = guarded(|| Ok(cranelift_reader::parse_test(source.text, options)))
             .map_err(|error| Error::new(format_args!("{name}: {error}")))?
             .map_err(|error| source.parse_error(&error))?;
         if let Some(comment) = file.preamble_comments.iter().find(|comment| directive(comment).is_some()) {
@@ -45,7 +54,12 @@ impl Module {
         let mut by_symbol = HashMap::with_capacity(file.functions.len());
         for (ir, details) in file.functions {
             let run_lines = source.run_lines(&ir, &details.comments)?;
-            let function = Function { ir, code: None, run_lines, line: details.location.line_number };
+            let callees = ir.dfg.signatures.iter().map(|(callee, signature)| (Some(callee), signature));
+            let all = callees.chain([(None, &ir.signature)]);
+            let signatures = all.filter(|(_, it)| it.call_conv == UNNAMED).map(|(which, _)| which).collect();
+            let (c_calls, line) = (CCalls { signatures, convention: UNNAMED }, details.location.line_number);
+            let mut function = Function { ir, code: None, run_lines, line, c_calls };
+            function.use_c_calls(CallConv::triple_default(&Triple::host()));
             if let Some(first) = by_symbol.insert(function.symbol(), functions.len()) {
                 let (again, first) = (&function.ir.name, functions[first].line);
                 let message = format!("{again} is already defined on line {first}");
@@ -55,12 +69,31 @@ impl Module {
         }
         Ok(Self {
             name: name.to_owned(),
-            header: source.header(),
+            header: header(text).map(|(_, line)| line.to_owned()).collect(),
             isa_spec: file.isa_spec,
             functions,
             by_symbol,
         })
     }
+}
+
+/// The `test`, `set` and `target` lines, each with its offset.
+fn header(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = text.lines().map(|line| without_comment(line).trim());
+    let lines = lines.take_while(|line| !line.starts_with("function")).filter(|line| !line.is_empty());
+    lines.map(|line| (line.as_ptr().addr() - text.as_ptr().addr(), line))
+}
+
+/// The text with its `test run` lines renamed, if it has any. Such a line makes the parser fill in the host's calling
+/// convention, which could then not be told from a written one.
+fn mask_test_run(text: &str) -> Option<String> {
+    let mut masked = None;
+    for (start, line) in header(text).filter(|(_, line)| line.split_whitespace().take(2).eq(["test", "run"]))
+    {
+        let masked = masked.get_or_insert_with(|| text.to_owned());
+        masked.replace_range(start..start + line.len(), &line.replacen("run", "Run", 1));
+    }
+    masked
 }
 
 struct Source<'a> {
@@ -82,12 +115,6 @@ impl<'a> Source<'a> {
     /// The line that `part`, a slice of the text, starts on.
     fn line_of(&self, part: &str) -> usize {
         self.lines().partition_point(|line| line.as_ptr() <= part.as_ptr())
-    }
-
-    fn header(&self) -> Vec<String> {
-        let lines = self.text.lines().map(|line| without_comment(line).trim());
-        let lines = lines.take_while(|line| !line.starts_with("function"));
-        lines.filter(|line| !line.is_empty()).map(str::to_owned).collect()
     }
 
     /// Finds what the parser would misread or choke on.

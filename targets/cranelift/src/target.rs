@@ -1,51 +1,14 @@
 //! The machine that code is generated for.
 
-use std::fmt;
-
+use cranelift_codegen::ir::GlobalValueData;
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable, Flags, SetError};
 use cranelift_reader::IsaSpec;
-use target_lexicon::{Architecture, BinaryFormat, OperatingSystem, Triple};
+use target_lexicon::{BinaryFormat, OperatingSystem, Triple};
 
 use crate::error::{Error, Result, guarded};
 use crate::module::{Function, Module};
-
-/// An architecture that has a pipeline. It displays as that pipeline's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Arch {
-    /// 64-bit x86.
-    X86_64,
-    /// 64-bit Arm.
-    Aarch64,
-    /// 64-bit RISC-V.
-    Riscv64,
-    /// IBM z/Architecture.
-    S390x,
-}
-
-impl Arch {
-    pub(crate) fn of(triple: &Triple) -> Option<Self> {
-        match triple.architecture {
-            Architecture::X86_64 => Some(Self::X86_64),
-            Architecture::Aarch64(_) => Some(Self::Aarch64),
-            Architecture::Riscv64(_) => Some(Self::Riscv64),
-            Architecture::S390x => Some(Self::S390x),
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for Arch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::X86_64 => "x86_64",
-            Self::Aarch64 => "aarch64",
-            Self::Riscv64 => "riscv64",
-            Self::S390x => "s390x",
-        })
-    }
-}
+use crate::triple::{self, Arch};
 
 /// The machine and Cranelift's settings for it: the read-only environment of every pass.
 #[derive(Clone)]
@@ -57,6 +20,26 @@ pub struct Target {
     pub(crate) unverified: OwnedTargetIsa,
 }
 
+impl Module {
+    /// Gives the target's C calling convention to the signatures for which a `test run` line implies it, and makes
+    /// addresses absolute where the target's objects have no others. [`compile`](crate::compile) does this; call it
+    /// before you run a pipeline in another way.
+    pub fn adapt(&mut self, target: &Target) {
+        let is_absolute = triple::has_only_absolute_addresses(target.plain.triple());
+        for function in &mut self.functions {
+            function.use_c_calls(target.c_calls());
+            if is_absolute {
+                function.ir.dfg.ext_funcs.values_mut().for_each(|callee| callee.colocated = false);
+                for value in function.ir.global_values.values_mut() {
+                    if let GlobalValueData::Symbol { colocated, .. } = value {
+                        *colocated = false;
+                    }
+                }
+            }
+        }
+    }
+}
+
 impl Target {
     /// The target for `module`, with its `set` lines and its first `target` line for the architecture.
     ///
@@ -64,10 +47,10 @@ impl Target {
     /// `"riscv64 has_zfh"`. `None` is the host.
     pub fn new(module: &Module, spec: Option<&str>) -> Result<Self> {
         let mut words = spec.unwrap_or_default().split_whitespace();
-        let asked = words.next().map(parse_triple).transpose()?;
+        let asked = words.next().map(triple::parse).transpose()?;
         let host = Triple::host();
         let arch = Arch::of(asked.as_ref().unwrap_or(&host))
-            .ok_or_else(|| unsupported(&asked.as_ref().unwrap_or(&host).to_string()))?;
+            .ok_or_else(|| triple::unknown(&asked.as_ref().unwrap_or(&host).to_string()))?;
 
         let (flags, line) = match &module.isa_spec {
             IsaSpec::None(flags) => (flags, None),
@@ -78,7 +61,8 @@ impl Target {
         };
 
         // An architecture alone says nothing of the object format, so the first full triple wins.
-        let candidates = [asked.as_ref(), line.map(|line| line.triple()), Some(&host)];
+        let in_file = line.map(|line| triple::parse(&line.triple().to_string())).transpose()?;
+        let candidates = [asked.as_ref(), in_file.as_ref(), Some(&host)];
         let is_full =
             |t: &&Triple| Arch::of(t) == Some(arch) && t.operating_system != OperatingSystem::Unknown;
         let triple = candidates.into_iter().flatten().find(is_full).cloned();
@@ -97,6 +81,8 @@ impl Target {
         }
         let mut shared = settings::builder();
         copy(flags.iter(), &mut shared)?;
+        // The other strategy calls a function that no C library has, or panics.
+        shared.set("probestack_strategy", "inline").map_err(Error::new)?;
         let target = Self::build(arch, &features, shared.clone())?;
         if target.has("has_zfh") {
             // Zfh includes Zfhmin, but Cranelift wants to be told both.
@@ -122,6 +108,11 @@ impl Target {
         let plain = finish("opt_level", "none")?;
         let optimizing = finish("opt_level", "speed")?;
         Ok(Self { arch, plain, optimizing, unverified: finish("enable_verifier", "false")? })
+    }
+
+    /// The calling convention of C.
+    pub(crate) fn c_calls(&self) -> isa::CallConv {
+        self.plain.default_call_conv()
     }
 
     /// The architecture.
@@ -154,16 +145,6 @@ impl Target {
 
 pub(crate) fn has(isa: &dyn TargetIsa, feature: &str) -> bool {
     isa.isa_flags().iter().any(|flag| flag.name == feature && flag.as_bool() == Some(true))
-}
-
-fn parse_triple(text: &str) -> Result<Triple> {
-    text.parse().map_err(|_| unsupported(text))
-}
-
-fn unsupported(triple: &str) -> Error {
-    Error::new(format_args!(
-        "unknown target `{triple}`; give x86_64, aarch64, riscv64 or s390x, alone or in a triple"
-    ))
 }
 
 fn copy(values: impl IntoIterator<Item = settings::Value>, to: &mut dyn Configurable) -> Result<()> {

@@ -15,7 +15,8 @@ use super::isolate::{self, Slot};
 use crate::error::{Error, Result, guarded};
 use crate::link;
 use crate::module::Module;
-use crate::target::{self, Arch, Target};
+use crate::target::{self, Target};
+use crate::triple::Arch;
 
 pub(super) struct Call<'a> {
     pub(super) function: usize,

@@ -10,3 +10,4 @@ mod random;
 mod shared;
 mod stock;
 mod support;
+mod targets;
