@@ -149,6 +149,11 @@ impl<'a> PassRun<'a> {
         self.subject.print()
     }
 
+    /// [`Level::print_alone`](crate::Level::print_alone) of the unit as it is now.
+    pub fn print_alone(&self) -> Option<String> {
+        self.subject.print_alone()
+    }
+
     /// [`Level::print_outside`](crate::Level::print_outside) of the unit as it is now.
     pub fn print_outside(&self) -> Option<String> {
         self.subject.print_outside()
@@ -218,6 +223,7 @@ pub(crate) trait Subject {
     fn fail(&mut self, message: String);
     fn gone(&self) -> bool;
     fn print(&self) -> Option<String>;
+    fn print_alone(&self) -> Option<String>;
     fn print_outside(&self) -> Option<String>;
     fn verify(&self) -> Option<Result<(), String>>;
     fn write(&self, text: &str);

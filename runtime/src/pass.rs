@@ -33,6 +33,12 @@ pub trait Level: for<'a> View<'a> + Sized {
         None
     }
 
+    /// The unit as `--check-passes` compares it. Give this where [`print`](Self::print) takes time for the IR around
+    /// the unit, as to number the module's values, because that check prints each unit twice for each pass.
+    fn print_alone(unit: &Unit<'_, Self>) -> Option<String> {
+        Self::print(unit)
+    }
+
     /// As text, whatever the view can reach but a pass must not change: on an arena, the other functions.
     fn print_outside(_unit: &Unit<'_, Self>) -> Option<String> {
         None

@@ -47,7 +47,7 @@ pub(crate) struct Origin {
     pub(crate) input: Input,
     pub(crate) name: String,
     /// The file and the name of each extension.
-    pub(crate) with: Vec<(PathBuf, String)>,
+    pub(crate) with: Vec<(Input, String)>,
 }
 
 /// Where the text of a pipeline is.
@@ -55,7 +55,8 @@ pub(crate) struct Origin {
 #[cfg_attr(not(feature = "load"), allow(dead_code))]
 pub(crate) enum Input {
     File(PathBuf),
-    Text(String),
+    /// With what messages call it.
+    Text(String, String),
     /// One of a registry's sources.
     Own(String),
 }

@@ -7,7 +7,8 @@ use pipeline_outline::{Cut, Format, ScheduleError, Settings};
 use std::path::PathBuf;
 
 /// Flags that a driver may have had before we did, each with its id. That is also its name in such a driver.
-const YIELDING: [(&str, &str); 6] = [
+const YIELDING: [(&str, &str); 7] = [
+    ("export-pipelines", "pipeline-export-pipelines"),
     ("with", "pipeline-with"),
     ("print-before-all", "pipeline-print-before-all"),
     ("print-after-all", "pipeline-print-after-all"),
@@ -43,11 +44,14 @@ fn many(name: &'static str, value: &'static str, help: &'static str) -> Arg {
     once(name, value, help).action(ArgAction::Append)
 }
 
-fn choosing() -> [Arg; 11] {
+fn choosing() -> [Arg; 12] {
     let format = PossibleValuesParser::new(["text", "llvm", "json"]).try_map(|name| name.parse::<Format>());
     [
         many("set", "OPTION=VALUE", "Set a pipeline option").value_parser(setting),
         switch("list-options", "Show the pipeline's options and exit"),
+        once("export-pipelines", "DIR", "Write this program's .pipeline files to a folder and exit")
+            .value_parser(value_parser!(PathBuf))
+            .value_hint(ValueHint::DirPath),
         many("pipeline", "FILE:NAME", "Load a pipeline or target from a .pipeline file, and run that")
             .value_parser(item("a pipeline or a target")),
         many("with", "FILE:NAME", "Apply an extension from a .pipeline file to whichever pipeline runs")
@@ -147,6 +151,7 @@ impl clap::FromArgMatches for Flags {
         update(&mut self.bisect_limit, matches, "bisect-limit");
         update(&mut self.time_trace, matches, "time-trace");
         update(&mut self.print_dir, matches, id_of("print-dir"));
+        update(&mut self.export_pipelines, matches, id_of("export-pipelines"));
         update(&mut self.reproducer, matches, "reproducer");
         update(&mut self.threads, matches, "pipeline-threads");
         for (field, id) in [

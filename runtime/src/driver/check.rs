@@ -40,8 +40,8 @@ impl Instrument for VerifyEach {
     }
 }
 
-/// Fails a pass that says "unchanged" although [`Level::print`](crate::Level::print) differs, or that changes what
-/// [`Level::print_outside`](crate::Level::print_outside) shows.
+/// Fails a pass that says "unchanged" although [`Level::print_alone`](crate::Level::print_alone) differs, or that changes
+/// what [`Level::print_outside`](crate::Level::print_outside) shows.
 ///
 /// Claims about analyses are checked by [`Runner::check_analyses`](crate::Runner::check_analyses).
 #[derive(Debug, Default)]
@@ -63,7 +63,7 @@ impl CheckPasses {
 
 impl Instrument for CheckPasses {
     fn pass(&self, run: &mut PassRun<'_>) {
-        let (inside, outside) = (run.print(), run.print_outside());
+        let (inside, outside) = (run.print_alone(), run.print_outside());
         self.coverage.note(run, inside.is_some());
         let Some(changed) = run.proceed() else { return };
         let change = |before: Option<String>, after: Option<String>| {
@@ -76,7 +76,7 @@ impl Instrument for CheckPasses {
             run.fail(format!("it changed the IR outside its unit:\n{}", diff.trim_end()));
         } else if !changed && run.is_unit_gone() {
             run.fail("it says \"unchanged\", but removed its unit");
-        } else if !changed && let Some(diff) = change(inside, run.print()) {
+        } else if !changed && let Some(diff) = change(inside, run.print_alone()) {
             run.fail(format!("it says \"unchanged\", but changed the IR:\n{}", diff.trim_end()));
         }
     }

@@ -17,6 +17,8 @@ pub struct Flags {
     pub set: Settings,
     /// `--list-options`: print the options instead of running.
     pub list_options: bool,
+    /// `--export-pipelines`: write the driver's own `.pipeline` files to this folder instead of running.
+    pub export_pipelines: Option<PathBuf>,
     /// `--pipeline`: a file, and the name of the pipeline or target in it that runs instead of the driver's.
     pub pipeline: Option<(PathBuf, String)>,
     /// Each `--pipeline` before the last. In a session they may replace other phases than that does.

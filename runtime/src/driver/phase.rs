@@ -2,7 +2,7 @@
 
 use super::error::SetupError;
 use crate::pass::Level;
-use crate::pipeline::{Definition, Origin, Registry, RootFn};
+use crate::pipeline::{self, Definition, Origin, Registry, RootFn};
 use pipeline_outline::{Outline, Settings};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -83,6 +83,9 @@ impl<L: Level> Phase<L> {
 pub(super) trait AnyPhase {
     fn facts(&self) -> &Facts;
 
+    /// The files of its registry, if it has one.
+    fn sources(&self) -> &'static [pipeline::Source];
+
     /// A pipeline that can stand in for this phase, and the warnings about it.
     fn load(&self, file: &Path, name: &str) -> Result<(Source, String), SetupError>;
 
@@ -99,6 +102,10 @@ pub(super) trait AnyPhase {
 impl<L: Level> AnyPhase for Phase<L> {
     fn facts(&self) -> &Facts {
         &self.facts
+    }
+
+    fn sources(&self) -> &'static [pipeline::Source] {
+        self.registry.as_ref().map_or(&[], |registry| registry.sources)
     }
 
     fn load(&self, file: &Path, name: &str) -> Result<(Source, String), SetupError> {

@@ -247,6 +247,10 @@ fn claim(folder: &Path, extensions: &[String]) -> io::Result<Vec<PathBuf>> {
 }
 
 impl Reproducer {
+    pub(super) fn script(&self) -> &Path {
+        &self.files[0]
+    }
+
     /// Leaves the files, and gives the note that says so.
     pub(super) fn keep(mut self) -> String {
         self.folders.clear();

@@ -3,7 +3,8 @@
 use super::engine::{Engine, Finished, write};
 use super::flags::Flags;
 use super::reproducer::{Invocation, Recipe, Reproducer};
-use super::unwind::finally;
+use super::scene::{Scene, Script};
+use super::unwind::{finally, lock};
 use crate::error::RunError;
 use crate::instrument::Instrument;
 use crate::ir::Unit;
@@ -20,11 +21,13 @@ pub struct Driver<'a, L: Level> {
     root: RootFn<L>,
     output: Box<dyn Write + 'a>,
     invocation: Invocation,
+    script: Script,
 }
 
 impl<'a, L: Level> Driver<'a, L> {
     pub(super) fn new(engine: Engine<'a>, root: RootFn<L>) -> Self {
-        Self { engine, root, output: Box::new(io::stderr()), invocation: Invocation::default() }
+        let (invocation, script) = Default::default();
+        Self { engine, root, output: Box::new(io::stderr()), invocation, script }
     }
 
     /// What will run: disabled passes, and those outside the start and stop points, are not in it.
@@ -35,6 +38,13 @@ impl<'a, L: Level> Driver<'a, L> {
     /// The flags, after any [adjustment](super::Setup::prepare_with).
     pub fn flags(&self) -> &Flags {
         &self.engine.flags
+    }
+
+    /// What a report of a crash can say of the runs. `stock` is what would run without the user's files.
+    pub fn scene(&self, stock: &Schedule) -> Scene {
+        let mut scene = Scene::new(self.engine.stages[0].plan.whole(), stock);
+        scene.command = Some((self.engine.flags.clone(), Script::clone(&self.script)));
+        scene
     }
 
     /// Adds an instrument. It does not see passes that `--bisect-limit` skips, and the other flags do not see those
@@ -90,26 +100,50 @@ impl<'a, L: Level> Driver<'a, L> {
     /// Runs the pipeline and writes the reports, even if a pass fails or panics.
     ///
     /// It also fails if a flag came to nothing: the IR cannot serve it, or `--only-unit` named no unit.
-    pub fn run(mut self, unit: Unit<'_, L>, env: &Env<L>) -> Result<Finished, RunError<Error<L>>> {
-        let result = self.run_next(unit, env);
+    pub fn run(self, unit: Unit<'_, L>, env: &Env<L>) -> Result<Finished, RunError<Error<L>>> {
+        self.run_and(unit, env, || Ok(()))
+    }
+
+    /// [`run`](Self::run), with work of the driver's own after the last pass, such as assembling the output. A failure
+    /// or a crash there is one of the run, and so leaves the reproducer.
+    pub fn run_and(
+        mut self,
+        unit: Unit<'_, L>,
+        env: &Env<L>,
+        rest: impl FnOnce() -> Result<(), Error<L>>,
+    ) -> Result<Finished, RunError<Error<L>>> {
+        let result = self.attempt(unit, env, rest);
         let finished = self.finish();
         result.and(finished)
     }
 
     /// Runs on one of several roots, and tells whether it changed. Call [`finish`](Self::finish) after the last:
     /// times, counters and the count for `--bisect-limit` add up over all.
-    pub fn run_next(&mut self, mut unit: Unit<'_, L>, env: &Env<L>) -> Result<bool, RunError<Error<L>>> {
-        let Self { engine, root, output, invocation } = self;
+    pub fn run_next(&mut self, unit: Unit<'_, L>, env: &Env<L>) -> Result<bool, RunError<Error<L>>> {
+        self.attempt(unit, env, || Ok(()))
+    }
+
+    fn attempt(
+        &mut self,
+        mut unit: Unit<'_, L>,
+        env: &Env<L>,
+        rest: impl FnOnce() -> Result<(), Error<L>>,
+    ) -> Result<bool, RunError<Error<L>>> {
+        let Self { engine, root, output, invocation, script } = self;
         let reproducer = engine.flags.reproducer.as_ref().map(|folder| {
             let input = invocation.input.take().or_else(|| Some(("ir".to_owned(), L::print(&unit)?.into())));
             let input = input.ok_or("--reproducer does not work on this IR: its root cannot be printed")?;
             Recipe::new(engine, invocation).write(folder, &input)
         });
         let reproducer = reproducer.transpose().map_err(RunError::check).inspect_err(|_| engine.fail())?;
+        *lock(script) = reproducer.as_ref().map(|reproducer| reproducer.script().into());
         let plan = &engine.stages[0].plan;
         finally(
             output,
-            |output| engine.run::<L>(plan, *root, L::reborrow(&mut unit), env, output),
+            |output| {
+                let changed = engine.run::<L>(plan, *root, L::reborrow(&mut unit), env, output)?;
+                rest().map_err(|error| RunError::from(error).with_text(L::__error_text)).map(|()| changed)
+            },
             |output, result| {
                 if result.is_none() {
                     engine.report_despite_failure(output);

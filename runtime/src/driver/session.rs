@@ -53,7 +53,7 @@ impl<'p> SessionSetup<'p> {
 
     /// Sets the options and resolves the anchors. Each must exist in one phase at least.
     ///
-    /// Gives `None` once it has answered `--list-options` or `--print-pipeline` on standard output: the driver
+    /// Gives `None` once it has answered `--list-options`, `--print-pipeline` or `--export-pipelines`: the driver
     /// should exit with success.
     pub fn prepare<'a>(self) -> Result<Option<Session<'a>>, SetupError> {
         Ok(stage(self.request, &self.phases, |_, _| Ok(()))?.map(|staged| Session {

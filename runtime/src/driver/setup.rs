@@ -48,18 +48,19 @@ impl<L: Level> Setup<L> {
     }
 
     /// What `--pipeline` and `--with` load against: pass the generated `registry` function. It is called only for
-    /// those flags.
+    /// those flags and `--export-pipelines`.
     #[cfg(feature = "load")]
     pub fn registry(mut self, registry: impl FnOnce() -> crate::pipeline::Registry<L>) -> Self {
         self.phase.facts.can_load = true;
-        let Flags { pipeline, with, .. } = &self.request.flags;
-        self.phase.registry = (pipeline.is_some() || !with.is_empty()).then(registry);
+        let Flags { pipeline, with, export_pipelines, .. } = &self.request.flags;
+        self.phase.registry =
+            (pipeline.is_some() || !with.is_empty() || export_pipelines.is_some()).then(registry);
         self
     }
 
     /// Loads the pipeline, sets its options, resolves all anchors, disables passes and cuts the slice.
     ///
-    /// Gives `None` once it has answered `--list-options` or `--print-pipeline` on standard output: the driver
+    /// Gives `None` once it has answered `--list-options`, `--print-pipeline` or `--export-pipelines`: the driver
     /// should exit with success.
     pub fn prepare<'a>(self) -> Result<Option<Driver<'a, L>>, SetupError> {
         self.prepare_with(|_, _| Ok(()))

@@ -4,6 +4,7 @@ use super::anchors::{self, Edits, Whole};
 use super::choose::{choose, list_options};
 use super::dump::Points;
 use super::error::SetupError;
+use super::export::export;
 use super::flags::Flags;
 use super::phase::AnyPhase;
 use crate::output;
@@ -52,6 +53,9 @@ pub(super) fn stage(
 ) -> Result<Option<Staged>, SetupError> {
     let names: Vec<&str> = phases.iter().map(|phase| &*phase.facts().name).collect();
     check_names(&names)?;
+    if let Some(folder) = &flags.export_pipelines {
+        return export(folder, phases).map(|()| None);
+    }
     let (choices, are_several) = (choose(&flags, phases)?, phases.len() > 1);
     for file in outputs.iter().chain(&flags.time_trace) {
         let loaded = choices.iter().flat_map(|choice| &choice.source.files);

@@ -42,7 +42,7 @@ impl<L: Level> Registry<L> {
 
     /// The same from text, whose imports are relative to the working folder.
     pub fn load_text(&self, text: &str, name: &str) -> Result<Definition<L>, LoadError> {
-        Ok(self.load_origin(Origin::new(Input::Text(text.to_owned()), name))?.0)
+        Ok(self.load_origin(Origin::new(Input::Text("<text>".to_owned(), text.to_owned()), name))?.0)
     }
 
     /// [`load`](Self::load), with the file's warnings as text to show. That is empty if there are none.
@@ -62,6 +62,19 @@ impl<L: Level> Registry<L> {
         name: &str,
     ) -> Result<Definition<L>, LoadError> {
         Ok(self.extend_with_warnings(definition, &[(file.as_ref().to_owned(), name.to_owned())])?.0)
+    }
+
+    /// The same from text, which messages call `file`.
+    pub fn extend_text(
+        &self,
+        definition: &Definition<L>,
+        file: &str,
+        text: &str,
+        name: &str,
+    ) -> Result<Definition<L>, LoadError> {
+        let mut origin = self.extended(&definition.outline, definition.origin.as_deref(), &[])?;
+        origin.with.push((Input::Text(file.to_owned(), text.to_owned()), name.to_owned()));
+        Ok(self.load_origin(origin)?.0)
     }
 
     /// [`extend`](Self::extend) for several extensions in order, each with its file. It also gives the warnings, as
@@ -88,7 +101,7 @@ impl<L: Level> Registry<L> {
                 outline.name
             ))
         })?;
-        origin.with.extend_from_slice(extensions);
+        origin.with.extend(extensions.iter().map(|(file, name)| (Input::File(file.clone()), name.clone())));
         Ok(origin)
     }
 
@@ -159,18 +172,13 @@ impl<L: Level> Registry<L> {
     }
 
     fn compile_origin(&self, Origin { input, name, with }: &Origin) -> Compilation {
-        let root = match input.clone() {
-            Input::File(file) => Root::File(file),
-            Input::Text(text) => Root::Text { name: "<text>".to_owned(), text, base: PathBuf::new() },
-            Input::Own(file) => Root::Library(file),
-        };
-        self.compile(vec![root], name, with)
+        self.compile(vec![input.root()], name, with)
     }
 
-    fn compile(&self, roots: Vec<Root>, only: &str, with: &[(PathBuf, String)]) -> Compilation {
+    fn compile(&self, roots: Vec<Root>, only: &str, with: &[(Input, String)]) -> Compilation {
         // A pass that an extension takes out of its one target would be reported as one that nothing reaches.
         let and_own = with.is_empty();
-        let with = with.iter().map(|(file, name)| (Root::File(file.clone()), name.clone())).collect();
+        let with = with.iter().map(|(input, name)| (input.root(), name.clone())).collect();
         let files = self.sources.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
         let libraries = vec![Library { files, ..Library::default() }];
         let only = Some(only.to_owned());
@@ -181,6 +189,16 @@ impl<L: Level> Registry<L> {
     /// The declarations of the program's own files, with their bindings.
     fn compile_own_files(&self) -> Compilation {
         self.compile(self.sources.iter().map(|&(name, _)| Root::Library(name.to_owned())).collect(), "", &[])
+    }
+}
+
+impl Input {
+    fn root(&self) -> Root {
+        match self.clone() {
+            Self::File(file) => Root::File(file),
+            Self::Text(name, text) => Root::Text { name, text, base: PathBuf::new() },
+            Self::Own(file) => Root::Library(file),
+        }
     }
 }
 
@@ -195,7 +213,7 @@ impl Origin {
         match &self.input {
             _ if !extensions.is_empty() => format!("apply `{}` to `{}`", extensions.join("`, `"), self.name),
             Input::File(file) => format!("load `{}` from `{}`", self.name, file.display()),
-            Input::Text(_) | Input::Own(_) => format!("load `{}` from the text", self.name),
+            Input::Text(..) | Input::Own(_) => format!("load `{}` from the text", self.name),
         }
     }
 }

@@ -42,6 +42,10 @@ impl<L: Level> Subject for Typed<'_, L> {
         if self.gone() { None } else { L::print(&self.unit) }
     }
 
+    fn print_alone(&self) -> Option<String> {
+        if self.gone() { None } else { L::print_alone(&self.unit) }
+    }
+
     fn print_outside(&self) -> Option<String> {
         if self.gone() { None } else { L::print_outside(&self.unit) }
     }

@@ -19,7 +19,7 @@ const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
 #[command(name = "pipe-clif", version)]
 struct Arguments {
     /// The .clif file, or - for standard input
-    #[arg(required_unless_present_any = ["print-pipeline", "list-options"])]
+    #[arg(required_unless_present_any = ["print-pipeline", "list-options", "pipeline-export-pipelines"])]
     file: Option<PathBuf>,
 
     /// The optimization level [default: 2]

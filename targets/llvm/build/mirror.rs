@@ -97,6 +97,7 @@ fn spell(ty: &Type, declared: &Declared) -> Result<String> {
         "Option" | "NonZero" => inner,
         "Slice" | "Reply" => format!("Slice<{inner}>"),
         "Text" => "Text".into(),
+        "Notify" => "void (*)()".into(),
         "bool" => "bool".into(),
         "u8" => "char".into(),
         "c_int" => "int".into(),

@@ -48,10 +48,22 @@ void warn(const Twine &Message);
 /// Reports an error of a parser, with its place, and fails.
 bool failToParse(const SMDiagnostic &Why);
 
+/// Reports a module that does not verify, and fails.
+bool failToVerify(const Module &M, StringRef Faults);
+
+/// The errors of passes that went on after them, as those of the code generator do.
+struct Backlog {
+  /// Until this is set, an error is a failure at once.
+  bool IsOpen = false;
+  /// A line for each, which is empty if the error has been printed.
+  std::string Errors;
+};
+
 /// Turns what a context reports into diagnostics and failures.
 struct Listener final : DiagnosticHandler {
   /// The passes whose remarks are wanted. Without it, LLVM's flags say.
   const Regex *Remarks = nullptr;
+  Backlog *Later = nullptr;
   bool handleDiagnostics(const DiagnosticInfo &Info) override;
   bool isAnalysisRemarkEnabled(StringRef Pass) const override;
   bool isMissedOptRemarkEnabled(StringRef Pass) const override;
@@ -154,6 +166,23 @@ public:
   bool isCommand() const { return get("command").has_value(); }
 };
 
+/// While this lives, a function seems to be in an empty module. LLVM's printers number and list all of a function's
+/// module each time, so printing each function would otherwise take quadratic time. Unnamed globals and metadata lose
+/// their numbers.
+class Alone {
+  struct Access : GlobalValue {
+    using GlobalValue::Parent;
+  };
+  Module *&Parent, *Real, Empty;
+
+public:
+  explicit Alone(Function &F) : Parent(F.*&Access::Parent), Real(Parent), Empty("", F.getContext()) {
+    Empty.setDataLayout(Real->getDataLayout());
+    Parent = &Empty;
+  }
+  ~Alone() { Parent = Real; }
+};
+
 struct Session;
 
 /// A target machine that compiles one module after another.
@@ -223,6 +252,8 @@ struct Session {
   std::optional<RGPassManager> Regions;
   /// What the context had before, and gets back.
   std::unique_ptr<DiagnosticHandler> CallersHandler;
+  /// `pl_prepare` opens it, and `pl_flush` fails if it holds an error.
+  Backlog Later;
   const unsigned EarlierFatalErrors = FatalErrors;
 
   Session(Machine &Home, Source &Input) : Home(Home), Input(Input) {}

@@ -38,6 +38,11 @@ Text pl_print_machine_function(MachineFunction *MF) {
   return reply([&](raw_ostream &OS) { MF->print(OS); });
 }
 
+Text pl_print_machine_function_alone(MachineFunction *MF) {
+  const Alone Apart(MF->getFunction());
+  return pl_print_machine_function(MF);
+}
+
 Text pl_verify_machine_function(MachineFunction *MF) {
   return reply([&](raw_ostream &OS) {
     if (!MF->getProperties().hasFailsVerification())

@@ -5,6 +5,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ValueHandle.h"
+#include "llvm/Support/WithColor.h"
 #include <unistd.h>
 
 namespace bridge {
@@ -20,6 +21,7 @@ template <class String> struct Reported {
   Severity Level;
   String Message{}, Origin{}, Subject{}, File{};
   unsigned Line = 0, Column = 0;
+  size_t Cookie = 0;
 };
 using Report = Reported<Text>;
 
@@ -60,13 +62,40 @@ static void place(Reported<std::string> &Where, const SMDiagnostic &Why) {
 static std::string printed(const SMDiagnostic &Why) {
   std::string Message;
   raw_string_ostream Stream(Message);
-  Why.print(nullptr, Stream, /*ShowColors=*/false, /*ShowKindLabel=*/false);
+  Why.print(nullptr, Stream, /*ShowColors=*/false, /*ShowKindLabel=*/Echoes);
   return Message;
 }
 
 bool failToParse(const SMDiagnostic &Why) {
   place(Reports.emplace_back(), Why);
   return fail(printed(Why));
+}
+
+bool failToVerify(const Module &M, StringRef Faults) {
+  if (!Echoes)
+    return fail(M.getModuleIdentifier() + " is not valid IR: " + Faults);
+  errs() << Faults;
+  return fail("'" + M.getModuleIdentifier() + "': input module cannot be verified");
+}
+
+/// The number in the `!srcloc` of what a diagnostic is about, or 0.
+static uint64_t cookieOf(const DiagnosticInfo &Info) {
+  if (auto *InAssembly = dyn_cast<DiagnosticInfoSrcMgr>(&Info))
+    return InAssembly->isInlineAsmDiag() ? InAssembly->getLocCookie() : 0;
+  if (auto *AtAssembly = dyn_cast<DiagnosticInfoInlineAsm>(&Info))
+    return AtAssembly->getLocCookie();
+  auto *AtCall = dyn_cast<DiagnosticInfoDontCall>(&Info);
+  return AtCall ? AtCall->getLocCookie() : 0;
+}
+
+/// In the form that scripts and tests expect of `llc`.
+static void echo(const DiagnosticInfo &Info, StringRef Message) {
+  auto *InAssembly = dyn_cast<DiagnosticInfoSrcMgr>(&Info);
+  if (!InAssembly)
+    return void(errs() << LLVMContext::getDiagnosticMessagePrefix(Info.getSeverity()) << ": " << Message << '\n');
+  InAssembly->getSMDiag().print(nullptr, errs());
+  if (const uint64_t Cookie = cookieOf(Info))
+    WithColor::note() << "!srcloc = " << Cookie << '\n';
 }
 
 static std::string printed(const DiagnosticInfo &Info) {
@@ -98,6 +127,7 @@ static void keep(const DiagnosticInfo &Info, StringRef Message) {
   }
   if (auto *Remark = dyn_cast<DiagnosticInfoOptimizationBase>(&Info))
     Kept.Origin = Remark->getPassName().str();
+  Kept.Cookie = cookieOf(Info);
   if (Kept.Subject.empty() && Current.Subject)
     Kept.Subject = Current.Subject->getName().str();
   Reports.push_back(std::move(Kept));
@@ -108,10 +138,13 @@ bool Listener::handleDiagnostics(const DiagnosticInfo &Info) {
     return true;
   const std::string Whole = printed(Info);
   const StringRef Message = StringRef(Whole).rtrim();
-  if (Info.getSeverity() == DS_Error)
+  const bool IsError = Info.getSeverity() == DS_Error, GoesOn = Later && Later->IsOpen;
+  if (IsError && !GoesOn)
     fail(Message);
   else if (Echoes)
-    errs() << LLVMContext::getDiagnosticMessagePrefix(Info.getSeverity()) << ": " << Message << '\n';
+    echo(Info, Whole);
+  if (IsError && GoesOn)
+    Later->Errors += (Echoes ? "" : Message.str()) + '\n';
   if (!Echoes)
     keep(Info, Message);
   return true;
@@ -156,12 +189,18 @@ void dropHandles(Module &M) {
 void onFatalError(void *, const char *Reason, bool) {
   // This is the program's own use of LLVM, which goes on to end the process as it does without a handler.
   if (!Current.Landing) {
-    errs() << (Echoes ? "error: " : "LLVM ERROR: ") << Reason << '\n';
+    errs() << "LLVM ERROR: " << Reason << '\n';
     if (Echoes)
       _exit(1);
     return;
   }
-  fail(Twine("fatal error in LLVM: ") + Reason);
+  // A command has `llc`'s line, and the runtime goes on to name the pass.
+  if (Echoes && Current.Running) {
+    errs() << "LLVM ERROR: " << Reason << '\n';
+    fail("fatal error in LLVM");
+  } else {
+    fail(Twine(Echoes ? "LLVM ERROR: " : "fatal error in LLVM: ") + Reason);
+  }
   ++FatalErrors;
   // A command never frees its module.
   if (Current.Running && !Echoes)
@@ -214,7 +253,8 @@ Slice<Report> pl_take_reports(size_t Earlier) {
   Reports.resize(Earlier);
   std::vector<Report> Views;
   for (const auto &R : Taken)
-    Views.push_back({R.Level, text(R.Message), text(R.Origin), text(R.Subject), text(R.File), R.Line, R.Column});
+    Views.push_back({R.Level, text(R.Message), text(R.Origin), text(R.Subject), text(R.File), R.Line, R.Column,
+                     R.Cookie});
   return reply(std::move(Views));
 }
 }

@@ -6,24 +6,63 @@
 
 namespace bridge {
 namespace {
-[[noreturn]] void die(const char *What, int Status) {
-  // This must reach standard error even where that is diverted.
+constexpr int CrashStatus = 70;
+/// How long a report may take. The crash may have left a lock held that the report needs.
+constexpr unsigned ReportSeconds = 30;
+
+void (*WriteNotes)();
+/// Whether this thread is running a pipeline, whose passes in Rust may call LLVM too.
+thread_local bool IsWatched;
+
+/// This allocates nothing.
+void announce(const char *What) {
+  // It must reach standard error even where that is diverted.
   Current.Landing = nullptr;
-  errs() << "error: LLVM " << What;
+  errs() << "error: " << What;
   if (Current.Running)
     errs() << " in the pass '" << Current.Running->getPassName() << "'";
   if (Current.Subject)
     errs() << " on the function '" << Current.Subject->getName() << "'";
   errs() << '\n';
-  _exit(Status);
 }
 
 void onCrash(void *) {
-  if (Current.Landing)
-    die("crashed", 70);
+  if (!Current.Landing && !IsWatched)
+    return;
+  for (int Signal : {SIGALRM, SIGABRT, SIGBUS, SIGSEGV})
+    signal(Signal, [](int) { _exit(CrashStatus); });
+  alarm(ReportSeconds);
+  announce(Current.Landing ? "LLVM crashed" : "the compiler crashed");
+  WriteNotes();
+  errs() << "note: the backtrace is:\n";
+  sys::PrintStackTrace(errs());
+  _exit(CrashStatus);
 }
 
-void onNoMemory(void *, const char *, bool) { die("ran out of memory", 1); }
+void onNoMemory(void *, const char *, bool) {
+  announce("LLVM ran out of memory");
+  _exit(1);
+}
+
+/// Rust gives each thread a stack for signal handlers, but one that is too small for a report.
+class SignalStack {
+  static constexpr size_t Size = 1 << 20;
+  const std::unique_ptr<char[]> Memory{new char[Size]};
+
+public:
+  SignalStack() {
+    stack_t Ours{};
+    Ours.ss_sp = Memory.get();
+    Ours.ss_size = Size;
+    sigaltstack(&Ours, nullptr);
+  }
+  ~SignalStack() {
+    stack_t None{};
+    None.ss_flags = SS_DISABLE;
+    None.ss_size = Size;
+    sigaltstack(&None, nullptr);
+  }
+};
 
 /// The destructors of LLVM's streams call a reader that has gone, such as `head`, a fatal error.
 void settleStreams() {
@@ -39,7 +78,8 @@ void settleStreams() {
 extern "C" {
 /// LLVM's handlers also take the signals that ask a process to end. They would end it while output files are being
 /// put in place, or call that a crash, so those signals get back the handlers that they had.
-void pl_report_crashes() {
+void pl_report_crashes(void (*Notes)()) {
+  WriteNotes = Notes;
   install_bad_alloc_error_handler(onNoMemory);
   install_out_of_memory_new_handler();
   std::pair<int, struct sigaction> Requests[] = {{SIGHUP, {}},  {SIGINT, {}},  {SIGQUIT, {}}, {SIGTERM, {}},
@@ -49,6 +89,11 @@ void pl_report_crashes() {
   sys::AddSignalHandler(onCrash, nullptr);
   for (auto &[Signal, Action] : Requests)
     sigaction(Signal, &Action, nullptr);
+}
+
+void pl_watch_thread(bool Watched) {
+  static thread_local const SignalStack Stack;
+  IsWatched = Watched;
 }
 
 void pl_own_streams() {

@@ -33,13 +33,14 @@ static void verify(const Module &M) {
   std::string Faults;
   raw_string_ostream Stream(Faults);
   if (verifyModule(M, &Stream))
-    fail(M.getModuleIdentifier() + " is not valid IR: " + Faults);
+    failToVerify(M, Faults);
 }
 
 static void listen(Session &S) {
   LLVMContext &Context = S.M->getContext();
   auto Ours = std::make_unique<Listener>();
   Ours->Remarks = S.Home.Remarks ? &*S.Home.Remarks : nullptr;
+  Ours->Later = &S.Later;
   S.CallersHandler = Context.getDiagnosticHandler();
   Context.setDiagnosticHandler(std::move(Ours));
   if (S.Input.OwnContext) {
@@ -139,7 +140,7 @@ Slice<Pass *> pl_passes(Session *S) { return {S->Passes.data(), S->Passes.size()
 /// The last steps before the first pass. They need what `pl_collect` made.
 bool pl_prepare(Session *S) {
   S->Home.Used = true;
-  return guarded([&] {
+  const bool Succeeded = guarded([&] {
     if (S->Home.Config.likeCApi())
       return;
     codegen::setFunctionAttributes(S->Home.Cpu, S->Home.Features, *S->M);
@@ -149,6 +150,8 @@ bool pl_prepare(Session *S) {
     if (S->Input.Mir && S->Input.Mir->parseMachineFunctions(*S->M, *S->MMI) && !hasFailed())
       fail("cannot read the machine functions");
   });
+  S->Later.IsOpen = true;
+  return Succeeded;
 }
 
 /// Makes the subtarget of a function with the machine's own processor. The machine must then compile no other module.
@@ -171,6 +174,8 @@ bool pl_flush(Session *S, Pass *Printer) {
       delete std::exchange(*find(S->Passes, Printer), nullptr);
     if (S->Remarks)
       finalizeLLVMOptimizationRemarks(S->M->getContext());
+    if (!S->Later.Errors.empty())
+      fail(S->Later.Errors);
   });
 }
 

@@ -73,6 +73,16 @@ Text pl_print_module(Module *M) {
   return reply([&](raw_ostream &OS) { OS << *M; });
 }
 
+/// With the order of each value's uses, on which the code that passes make depends.
+Text pl_print_module_exactly(Module *M) {
+  return reply([&](raw_ostream &OS) { M->print(OS, nullptr, /*ShouldPreserveUseListOrder=*/true); });
+}
+
+Text pl_print_function_alone(Function *F) {
+  const Alone Apart(*F);
+  return textOf(*F);
+}
+
 Text pl_print_function(Function *F) { return textOf(*F); }
 Text pl_print_block(BasicBlock *Block) { return textOf(*Block); }
 Text pl_print_instruction(Instruction *I) { return textOf(*I); }
@@ -83,6 +93,7 @@ bool pl_gets_machine_code(Function *F) { return !F->isDeclarationForLinker(); }
 
 /// `%name`, or `%7` for a block without one.
 Text pl_block_label(BasicBlock *Block) {
+  const Alone Apart(*Block->getParent());
   return reply([&](raw_ostream &OS) { Block->printAsOperand(OS, /*PrintType=*/false); });
 }
 

@@ -7,7 +7,8 @@ use crate::input::Form;
 use crate::machine::{Mounted, Source};
 use crate::options::{Agreed, Flags, Target};
 use crate::turns::Turn;
-use crate::{Config, Conventions, Diagnostic, Input, Module, backend, reports, setup};
+use crate::{Config, Conventions, Diagnostic, Input, Module, backend, crash, reports, setup};
+use pipeline_runtime::driver::Scene;
 use pipeline_runtime::{Prepared, Runner, Schedule};
 use std::fmt;
 use std::sync::Arc;
@@ -28,6 +29,7 @@ pub struct Compiler {
     codegen: Codegen,
     pipeline: Prepared<Module>,
     schedule: Arc<Schedule>,
+    scene: Arc<Scene>,
     triple: String,
     tuning: ffi::Tuning,
 }
@@ -79,7 +81,9 @@ impl Compiler {
         ffi::pl_try_subtarget(Mounted::empty(&agreed.spec)?.raw()).check()?;
         let (tuning, codegen) = (ffi::pl_tuning(), Codegen::new(agreed));
         codegen.check_selection_is_first(pipeline.schedule())?;
-        Ok(Self { codegen, schedule: Arc::new(pipeline.schedule().clone()), pipeline, triple, tuning })
+        let schedule = Arc::new(pipeline.schedule().clone());
+        let scene = Arc::new(Scene::new(&schedule, &codegen.stock));
+        Ok(Self { codegen, schedule, scene, pipeline, triple, tuning })
     }
 
     /// Runs the pipeline on a module. A failure concerns that module alone.
@@ -94,7 +98,8 @@ impl Compiler {
         runner: &mut Runner<'_>,
     ) -> Result<Output, Error> {
         let input = input.into();
-        reports::gather(|| self.run(input, runner)).map(|(bytes, diagnostics)| Output { bytes, diagnostics })
+        let run = || crash::watch(&self.scene, || self.run(input, runner));
+        reports::gather(run).map(|(bytes, diagnostics)| Output { bytes, diagnostics })
     }
 
     fn run(&self, input: Input<'_>, runner: &mut Runner<'_>) -> Result<Vec<u8>> {
@@ -108,6 +113,9 @@ impl Compiler {
         let _turn = Turn::shared(self.tuning);
         let job = Job { schedule: &self.schedule, outputs: &[], checks_passes: false };
         let session = self.codegen.begin(source, &job)?;
+        if let Some(bytes) = session.offer_to_plugins()? {
+            return Ok(bytes);
+        }
         let run = self.pipeline.run_with(&mut Module::new(&session), &session, runner);
         run.map_err(|error| session.explain(&error))?;
         session.finish()?;

@@ -16,6 +16,9 @@ pub struct Diagnostic {
     pub function: Option<String>,
     /// Its place in the input, in inline assembly, or in the source that the debug information names.
     pub location: Option<Location>,
+    /// The number in the `!srcloc` of the inline assembly or the call that it is about, by which a front end finds its
+    /// own source.
+    pub srcloc: Option<u64>,
 }
 
 /// How much a [`Diagnostic`] matters.

@@ -20,6 +20,15 @@ impl Error {
         Self(Box::new((message, diagnostics)))
     }
 
+    /// What a command prints. Some messages bring their own heading, and one is empty if LLVM has printed its errors.
+    pub(crate) fn for_stderr(&self) -> String {
+        let message = self.0.0.trim_end();
+        let Some(first) = message.lines().next() else { return String::new() };
+        let has_heading = ["error", "warning", "LLVM ERROR"].iter().any(|start| first.starts_with(start))
+            || first.contains(": error: ");
+        format!("{}{message}\n", if has_heading { "" } else { "error: " })
+    }
+
     /// All that LLVM had reported when the work stopped, its errors included.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0.1

@@ -89,6 +89,9 @@ impl Reply<u8> {
     }
 }
 
+/// A function of ours that C++ calls.
+pub type Notify = extern "C" fn();
+
 /// Whether a call succeeded.
 #[repr(transparent)]
 #[must_use]
@@ -198,6 +201,7 @@ pub struct Report {
     pub file: Reply<u8>,
     pub line: c_uint,
     pub column: c_uint,
+    pub srcloc: usize,
 }
 
 /// What joins a pass to the session, or to an analysis. `cpp/run.cpp` explains each.
@@ -264,7 +268,8 @@ unsafe extern "C" {
     pub safe fn pl_take_reports(earlier: usize) -> Reply<Report>;
 
     // process.cpp
-    pub safe fn pl_report_crashes();
+    pub safe fn pl_report_crashes(write_notes: Notify);
+    pub safe fn pl_watch_thread(is_watched: bool);
     pub safe fn pl_own_streams();
     pub safe fn pl_flush_streams();
 
@@ -280,6 +285,7 @@ unsafe extern "C" {
 
     // plugins.cpp
     pub safe fn pl_load_plugin(path: Text, is_pass_plugin: bool) -> Status;
+    pub safe fn pl_offer_to_plugins(session: Session) -> bool;
 
     // machine.cpp
     pub safe fn pl_normal_triple(written: Text) -> Reply<u8>;
@@ -369,6 +375,8 @@ unsafe extern "C" {
     pub safe fn pl_function_name(function: Function) -> Reply<u8>;
     pub safe fn pl_block_label(block: Block) -> Reply<u8>;
     pub safe fn pl_print_module(module: Module) -> Reply<u8>;
+    pub safe fn pl_print_module_exactly(module: Module) -> Reply<u8>;
+    pub safe fn pl_print_function_alone(function: Function) -> Reply<u8>;
     pub safe fn pl_print_function(function: Function) -> Reply<u8>;
     pub safe fn pl_print_block(block: Block) -> Reply<u8>;
     pub safe fn pl_print_instruction(instruction: Instruction) -> Reply<u8>;
@@ -382,6 +390,7 @@ unsafe extern "C" {
     pub safe fn pl_call_on_entry(function: Function, callee: Text, strings: Slice<Text>);
     pub safe fn pl_machine_function(session: Session, function: Function) -> Option<MachineFunction>;
     pub safe fn pl_print_machine_function(code: MachineFunction) -> Reply<u8>;
+    pub safe fn pl_print_machine_function_alone(code: MachineFunction) -> Reply<u8>;
     pub safe fn pl_verify_machine_function(code: MachineFunction) -> Reply<u8>;
     pub safe fn pl_machine_instructions(code: MachineFunction) -> Reply<MachineInstr>;
     pub safe fn pl_machine_opcode_name(instruction: MachineInstr) -> Reply<u8>;

@@ -5,7 +5,7 @@ use crate::{Llvm, LlvmPass, Session, ffi};
 use pipeline_runtime::{Constructor, Unit, level};
 
 macro_rules! llvm_level {
-    ($level:ident, |$unit:ident| name: $name:expr, print: $print:expr, faults: $faults:expr) => {
+    ($level:ident, |$unit:ident| name: $name:expr, print: $print:expr, alone: $alone:expr, faults: $faults:expr) => {
         level!($level in Llvm {
             fn name($unit: &Unit<'_, Self>) -> Option<String> {
                 Some($name)
@@ -13,6 +13,10 @@ macro_rules! llvm_level {
 
             fn print($unit: &Unit<'_, Self>) -> Option<String> {
                 Some($print)
+            }
+
+            fn print_alone($unit: &Unit<'_, Self>) -> Option<String> {
+                Some($alone)
             }
 
             fn verify($unit: &Unit<'_, Self>, _: &Session) -> Option<Result<(), String>> {
@@ -29,43 +33,62 @@ macro_rules! llvm_level {
 
 llvm_level!(Module, |module|
     name: module.name(),
-    print: String::from_utf8_lossy(&module.session.snapshot(false)).into_owned(),
+    print: module_text(module),
+    alone: ffi::pl_print_module(module.raw).text() + &all_machine_code(module),
     faults: ffi::pl_verify_module(module.raw).text());
 
 llvm_level!(Cgscc, |unit|
     name: format!("({})", unit.members.iter().map(|&member| name(member)).collect::<Vec<_>>().join(", ")),
     print: unit.members.iter().map(|&member| ffi::pl_print_function(member).text()).collect(),
+    alone: unit.members.iter().map(|&member| ffi::pl_print_function_alone(member).text()).collect(),
     faults: unit.members.iter().map(|&member| ffi::pl_verify_function(member).text()).collect());
 
 llvm_level!(Function, |function|
     name: function.name(),
     print: ffi::pl_print_function(function.raw).text(),
+    alone: ffi::pl_print_function_alone(function.raw).text(),
     faults: ffi::pl_verify_function(function.raw).text());
 
 // Loop and region passes also change the blocks around their unit, so the whole function is shown.
 llvm_level!(Loop, |unit|
     name: format!("loop {} of {}", unit.blocks().next().map_or("(deleted)".into(), Block::label), name(unit.function)),
     print: ffi::pl_print_function(unit.function).text(),
+    alone: ffi::pl_print_function_alone(unit.function).text(),
     faults: ffi::pl_verify_function(unit.function).text());
 
 llvm_level!(Region, |unit|
     name: format!("region {} of {}", Block::new(ffi::pl_region_entry(unit.raw)).label(), name(unit.function)),
     print: ffi::pl_print_function(unit.function).text(),
+    alone: ffi::pl_print_function_alone(unit.function).text(),
     faults: ffi::pl_verify_function(unit.function).text());
 
 // Machine code is not valid between all of LLVM's passes. `--verify-each` turns on `-verify-machineinstrs`, which
 // knows where it is; what is left to verify here is the work of passes written in Rust.
 llvm_level!(MachineFunction, |unit|
     name: unit.name(),
-    print: unit.code().map(machine_text).unwrap_or_default(),
+    print: unit.code().map(|code| body(ffi::pl_print_machine_function(code))).unwrap_or_default(),
+    alone: unit.code().map(|code| body(ffi::pl_print_machine_function_alone(code))).unwrap_or_default(),
     faults: unit.code().filter(|_| unit.unverified.take()).map(|code| ffi::pl_verify_machine_function(code).text()).unwrap_or_default());
 
 fn name(function: ffi::Function) -> String {
     ffi::pl_function_name(function).text()
 }
 
-/// Without the heading, whose properties change even when a pass rightly reports no change.
-fn machine_text(code: ffi::MachineFunction) -> String {
-    let text = ffi::pl_print_machine_function(code).text();
-    text.split_once('\n').map_or(String::new(), |(_, body)| body.to_owned())
+fn module_text(module: &Module) -> String {
+    if module.session.has_machine_code() {
+        String::from_utf8_lossy(&module.session.snapshot(true)).into_owned()
+    } else {
+        ffi::pl_print_module(module.raw).text()
+    }
+}
+
+fn all_machine_code(module: &Module) -> String {
+    let functions = module.raw.definitions().filter(|_| module.session.has_machine_code());
+    let codes = functions.filter_map(|function| ffi::pl_machine_function(module.session.raw, function));
+    codes.map(|code| body(ffi::pl_print_machine_function_alone(code))).collect()
+}
+
+/// Machine code without its heading, whose properties change even when a pass rightly reports no change.
+fn body(text: ffi::Reply<u8>) -> String {
+    text.text().split_once('\n').map_or(String::new(), |(_, body)| body.to_owned())
 }

@@ -22,6 +22,7 @@ mod backend;
 mod codegen;
 mod compiler;
 mod config;
+mod crash;
 mod diagnostic;
 mod draft;
 mod driver;

@@ -2,7 +2,7 @@
 
 use crate::analyses::Place;
 use crate::error::Error;
-use crate::{Cgscc, Function, Llvm, Loop, MachineFunction, Module, Region, Session, ffi};
+use crate::{Cgscc, Function, Llvm, Loop, MachineFunction, Module, Region, Session, crash, ffi};
 use pipeline_runtime::{Configure, Constructor, Context, Level, Pass, PassResult, RunError, Site};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -40,7 +40,7 @@ impl LlvmPass {
     }
 
     fn run_at(&self, session: &Session, place: Place<'_>) -> Result<bool, Error> {
-        session.engine()?.run_step(self.id, place)
+        crash::in_step(self.id, || session.engine()?.run_step(self.id, place))
     }
 }
 

@@ -27,7 +27,7 @@ pub fn gather<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Vec<Diagnostic>
 
 fn diagnostic(report: ffi::Report) -> Diagnostic {
     let known = |text: ffi::Reply<u8>| Some(text.text()).filter(|text| !text.is_empty());
-    let ffi::Report { severity, message, pass, function, file, line, column } = report;
+    let ffi::Report { severity, message, pass, function, file, line, column, srcloc } = report;
     Diagnostic {
         severity: match severity {
             ffi::Severity::Error => Severity::Error,
@@ -39,5 +39,6 @@ fn diagnostic(report: ffi::Report) -> Diagnostic {
         pass: known(pass),
         function: known(function),
         location: (line > 0).then(|| Location { file: file.text(), line, column }),
+        srcloc: (srcloc > 0).then_some(srcloc as u64),
     }
 }

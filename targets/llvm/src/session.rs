@@ -97,6 +97,15 @@ impl Session {
         })
     }
 
+    /// Before the first pass. Gives the code if a pass plugin has written it, and then no pass is to run.
+    pub(crate) fn offer_to_plugins(&self) -> Result<Option<Vec<u8>>> {
+        let is_taken = ffi::pl_offer_to_plugins(self.raw);
+        ffi::check_error()?;
+        is_taken
+            .then(|| ffi::pl_flush(self.raw, None).check().map(|()| self.output(Product::Code)))
+            .transpose()
+    }
+
     /// Makes LLVM's pass for a step.
     pub(crate) fn make(&self, schedule: &Schedule, step: &Instance<'_>) -> Result<()> {
         match self.passes.borrow_mut().as_mut().filter(|_| schedule.has_same_definition(&self.schedule)) {
@@ -155,11 +164,16 @@ impl Session {
         self.visited.borrow_mut().clear();
     }
 
+    /// Whether a machine pass has run, or the input was MIR.
+    pub(crate) fn has_machine_code(&self) -> bool {
+        self.has_machine_code.get()
+    }
+
     /// What a later run can start from: IR as text or, once there is machine code or if `mir` asks, MIR.
     pub(crate) fn snapshot(&self, mir: bool) -> Vec<u8> {
         let module = ffi::pl_module(self.raw);
         if !mir && !self.has_machine_code.get() {
-            return ffi::pl_print_module(module).take();
+            return ffi::pl_print_module_exactly(module).take();
         }
         let mut functions = self.visited.borrow().clone();
         if functions.is_empty() {
@@ -170,7 +184,7 @@ impl Session {
         ffi::pl_print_mir(self.raw, functions.as_slice().into()).take()
     }
 
-    /// Lets the passes write their last bytes.
+    /// Lets the passes write their last bytes. Fails if any of them has reported an error and gone on.
     pub(crate) fn finish(&self) -> Result<()> {
         let engine = self.engine()?;
         engine.finish()?;

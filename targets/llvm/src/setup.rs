@@ -1,9 +1,9 @@
 //! What belongs to the whole process: LLVM's flags and its handlers.
 
 use crate::error::{Error, Result};
-use crate::{ffi, plugins, reports};
+use crate::{crash, ffi, plugins, reports};
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Flags that a library must not take, by how their names start, and why.
 const REFUSED: [(&[&str], &str); 3] = [
@@ -55,8 +55,8 @@ impl Setup {
         self.flag(&format!("{}={file}", plugins::LOAD))
     }
 
-    /// Installs signal handlers, so that a crash in LLVM prints its pass and function and exits with status 70.
-    /// Running out of memory in C++ then exits with status 1.
+    /// Installs signal handlers, so that a crash in LLVM prints its step, its function, the edits in force and a
+    /// backtrace, and exits with status 70. Running out of memory in C++ then exits with status 1.
     pub fn report_crashes(mut self) -> Self {
         self.reports_crashes = true;
         self
@@ -77,7 +77,7 @@ impl Setup {
             }
         }
         if self.reports_crashes {
-            report_crashes();
+            crash::report();
         }
         Ok(())
     }
@@ -85,11 +85,6 @@ impl Setup {
 
 fn lock() -> MutexGuard<'static, Option<Vec<Flag>>> {
     FLAGS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn report_crashes() {
-    static INSTALLED: Once = Once::new();
-    INSTALLED.call_once(|| ffi::pl_report_crashes());
 }
 
 fn start_library(flags: Vec<Flag>) -> Result<Vec<Flag>> {
@@ -127,7 +122,7 @@ pub(crate) fn start_command() -> Result<()> {
         return Err(Error::new("LLVM's flags are already set: a process can run `Llc` once, and only first"));
     }
     ffi::pl_catch_errors(true);
-    report_crashes();
+    crash::report();
     ffi::pl_own_streams();
     Ok(())
 }

@@ -133,6 +133,7 @@ impl Args {
         let Flags { list_options, print_pipeline, .. } = self.pipeline;
         list_options
             || print_pipeline.is_some()
+            || self.pipeline.export_pipelines.is_some()
             || self.list_passes
             || self.draft_backend
             || self.print_declarations

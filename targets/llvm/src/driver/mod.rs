@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::machine::{Source, Spec};
 use crate::options::{self, Target};
 use crate::setup::{self, Flag};
-use crate::{Backend, Backends, LlvmPass, Module, backend, ffi, generated};
+use crate::{Backend, Backends, LlvmPass, Module, backend, crash, ffi, generated};
 use args::Args;
 use files::Outputs;
 use pipeline_runtime::driver::{Driver, Flags, SetupError};
@@ -78,11 +78,7 @@ impl Llc {
     /// The same for other arguments, of which the first is the program's name.
     pub fn main_with(self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
         self.run(arguments.into_iter().map(Into::into)).unwrap_or_else(|error| {
-            // The diagnostics of a loaded file bring their own headings.
-            let message = error.to_string();
-            let heading =
-                if message.starts_with("error") || message.starts_with("warning") { "" } else { "error: " };
-            output::stderr(format!("{heading}{}\n", message.trim_end()));
+            output::stderr(error.for_stderr());
             ExitCode::FAILURE
         })
     }
@@ -264,11 +260,16 @@ fn drive(
         driver.reproducer_file("--backend=", file, &format!(":{name}"));
     }
     driver.reproducer_args(["-o", "/dev/null"]);
-    driver.run(&mut Module::new(&session), &session).map_err(|error| session.explain(&error))?;
-
-    let stopped = !session.prints_code()? && ffi::pl_file_type() != ffi::FileType::Null;
-    let snapshot = stopped.then(|| session.snapshot(outputs.wants_mir(args)));
-    session.finish()?;
+    let (scene, mut snapshot) = (Arc::new(driver.scene(&codegen.stock)), session.offer_to_plugins()?);
+    if snapshot.is_none() {
+        let finish = || {
+            let stopped = !session.prints_code()? && ffi::pl_file_type() != ffi::FileType::Null;
+            snapshot = stopped.then(|| session.snapshot(outputs.wants_mir(args)));
+            session.finish()
+        };
+        let run = || driver.run_and(&mut Module::new(&session), &session, finish);
+        crash::watch(&scene, run).map_err(|error| session.explain(&error))?;
+    }
     ffi::pl_flush_streams();
     outputs.write(&session, snapshot)
 }

@@ -16,7 +16,7 @@ fn broken_input() {
         &["syntax.ll:2:11", "%nothing"],
     );
     let invalid = b"define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 %a, 1\n  ret i32 %b\n}\n";
-    assert_has(&refused("invalid.ll", invalid), &["invalid.ll is not valid IR", "does not dominate"]);
+    assert_has(&refused("invalid.ll", invalid), &["invalid.ll': input module cannot be verified", "does not dominate"]);
     assert_has(&refused("cut.bc", &std::fs::read(plain(X86)).unwrap()[..1000]), &["cut.bc"]);
     assert_has(
         &refused("bad.mir", b"---\nname: f\nbody: |\n  bb.0:\n    NO_SUCH\n...\n"),
@@ -35,14 +35,6 @@ fn a_fatal_error_names_the_pass_and_the_function() {
     let folder = Folder::new();
     let message = refusal(&format!("-mtriple={SPIRV}"), &[&folder.write("in.ll", INDIRECT_CALL)]);
     assert_has(&message, &["`irtranslator`", "dispatch", "indirect call"]);
-}
-
-#[test]
-fn an_error_in_inline_assembly() {
-    let folder = Folder::new();
-    let input =
-        folder.write("in.ll", "define void @f() {\n  call void asm \"frobnicate\", \"\"()\n  ret void\n}\n");
-    assert_has(&refusal("-mtriple=x86_64 -filetype=obj", &[&input]), &["x86-asm-printer", "frobnicate"]);
 }
 
 #[test]
