@@ -53,7 +53,12 @@ impl Session {
                 let ((file, name), settings) =
                     (file_and_name(&pipeline)?, to_settings(&pipeline.settings.set));
                 let with = &pipeline.settings.with;
-                let page = view::page(subject(&self.extend(file, name, with)?, name)?, &settings, with)?;
+                let mut words = vec![file.display().to_string(), name.to_owned()];
+                words.extend(self.include.iter().flat_map(|it| ["-I".to_owned(), it.display().to_string()]));
+                for (file, name) in with {
+                    words.extend(["--with".to_owned(), format!("{}:{name}", file.display())]);
+                }
+                let page = view::page(subject(&self.extend(file, name, with)?, name)?, &settings, &words)?;
                 self.deliver(&output, &page)
             }
             Command::Fmt { files, check } => self.for_each(&files, |session, file| session.fmt(file, check)),

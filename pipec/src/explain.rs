@@ -52,17 +52,9 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
     let schedule = Arc::new(subject.expansion.outline.clone()).select(settings)?;
     let instances = subject.instances();
     let (anchor, sites) = (Anchor::parse(query)?, &subject.expansion.outline.sites);
-    let mut counts = HashMap::<&str, usize>::new();
-    let titled = instances.iter().map(|instance| {
-        let pass = instance.name;
-        let count = counts.entry(pass).or_default();
-        *count += usize::from(instance.is_numbered());
-        let title = if instance.is_anchor() { format!("{pass}[{count}]") } else { pass.to_owned() };
-        (instance.site, (title, instance))
-    });
     // What an override left out is explained too, but has no number.
     let is_counted = |instance: &Instance<'_>| instance.is_anchor() || !matches!(anchor.pick, Pick::Nth(_));
-    let all = sites.instances(&anchor, titled.filter(|(_, (_, instance))| is_counted(instance)));
+    let all = sites.instances(&anchor, instances.iter().filter(|it| is_counted(it)).map(|it| (it.site, it)));
     let found = anchor.pick.among(&all).concat();
 
     let declared = declaration(subject, anchor.name, &instances, &found);
@@ -100,8 +92,8 @@ pub fn pass(subject: Subject<'_>, query: &str, settings: &Settings) -> Result<St
         culprits: condition::culprits(&schedule),
         schedule: &schedule,
     };
-    for (title, instance) in found {
-        explainer.instance(&mut text, &title, instance);
+    for instance in found {
+        explainer.instance(&mut text, instance);
     }
     Ok(text)
 }
@@ -111,7 +103,7 @@ fn declaration<'a>(
     subject: Subject<'a>,
     name: &str,
     all: &[Instance<'a>],
-    found: &[(String, &Instance<'a>)],
+    found: &[&Instance<'a>],
 ) -> Option<&'a Decl> {
     let (program, sites) = (&subject.compilation.program, &subject.expansion.outline.sites);
     let passes = program.passes.iter().map(|pass| &pass.decl);
@@ -126,7 +118,7 @@ fn declaration<'a>(
     };
     let is_called =
         |decl: &&Decl| name.strip_suffix(&decl.name).is_some_and(|it| it.is_empty() || it.ends_with("::"));
-    let mut instances = found.iter().map(|(_, instance)| *instance);
+    let mut instances = found.iter().copied();
     match sites.names[id].kind {
         NameKind::Label => {
             instances.find(|it| sites.all[it.site].names.contains(&id)).map(|it| &it.pass.decl)
@@ -182,14 +174,14 @@ struct Explainer<'a> {
 }
 
 impl Explainer<'_> {
-    fn instance(&self, text: &mut String, title: &str, instance: &Instance<'_>) {
+    fn instance(&self, text: &mut String, instance: &Instance<'_>) {
         let (outline, sources) = (self.schedule.outline(), &self.subject.compilation.sources);
         let label = instance.label.map(|label| format!(" as {label}")).unwrap_or_default();
         let index = instance.step.and_then(|step| self.runs.binary_search_by_key(&step, |run| run.0).ok());
         let verdict = index.map_or("does not run".to_owned(), |index| {
             format!("runs, as pass {} of {}", index + 1, self.runs.len())
         });
-        let _ = writeln!(text, "\n{title}{label} {verdict}");
+        let _ = writeln!(text, "\n{}{label} {verdict}", instance.title);
         let mut field = |name: &str, lines: Vec<String>| {
             for (index, line) in lines.iter().enumerate() {
                 let _ = writeln!(text, "  {:9}{line}", if index == 0 { name } else { "" });

@@ -1,5 +1,7 @@
 //! The instances of passes in one pipeline, and how each got there. `explain`, `view` and completion share this.
 
+use std::collections::HashMap;
+
 use pipeline_dsl::internal::{
     Action, Cause, CauseKind, Compilation, Expansion, HookId, Origin, Pass, PipelineId, Removal, RemovalKind,
     Span, ast,
@@ -22,6 +24,8 @@ pub struct Instance<'a> {
     pub pass: &'a Pass,
     /// What an anchor calls the pass.
     pub name: &'a str,
+    /// The name with the instance's number, if an anchor can name it.
+    pub title: String,
     pub label: Option<&'a str>,
     pub origin: &'a Origin,
     pub site: SiteId,
@@ -78,7 +82,16 @@ impl<'a> Subject<'a> {
         let instance = |pass: PassId, label: &'a Option<String>, origin, site: SiteId, step| {
             let name = sites.all[site].names[0];
             let (takes_over, name) = (!sites.is_instance(site, name, None), &sites.names[name].spellings[0]);
-            Instance { pass: &passes[pass], name, label: label.as_deref(), origin, site, takes_over, step }
+            Instance {
+                pass: &passes[pass],
+                name,
+                title: name.clone(),
+                label: label.as_deref(),
+                origin,
+                site,
+                takes_over,
+                step,
+            }
         };
         let removed = (expansion.removed.iter())
             .map(|old| (old.position, instance(old.pass, &old.label, &old.origin, old.site, None)));
@@ -88,6 +101,12 @@ impl<'a> Subject<'a> {
         });
         let mut instances: Vec<_> = removed.chain(present).collect();
         instances.sort_by_key(|(position, _)| *position);
+        let mut counts = HashMap::<&str, usize>::new();
+        for (_, instance) in instances.iter_mut().filter(|(_, instance)| instance.is_anchor()) {
+            let count = counts.entry(instance.name).or_default();
+            *count += usize::from(instance.is_numbered());
+            instance.title += &format!("[{count}]");
+        }
         instances.into_iter().map(|(_, instance)| instance).collect()
     }
 

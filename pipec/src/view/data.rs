@@ -1,6 +1,6 @@
 //! The JSON that the page works from. `schedule.js` describes its shape.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use pipeline_dsl::internal::{CauseId, CauseKind, Origin, PipelineId};
 use pipeline_outline::{
@@ -9,11 +9,10 @@ use pipeline_outline::{
 };
 use serde_json::{Value as Json, json};
 
-use crate::args::Extension;
 use crate::subject::{Instance, Subject};
 use crate::{Failure, condition};
 
-pub fn outline(subject: Subject<'_>, settings: &Settings, with: &[Extension]) -> Result<Json, Failure> {
+pub fn outline(subject: Subject<'_>, settings: &Settings, words: &[String]) -> Result<Json, Failure> {
     let (outline, Subject { compilation, expansion, .. }) = (&subject.expansion.outline, subject);
     let (values, _) = outline.evaluate(settings)?;
     let is_set = |option: &OptionDecl| settings.iter().any(|(name, _)| option.is_called(name));
@@ -29,13 +28,21 @@ pub fn outline(subject: Subject<'_>, settings: &Settings, with: &[Extension]) ->
     let mut steps: Vec<_> = outline.steps.indices().map(|id| page.step(id)).collect();
     let mut places: Vec<_> = outline.steps.indices().map(|id| (id, page.parents[id], id.index())).collect();
     let mut removed = expansion.removed.iter();
+    let (mut instances, mut texts) = (vec![], BTreeMap::new());
     for instance in subject.instances() {
         let id = instance.step.map_or(steps.len(), StepId::index);
+        instances.push(id);
         if let Some(removed) = instance.step.is_none().then(|| removed.next()).flatten() {
             places.push((removed.position, removed.parent, id));
             steps.push(page.removed(&instance));
         }
         page.add_history(&mut steps[id], &instance);
+        let terms =
+            instance.step.map(|step| condition::terms(outline, &page.parents, step)).unwrap_or_default();
+        for &term in &terms {
+            texts.entry(term.index()).or_insert_with(|| condition::text(outline, term));
+        }
+        steps[id]["terms"] = terms.into_iter().map(Idx::index).collect();
     }
     for hook in &expansion.empty_hooks {
         places.push((hook.position, hook.parent, steps.len()));
@@ -52,12 +59,13 @@ pub fn outline(subject: Subject<'_>, settings: &Settings, with: &[Extension]) ->
     let never = Expr::Const(Value::Bool(false));
     Ok(json!({
         "name": compilation.program.pipelines[subject.id].spellings[0],
-        "with": with.iter().map(|(file, name)| format!("{}:{name}", file.display())).collect::<Json>(),
-        "file": compilation.sources[compilation.program.roots[0]].name,
+        "words": words,
         "docs": outline.docs,
         "root": outline.root.index(),
         "levels": outline.levels.iter().map(|level| &level.name).collect::<Vec<_>>(),
-        "properties": outline.properties.raw,
+        "properties": compilation.program.properties.iter().zip(&outline.properties).map(|(it, name)| json!({ "name": name, "docs": it.docs })).collect::<Json>(),
+        "instances": instances,
+        "texts": texts,
         "requires": outline.requires.iter().map(|id| id.index()).collect::<Json>(),
         "options": outline.options.values().map(option).collect::<Json>(),
         "settings": settings.map(|(option, value)| json!([option.name, value.to_string()])).collect::<Json>(),
@@ -110,7 +118,6 @@ impl Page<'_> {
         let mut json = match &step.kind {
             StepKind::Pass(pass) => json!({
                 "kind": "pass",
-                "condition": condition::conjunction(outline, &condition::terms(outline, &self.parents, id)),
                 "requires": effects(&pass.requires),
                 "forbids": effects(&pass.forbids),
                 "provides": effects(&pass.provides),
@@ -138,6 +145,14 @@ impl Page<'_> {
                 json!({ "kind": "reject", "text": format!("{message} ({})", step.location) })
             }
         };
+        json["path"] = match step.kind {
+            StepKind::Pass(_) | StepKind::Then => Json::Null,
+            StepKind::When(_) => json["text"].clone(),
+            StepKind::Repeat(count) if !matches!(outline.exprs[count], Expr::Const(_)) => {
+                json!(format!("repeat {}", condition::text(outline, count)))
+            }
+            _ => json!(outline.anchor_name(id)),
+        };
         json["name"] = json!(outline.step_name(id));
         let names = outline.sites.all[step.site].names.iter().map(|&name| &outline.sites.names[name]);
         json["label"] =
@@ -156,7 +171,6 @@ impl Page<'_> {
             "name": pass.decl.name,
             "inner": number(pass.levels.first().copied()),
             "when": self.subject.expansion.outline.exprs.len(),
-            "condition": "never",
             "args": [],
             "splice": number(self.splice_at(origin.cause)),
         })
@@ -175,6 +189,7 @@ impl Page<'_> {
         json["owner"] = json!(self.owners.iter().position(|id| id == owner).unwrap_or(0));
         json["tags"] = tags.into_iter().flatten().collect();
         json["text"] = json!(instance.name);
+        json["title"] = json!(instance.title);
         json["label"] = json!(instance.label);
         json["docs"] = json!(instance.pass.decl.docs);
     }
@@ -196,7 +211,7 @@ fn number(id: Option<impl Idx>) -> Option<usize> {
 
 fn option(option: &OptionDecl) -> Json {
     let (ty, choices): (_, Vec<&str>) = match &option.ty {
-        Type::Bool => ("bool", vec![]),
+        Type::Bool => ("bool", vec!["true", "false"]),
         Type::Int => ("int", vec![]),
         Type::String => ("string", vec![]),
         Type::Choice(names) | Type::Enum { choices: names, .. } => {
@@ -204,7 +219,7 @@ fn option(option: &OptionDecl) -> Json {
         }
         Type::Opt => ("choice", OptLevel::ALL.iter().map(|level| level.name()).collect()),
     };
-    json!({ "name": option.name, "docs": option.docs, "type": ty, "choices": choices, "default": option.default.index(), "fixedAt": option.fixed_at })
+    json!({ "name": option.name, "aliases": option.aliases, "docs": option.docs, "type": ty, "choices": choices, "default": option.default.index(), "fixedAt": option.fixed_at })
 }
 
 fn expr(outline: &Outline, expr: &Expr) -> Json {

@@ -1,8 +1,8 @@
-// Builds the page's parts. The author's text only ever becomes text nodes and attribute values.
+// Draws the picture and the strip above it. The author's text only ever becomes text nodes and attribute values.
 
 /**
  * @typedef {{outline: Outline, values: string[], body: Item[], before: Map<number, Set<number>>,
- *   hooks: boolean, idle: boolean}} Scene
+ *   after: Set<number>, sought: Set<number>, hooks: boolean, idle: boolean}} Scene
  */
 
 /**
@@ -43,24 +43,46 @@ function blockTitle(scene, step) {
   return `${step.text ?? step.name}${rounds}${args && ` (${args})`}${step.label ? ` as ${step.label}` : ""}`;
 }
 
+/** @param {Outline} outline @param {number} step @returns {number[]} outermost first */
+function splicesAround({ steps, splices }, step) {
+  const chain = [];
+  for (let id = steps[step].splice; id !== null; id = splices[id].parent) chain.unshift(id);
+  return chain;
+}
+
 /**
  * The splices around an item, outermost first. Those of a walk are the ones that hold all of its steps, so that a
  * hook which barriers cut into many walks is still one box.
  * @param {Scene} scene @param {Item} item @returns {number[]}
  */
 function spliceChain(scene, item) {
-  const { steps, splices } = scene.outline;
-  const chain = [];
-  for (let id = steps[item.step].splice; id !== null; id = splices[id].parent) chain.unshift(id);
   const inside = item.body.filter((inner) => isShown(scene, inner)).map((inner) => spliceChain(scene, inner));
-  return inside.length ? inside.reduce((a, b) => a.filter((id) => b.includes(id))) : chain;
+  return inside.length ? inside.reduce((a, b) => a.filter((id) => b.includes(id))) : splicesAround(scene.outline, item.step);
 }
 
 /** @param {Scene} scene @param {Item} item @returns {boolean} */
 function isShown(scene, item) {
   const step = scene.outline.steps[item.step];
-  if (step.kind !== "hook") return item.runs || (scene.idle && (step.kind === "pass" || item.body.some((inner) => isShown(scene, inner))));
-  return scene.hooks && (scene.idle || step.when === null || scene.values[step.when] === "true");
+  /** @param {Item} it @returns {boolean} */
+  const isSought = (it) => scene.sought.has(it.step) || it.body.some(isSought);
+  const isWanted = () => scene.idle || isSought(item);
+  if (step.kind === "hook") return scene.hooks && (step.when === null || scene.values[step.when] === "true" || isWanted());
+  return item.runs || (isWanted() && (step.kind === "pass" || item.body.some((inner) => isShown(scene, inner))));
+}
+
+/**
+ * The steps that a search needs drawn even if they do not run: those that match, and those of a matching hook in which
+ * nothing runs.
+ * @param {Outline} outline @param {Map<number, unknown>} running @param {string} query @returns {Set<number>}
+ */
+function soughtSteps(outline, running, query) {
+  const alive = new Set([...running.keys()].flatMap((id) => splicesAround(outline, id)));
+  /** @param {?string} [text] */
+  const matches = (text) => !!text?.toLowerCase().includes(query);
+  /** @param {Step} step @param {number} id */
+  const isSought = (step, id) =>
+    matches(step.text ?? step.name) || matches(step.label) || splicesAround(outline, id).some((it) => !alive.has(it) && matches(outline.splices[it].name));
+  return new Set(query ? outline.steps.flatMap((step, id) => (isSought(step, id) ? [id] : [])) : []);
 }
 
 /** @param {Scene} scene @param {Item[]} items @param {number[]} around the splices drawn already @returns {HTMLElement} */
@@ -76,8 +98,8 @@ function drawSteps(scene, items, around) {
     for (const id of own.slice(open.length)) {
       const { name, docs } = outline.splices[id];
       const steps = element("div.steps", {});
-      const title = element("span.title", {}, element("span", { title: docs, "data-search": name }, name));
-      (open.at(-1)?.steps ?? root).append(element("div.hook", {}, title, steps));
+      const title = element("button.title", { type: "button" }, element("span", { title: docs.replaceAll("`", ""), "data-search": name }, name));
+      (open.at(-1)?.steps ?? root).append(element("div.hook", { "data-splice": id }, title, steps));
       open.push({ id, steps });
     }
     (open.at(-1)?.steps ?? root).append(drawItem(scene, item, [...around, ...own]));
@@ -97,7 +119,7 @@ function mergeHooks(picture) {
 function drawItem(scene, item, around) {
   const step = scene.outline.steps[item.step];
   const state = item.runs ? "runs" : "idle";
-  if (step.kind === "hook") return element("span.empty-hook", { title: `An empty hook. ${step.docs}`, "data-search": step.name }, step.name);
+  if (step.kind === "hook") return element("span.empty-hook", { title: `An empty hook. ${step.docs.replaceAll("`", "")}`, "data-search": step.name }, step.name);
   if (step.kind !== "pass") {
     const title = element("span.title", {}, blockTitle(scene, step));
     const attributes = { style: levelStyle(step.inner), "data-name": step.name };
@@ -118,8 +140,21 @@ function drawItem(scene, item, around) {
   );
 }
 
-/** One column for each pass that runs: its walks above it, and the properties below. @param {Scene} scene @returns {HTMLElement[]} */
-function drawOverview(scene) {
+/**
+ * Where a property surely holds, as ranges of the passes that run. It holds when each pass of a range starts. A range that
+ * goes past the last pass reaches the end.
+ * @param {Scene} scene @param {number} property @returns {[number, number][]}
+ */
+function stretchesOf({ before, after }, property) {
+  const holds = [...[...before.values(), after].map((holding) => holding.has(property)), false];
+  return [...holds.keys()].filter((index) => holds[index] && !holds[index - 1]).map((from) => [from, holds.indexOf(false, from)]);
+}
+
+/**
+ * One column for each pass that runs: its walks above it, and the properties below.
+ * @param {Scene} scene @param {?number} kept a property that has a lane even if it holds nowhere @returns {HTMLElement[]}
+ */
+function drawOverview(scene, kept) {
   const { outline, before } = scene;
   const order = [...before.keys()];
   /** @param {number} from @param {number} to */
@@ -151,14 +186,12 @@ function drawOverview(scene) {
   const ticks = order.map((id, index) => {
     const { name, owner } = outline.steps[id];
     const style = `${span(index, index + 1)}; ${ownerStyle(outline, owner)}`;
-    return element("span.tick", { title: name, "data-step": id, "data-search": name, style });
+    return element("span.tick", { title: name, "data-step": id, style });
   });
-  const properties = outline.properties.flatMap((name, property) => {
-    const holds = order.map((id) => !!before.get(id)?.has(property));
-    const starts = [...holds.keys()].filter((index) => holds[index] && !holds[index - 1]);
-    const bars = starts.map((from) => element("span", { style: span(from, [...holds, false].indexOf(false, from)) }));
+  const properties = outline.properties.flatMap(({ name }, property) => {
+    const bars = stretchesOf(scene, property).map(([from, to]) => element("span", { style: span(from, Math.min(to, order.length)) }));
     const label = element("button", { type: "button", "data-property": property, title: `Show where ${name} holds` }, name);
-    return bars.length ? [lane(label, "property", bars)] : [];
+    return bars.length || property === kept ? [lane(label, "property", bars)] : [];
   });
   return [...depths.map((bars, depth) => lane(depth ? "" : "walks", "walks", bars)), lane("passes", "passes", ticks), ...properties];
 }
@@ -171,43 +204,4 @@ function unwrapped(docs) {
 /** @param {string} text with code in backticks @returns {(HTMLElement | string)[]} */
 function withCode(text) {
   return text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
-}
-
-/** @param {Scene} scene @param {number} id @returns {HTMLElement[]} */
-function drawDetails({ outline, values, before }, id) {
-  const step = outline.steps[id];
-  /** @param {string} title @param {(HTMLElement | string)[]} parts */
-  const section = (title, parts) => (parts.length ? [element("h3", {}, title), element("div.parts", {}, ...parts)] : []);
-  /** @param {Iterable<number>} ids */
-  const properties = (ids) => [...ids].sort((a, b) => a - b).map((property) => element("span.tag", {}, outline.properties[property]));
-  const tags = [outline.levels[step.inner], ...step.tags, ...(step.label ? [`as ${step.label}`] : [])];
-  const history = step.history.map(({ text, place }) => element("li", {}, ...withCode(text), element("small", {}, place)));
-  return [
-    element("h2", {}, element("code", {}, step.text ?? step.name), element("button", { id: "close", type: "button", "aria-label": "Close" }, "×")),
-    element(
-      "div.parts",
-      {},
-      element("span.owner", { style: ownerStyle(outline, step.owner) }, outline.owners[step.owner]),
-      ...tags.map((tag) => element("span.tag", {}, tag)),
-    ),
-    element("p.docs", {}, unwrapped(step.docs)),
-    ...section(before.has(id) ? "Runs" : "Does not run", [element("code", {}, step.condition)]),
-    ...section("Arguments", step.args.map(({ name, value }) => element("code", {}, `${name} = ${values[value]}`))),
-    ...section("How it got here", [element("ol", {}, ...history)]),
-    ...section("Requires", properties(effective(step.requires, values))),
-    ...section("Must not hold", properties(effective(step.forbids, values))),
-    ...section("Provides", properties(effective(step.provides, values))),
-    ...section("Destroys", properties(effective(step.destroys, values))),
-    ...section("Holds when it starts", properties(before.get(id) ?? [])),
-  ];
-}
-
-/** @param {Option} option @returns {HTMLElement} */
-function drawOption({ name, docs, type, choices, fixedAt }) {
-  const attributes = { name, ...(fixedAt ? { disabled: "" } : {}) };
-  const control = choices.length
-    ? element("select", attributes, ...choices.map((choice) => element("option", { value: choice }, choice)))
-    : element("input", { ...attributes, type: type === "bool" ? "checkbox" : "text" });
-  const title = [name, docs, fixedAt && `Fixed at ${fixedAt}`].filter(Boolean).join("\n");
-  return element("label.option", { title }, element("span", {}, name), control);
 }

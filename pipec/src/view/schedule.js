@@ -5,14 +5,15 @@
  * @typedef {[string, ...any[]]} Expr
  * @typedef {{property: number, when: ?number}} Effect
  * @typedef {{text: string, place: string}} Reason
- * @typedef {{name: string, docs: string, type: string, choices: string[], default: number, fixedAt: ?string}} Option
+ * @typedef {{name: string, docs: string, type: string, aliases: string[], choices: string[], default: number, fixedAt: ?string}} Option
  * @typedef {{name: string, parent: ?number, docs: string}} Splice
  * @typedef {{kind: string, name: string, inner: number, when: ?number, body: number[], splice: ?number,
  *   above?: number, text?: string, args: {name: string, value: number, written: boolean}[], tags: string[],
- *   label?: ?string, docs: string, owner: number, history: Reason[], condition: string,
+ *   label?: ?string, docs: string, owner: number, history: Reason[], title: string, terms: number[], path?: ?string,
  *   rounds?: number, place?: string, required?: boolean, skips?: boolean,
  *   requires?: Effect[], forbids?: Effect[], provides?: Effect[], destroys?: Effect[]}} Step
- * @typedef {{name: string, file: string, with: string[], docs: string, root: number, levels: string[], properties: string[],
+ * @typedef {{name: string, words: string[], docs: string, root: number, levels: string[],
+ *   properties: {name: string, docs: string}[], texts: Record<number, string>, instances: number[],
  *   requires: number[], options: Option[], settings: [string, string][], exprs: Expr[], splices: Splice[],
  *   owners: string[], steps: Step[], body: number[]}} Outline
  * @typedef {{step: number, body: Item[], runs: boolean}} Item
@@ -121,8 +122,10 @@ function nest(outline, values) {
 }
 
 /**
- * The passes that run, in order, each with the properties that hold when it starts in its first round.
- * @param {Outline} outline @param {string[]} values @param {Item[]} body @returns {Map<number, Set<number>>}
+ * The passes that run, in order, each with the properties that hold when it starts in its first round, and those
+ * that hold after the last.
+ * @param {Outline} outline @param {string[]} values @param {Item[]} body
+ * @returns {{before: Map<number, Set<number>>, after: Set<number>}}
  */
 function flow(outline, values, body) {
   /** @type {Map<number, Set<number>>} */
@@ -148,7 +151,7 @@ function flow(outline, values, body) {
     effective(step.provides, values).forEach((property) => holding.add(property));
   };
   body.forEach(visit);
-  return before;
+  return { before, after: holding };
 }
 
 /** @param {Effect[] | undefined} effects @param {string[]} values @returns {number[]} */

@@ -23,10 +23,25 @@ const nesting = (block = $("#picture > .walk")) =>
     .map((node) => (node.matches(".walk") ? `${node.dataset.name}(${nesting(node)})` : node.firstChild.textContent))
     .join();
 
+/** @param {() => unknown} move changes the address @returns {Promise<unknown>} once the page has heard of it */
+const navigate = (move) => new Promise((resolve) => (addEventListener("hashchange", () => setTimeout(resolve), { once: true }), move()));
+
+/** @param {string} text */
+const search = (text) => Object.assign($("#search"), { value: text }).dispatchEvent(new Event("input"));
+
+/** @param {boolean} shiftKey @returns {string} the count beside the search box */
+const enter = (shiftKey = false) => {
+  $("#search").dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", shiftKey, bubbles: true }));
+  return $("#matches").value;
+};
+
+/** @param {string} selector @returns {string[]} */
+const texts = (selector) => [...document.querySelectorAll(selector)].map((node) => node.innerText);
+
 /** @param {number} index @param {() => unknown} probe */
-const report = (index, probe) => {
+const report = async (index, probe) => {
   try {
-    parent.postMessage([index, probe()], "*");
+    parent.postMessage([index, await probe()], "*");
   } catch (error) {
     parent.postMessage([index, error.stack], "*");
   }
