@@ -23,6 +23,7 @@ type Result<T = ()> = std::result::Result<T, Failure>;
 pub struct Session {
     pub include: Vec<PathBuf>,
     pub cargo: crate::cargo::Cargo,
+    pub compilers: crate::compilers::Compilers,
     pub reporter: Reporter,
     /// Every file that has been read, so that none is overwritten.
     pub inputs: Vec<PathBuf>,
@@ -156,7 +157,10 @@ impl Session {
             include_paths: self.include.clone(),
             ..Request::new(self.root(file)?)
         };
-        let compilation = self.cargo.compile(file, request, &mut DiskLoader::default());
+        let compilation = self.compilers.compile_own_file(file, &request).unwrap_or_else(|| {
+            let loader = &mut DiskLoader::default();
+            self.compilers.complete(self.cargo.compile(file, request.clone(), loader), &request, loader)
+        });
         self.inputs.extend(compilation.sources.iter().filter_map(|(_, source)| source.path.clone()));
         self.reporter.diagnostics(&compilation.diagnostics, &compilation.sources);
         if compilation.has_errors() { Err(Failure::Reported) } else { Ok(compilation) }

@@ -4,6 +4,7 @@
 mod args;
 mod cargo;
 mod commands;
+mod compilers;
 mod condition;
 mod diff;
 mod explain;
@@ -29,6 +30,7 @@ pub fn main() -> ExitCode {
     let mut session = commands::Session {
         include: cli.include,
         cargo: Default::default(),
+        compilers: Default::default(),
         reporter,
         inputs: vec![],
         streams: Default::default(),

@@ -10,6 +10,7 @@ use url::Url;
 
 use super::position::{Lines, path_of};
 use crate::cargo::Cargo;
+use crate::compilers::Compilers;
 use crate::files;
 
 pub struct Document {
@@ -25,6 +26,7 @@ pub struct Workspace {
     pub folders: Vec<PathBuf>,
     pub include_paths: Vec<PathBuf>,
     pub cargo: Cargo,
+    pub compilers: Compilers,
     /// The open documents, by their URIs.
     pub documents: BTreeMap<String, Document>,
     /// The URIs whose diagnostics the client has not seen since the last change.
@@ -76,7 +78,8 @@ impl Workspace {
             loader.overlay(path, text);
         }
         let (root, include_paths) = (Root::File(path.to_owned()), self.include_paths.clone());
-        self.cargo.compile(path, Request { include_paths, ..Request::new(root) }, &mut loader)
+        let request = Request { include_paths, ..Request::new(root) };
+        self.compilers.complete(self.cargo.compile(path, request.clone(), &mut loader), &request, &mut loader)
     }
 
     /// The files of the workspace, open or not, whose text holds `word`.

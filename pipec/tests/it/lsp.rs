@@ -584,3 +584,15 @@ fn another_crates_files_are_found_and_follow_the_typing() {
     editor.type_in("base/pipelines/base.pipeline", &base);
     assert_has(&json!(editor.diagnostics("top/top.pipeline")).to_string(), &["`late`"]);
 }
+
+#[test]
+fn an_installed_compilers_files_are_found_and_can_be_opened() {
+    let mut editor = Editor::start();
+    crate::compilers::install(&editor.sandbox);
+    editor.sandbox.shell("mv bin/pipe-llc bin/compiler").ok();
+    let params = editor.type_in("mine.pipeline", &crate::compilers::MINE.replace("fold", "fo$ld"));
+    assert_eq!(editor.diagnostics("mine.pipeline"), [] as [Value; 0]);
+    let found = editor.request("textDocument/definition", params);
+    let uri = found.get(0).unwrap_or(&found)["uri"].as_str().unwrap();
+    assert_has(&std::fs::read_to_string(uri.strip_prefix("file://").unwrap()).unwrap(), &["pass fold"]);
+}

@@ -3,6 +3,7 @@
 //! Those in modules named `external` need what `install-deps` installs.
 
 mod commands;
+mod compilers;
 mod crates;
 mod diff;
 mod editors;

@@ -89,6 +89,7 @@ impl Sandbox {
         command
             .current_dir(self.0.path())
             .env("PATH", std::env::join_paths(folders).unwrap())
+            .env("PIPEC_COMPILERS", self.path("bin/compiler"))
             .env_remove("CLICOLOR_FORCE");
         command
     }

@@ -51,13 +51,16 @@ bool failToParse(const SMDiagnostic &Why);
 /// Reports a module that does not verify, and fails.
 bool failToVerify(const Module &M, StringRef Faults);
 
-/// The errors of passes that went on after them, as those of the code generator do.
+/// A command goes on after an error, as `llc` does, to report the rest. The library does not, because some of LLVM's
+/// passes then crash.
 struct Backlog {
   /// Until this is set, an error is a failure at once.
   bool IsOpen = false;
-  /// A line for each, which is empty if the error has been printed.
-  std::string Errors;
+  bool HasErrors = false;
 };
+
+/// Whether a command has gone on after an error.
+extern bool WentOn;
 
 /// Turns what a context reports into diagnostics and failures.
 struct Listener final : DiagnosticHandler {

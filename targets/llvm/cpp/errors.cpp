@@ -11,6 +11,7 @@
 namespace bridge {
 thread_local Activity Current;
 thread_local unsigned FatalErrors;
+bool WentOn;
 static thread_local std::string Failure;
 
 /// `Printed` is text that LLVM meant for standard error.
@@ -138,13 +139,13 @@ bool Listener::handleDiagnostics(const DiagnosticInfo &Info) {
     return true;
   const std::string Whole = printed(Info);
   const StringRef Message = StringRef(Whole).rtrim();
-  const bool IsError = Info.getSeverity() == DS_Error, GoesOn = Later && Later->IsOpen;
+  const bool IsError = Info.getSeverity() == DS_Error, GoesOn = Echoes && Later && Later->IsOpen;
   if (IsError && !GoesOn)
     fail(Message);
   else if (Echoes)
     echo(Info, Whole);
   if (IsError && GoesOn)
-    Later->Errors += (Echoes ? "" : Message.str()) + '\n';
+    Later->HasErrors = WentOn = true;
   if (!Echoes)
     keep(Info, Message);
   return true;

@@ -8,6 +8,7 @@
 #include "llvm/CodeGen/GlobalISel/InstructionSelect.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/InitializePasses.h"
 #include "llvm/MC/MCContext.h"
@@ -127,6 +128,23 @@ void pl_register_passes(bool Everything) {
 /// for those whose constructors are private to it. Only a `Primary` batch prints to the output.
 Slice<Pass *> pl_collect(Session *S, bool Primary) {
   const ArrayRef<Pass *> Made = S->make([Primary](Session &S) { collect(S, Primary); });
+  return {Made.data(), Made.size()};
+}
+
+/// The same list as it is when no `RegisterTargetPassConfigCallback` acts, which LLVM has no switch for.
+Slice<Pass *> pl_collect_without_callbacks(Session *S) {
+  const ArrayRef<Pass *> Made = S->make([](Session &S) {
+    Collector List(S);
+    TargetPassConfig *Config = S.machine().createPassConfig(List);
+    auto *Wrapper = new MachineModuleInfoWrapperPass(&S.machine());
+    Config->setDisableVerify(!S.Home.Verifies);
+    List.add(Config);
+    List.add(Wrapper);
+    Config->addISelPasses();
+    Config->addMachinePasses();
+    S.machine().addAsmPrinter(List, S.Nowhere, nullptr, S.Home.FileType, Wrapper->getMMI().getContext());
+    List.add(createFreeMachineFunctionPass());
+  });
   return {Made.data(), Made.size()};
 }
 

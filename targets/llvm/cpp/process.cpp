@@ -29,6 +29,10 @@ void announce(const char *What) {
 void onCrash(void *) {
   if (!Current.Landing && !IsWatched)
     return;
+  if (WentOn) {
+    announce("after the errors above, LLVM could not go on");
+    _exit(1);
+  }
   for (int Signal : {SIGALRM, SIGABRT, SIGBUS, SIGSEGV})
     signal(Signal, [](int) { _exit(CrashStatus); });
   alarm(ReportSeconds);

@@ -174,8 +174,9 @@ bool pl_flush(Session *S, Pass *Printer) {
       delete std::exchange(*find(S->Passes, Printer), nullptr);
     if (S->Remarks)
       finalizeLLVMOptimizationRemarks(S->M->getContext());
-    if (!S->Later.Errors.empty())
-      fail(S->Later.Errors);
+    // They have been printed.
+    if (S->Later.HasErrors)
+      fail("");
   });
 }
 

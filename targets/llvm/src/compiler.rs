@@ -59,7 +59,8 @@ impl Compiler {
     }
 
     fn configure(config: Config) -> Result<Self> {
-        let Config { mut triple, mut spec, level, conventions, pipeline, options, backends } = config;
+        let Config { mut triple, mut spec, level, conventions, pipeline, options, backends, registry } =
+            config;
         if conventions == Conventions::CApi {
             spec.set("conventions", "c-api");
         }
@@ -70,12 +71,13 @@ impl Compiler {
         spec.set("module-triple", &triple);
         setup::flags()?;
         let _turn = Turn::alone(setup::first_tuning());
-        let target = Target::new(spec, level, Flags::Shared)?;
+        let mut target = Target::new(spec, level, Flags::Shared)?;
+        target.registry = registry;
         let stock = backends.stock_for(target.raw())?;
         let chosen = pipeline.as_ref().unwrap_or(&stock);
         backend::check(target.raw(), chosen, &stock)?;
         let agreed = target.agree(&stock, pipeline.as_ref(), &options)?;
-        let pipeline = chosen.prepare(&agreed.settings)?;
+        let pipeline = agreed.edited.as_ref().unwrap_or(chosen).prepare(&agreed.settings)?;
         check_printer(&agreed, pipeline.schedule())?;
         // Most back ends write their tuning only when they meet a function.
         ffi::pl_try_subtarget(Mounted::empty(&agreed.spec)?.raw()).check()?;

@@ -1,8 +1,8 @@
 //! What a compiler is made from.
 
 use crate::machine::Spec;
-use crate::{Backends, Module};
-use pipeline_runtime::{Definition, OptLevel, Settings};
+use crate::{Backends, Module, generated};
+use pipeline_runtime::{Definition, OptLevel, Registry, Settings};
 
 /// A [`Compiler`](crate::Compiler)'s target, level and pipeline, as plain values. What is not set is as in `llc`.
 ///
@@ -27,6 +27,7 @@ pub struct Config {
     pub(crate) pipeline: Option<Definition<Module>>,
     pub(crate) options: Settings,
     pub(crate) backends: Backends,
+    pub(crate) registry: fn() -> Registry<Module>,
 }
 
 /// What a compiler writes.
@@ -103,6 +104,7 @@ impl Config {
             pipeline: None,
             options: Settings::new(),
             backends: Backends::default(),
+            registry: generated::registry,
         }
     }
 
@@ -210,6 +212,13 @@ impl Config {
     /// Chooses among these back ends, instead of the stock ones.
     pub fn backends(mut self, backends: Backends) -> Self {
         self.backends = backends;
+        self
+    }
+
+    /// Your crate's generated `registry`. A target or a back end that is compiled into your crate needs it, if a plugin
+    /// edits it with `RegisterTargetPassConfigCallback`.
+    pub fn registry(mut self, registry: fn() -> Registry<Module>) -> Self {
+        self.registry = registry;
         self
     }
 

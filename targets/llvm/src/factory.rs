@@ -29,7 +29,15 @@ pub struct Batch {
 impl Batch {
     /// Only a `primary` batch writes to the session's output.
     pub fn collect(session: ffi::Session, primary: bool) -> Result<Self> {
-        let collected = ffi::pl_collect(session, primary).take();
+        Self::sort(ffi::pl_collect(session, primary).take())
+    }
+
+    /// What it would give if no plugin had a callback. These are only to be looked at.
+    pub fn without_callbacks(session: ffi::Session) -> Result<Self> {
+        Self::sort(ffi::pl_collect_without_callbacks(session).take())
+    }
+
+    fn sort(collected: Vec<ffi::Pass>) -> Result<Self> {
         ffi::check_error()?;
         let mut batch = Self { immutables: Vec::new(), passes: Vec::new(), call_graph_walks: Vec::new() };
         let mut verify_before = None;

@@ -332,6 +332,7 @@ unsafe extern "C" {
     pub safe fn pl_is_registered(name: Text) -> bool;
     pub safe fn pl_list_registered() -> Reply<u8>;
     pub safe fn pl_collect(session: Session, primary: bool) -> Reply<Pass>;
+    pub safe fn pl_collect_without_callbacks(session: Session) -> Reply<Pass>;
     pub safe fn pl_create_by_id(session: Session, id: PassId) -> Option<Pass>;
     pub safe fn pl_create(session: Session, name: Text, switch: bool) -> Option<Pass>;
     pub safe fn pl_describe(pass: Pass) -> Description;

@@ -19,6 +19,7 @@
 
 mod analyses;
 mod backend;
+mod callbacks;
 mod codegen;
 mod compiler;
 mod config;
@@ -43,6 +44,7 @@ mod reports;
 mod session;
 mod setup;
 mod turns;
+mod unfit;
 
 pub use backend::{Backend, Backends};
 pub use compiler::{Compiler, Output};

@@ -4,13 +4,14 @@
 //! read from the target machine. If LLVM then hands over other passes than the stock pipeline lists, some flag has an
 //! effect that the pipeline lacks, and it is refused.
 
+use crate::callbacks::Callbacks;
 use crate::error::{Error, Result};
 use crate::factory::Batch;
 use crate::machine::{Mounted, Spec};
 use crate::setup::{self, Flag};
-use crate::{Module, backend, ffi};
+use crate::{Module, backend, ffi, generated, plugins};
 use pipeline_runtime::describe::{OptionInfo, OptionType};
-use pipeline_runtime::{Definition, OptLevel, Schedule, Settings, Value};
+use pipeline_runtime::{Definition, OptLevel, Registry, Schedule, Settings, Value};
 
 /// The options that a target machine keeps for itself. `cpp/machine.cpp` reads them.
 const MACHINE_OPTIONS: [&str; 10] = [
@@ -57,6 +58,8 @@ pub struct Target {
     /// The options that have gone into `spec`.
     machine_options: Settings,
     probe: Mounted,
+    /// What the edits of plugins' callbacks are loaded against.
+    pub registry: fn() -> Registry<Module>,
 }
 
 /// What [`Target::agree`] found.
@@ -69,6 +72,8 @@ pub struct Agreed {
     pub stock: Schedule,
     /// What to run the chosen pipeline with.
     pub settings: Settings,
+    /// What runs in the chosen pipeline's place, if plugins' callbacks edit it.
+    pub edited: Option<Definition<Module>>,
 }
 
 impl Target {
@@ -76,7 +81,15 @@ impl Target {
         let flags = setup::flags()?;
         spec.set("O", level.unwrap_or_default().speed());
         let probe = Mounted::empty(&spec)?;
-        Ok(Self { spec, level, owner, flags, machine_options: Settings::new(), probe })
+        Ok(Self {
+            spec,
+            level,
+            owner,
+            flags,
+            machine_options: Settings::new(),
+            probe,
+            registry: generated::registry,
+        })
     }
 
     /// A session with an empty module, for questions about the triple.
@@ -96,9 +109,24 @@ impl Target {
         if own.is_some() || set.iter().next().is_some() {
             self.follow(stock, chosen, set)?;
         }
-        let (batch, schedule) = self.compare(stock)?;
+        let (batch, mut schedule, callbacks) = self.compare(stock)?;
         let settings = self.final_settings(stock, &schedule, chosen, set)?;
-        Ok(Agreed { spec: self.spec, probe: self.probe, batch, stock: schedule, settings })
+        let mut edited = None;
+        if let Some(callbacks) = callbacks {
+            let registry = (self.registry)();
+            let extended = callbacks.apply(&registry, stock)?;
+            schedule = extended.schedule(self.settings(stock, true))?;
+            if let Some(difference) = batch.difference(&schedule) {
+                return Err(Error::new(format!(
+                    "no extension does what a plugin's callback does: {difference}"
+                )));
+            }
+            edited = match own {
+                None => Some(extended),
+                Some(own) => callbacks.apply_to_own(&registry, own, &settings, self.owner == Flags::Own)?,
+            };
+        }
+        Ok(Agreed { spec: self.spec, probe: self.probe, batch, stock: schedule, settings, edited })
     }
 
     /// The target's passes, which last as long as it does, and the settings that they imply.
@@ -160,14 +188,21 @@ impl Target {
         Ok(true)
     }
 
-    /// Takes the target's passes, and checks that they are those of the stock pipeline.
-    fn compare(&mut self, stock: &Definition<Module>) -> Result<(Batch, Schedule)> {
+    /// Takes the target's passes, and checks that they are those of the stock pipeline, but for what callbacks do.
+    fn compare(&mut self, stock: &Definition<Module>) -> Result<(Batch, Schedule, Option<Callbacks>)> {
         // A `reject` says more about settings that LLVM refuses too than LLVM does.
         let before = self.settings(stock, false);
         let batch = Batch::collect(self.raw(), false)
             .map_err(|error| stock.schedule(before).err().map_or(error, Error::from))?;
         let schedule = stock.schedule(self.settings(stock, true))?;
-        let Some(difference) = batch.difference(&schedule) else { return Ok((batch, schedule)) };
+        let difference = batch.difference(&schedule);
+        // The program itself may have a callback too.
+        if (difference.is_some() || !plugins::loaded().is_empty())
+            && let Some(callbacks) = Callbacks::find(self.raw(), &batch, stock, &schedule)?
+        {
+            return Ok((batch, schedule, Some(callbacks)));
+        }
+        let Some(difference) = difference else { return Ok((batch, schedule, None)) };
         let whole =
             format!("the triple `{}` with {}", ffi::pl_triple(self.raw()).text(), Flag::list(&self.flags));
         Err(Error::new(match self.owner {

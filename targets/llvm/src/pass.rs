@@ -2,7 +2,7 @@
 
 use crate::analyses::Place;
 use crate::error::Error;
-use crate::{Cgscc, Function, Llvm, Loop, MachineFunction, Module, Region, Session, crash, ffi};
+use crate::{Cgscc, Function, Llvm, Loop, MachineFunction, Module, Region, Session, crash, ffi, plugins};
 use pipeline_runtime::{Configure, Constructor, Context, Level, Pass, PassResult, RunError, Site};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -29,7 +29,9 @@ impl LlvmPass {
         Self: Pass<L>,
     {
         ffi::pl_register_passes(true);
-        let may_exist = ANY_NAME.load(Ordering::Relaxed) || ffi::pl_is_registered(name.into());
+        let may_exist = ANY_NAME.load(Ordering::Relaxed)
+            || name.starts_with(plugins::UNREGISTERED)
+            || ffi::pl_is_registered(name.into());
         may_exist.then_some(|site| Ok(Box::new(Self::new(site)?)))
     }
 

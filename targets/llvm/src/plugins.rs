@@ -10,6 +10,9 @@ pub const LOAD: &str = "load";
 /// The flag for one that also has `llvmGetPassPluginInfo`.
 pub const LOAD_PASS_PLUGIN: &str = "load-pass-plugin";
 
+/// How the name of a pass starts that a callback adds and no registry has. That of its class follows.
+pub const UNREGISTERED: &str = "plugin-";
+
 /// Each with the name of its flag, in the order of loading.
 static LOADED: Mutex<Vec<(String, PathBuf)>> = Mutex::new(Vec::new());
 

@@ -6,6 +6,7 @@ use crate::factory::{Batch, Factory, Made};
 use crate::ffi::{self, Product};
 use crate::machine::{Machine, Mounted};
 use crate::object::PassObject;
+use crate::unfit;
 use pipeline_runtime::{Instance, Ir, RunError, Schedule};
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::{HashMap, HashSet};
@@ -109,7 +110,10 @@ impl Session {
     /// Makes LLVM's pass for a step.
     pub(crate) fn make(&self, schedule: &Schedule, step: &Instance<'_>) -> Result<()> {
         match self.passes.borrow_mut().as_mut().filter(|_| schedule.has_same_definition(&self.schedule)) {
-            Some(Passes::Asked { factory, made, .. }) => _ = made.insert(step.id(), factory.make(step)?),
+            Some(Passes::Asked { factory, made, .. }) => {
+                unfit::check(schedule, step)?;
+                made.insert(step.id(), factory.make(step)?);
+            }
             Some(Passes::Repeated(_)) => {}
             None => {
                 return Err(Error::new("LLVM's passes run only in the pipeline that the compiler was given"));

@@ -8,6 +8,9 @@ mod edits;
 mod template;
 mod text;
 
+pub use align::align;
+pub use template::hooks;
+
 use crate::error::Result;
 use crate::factory::Batch;
 use crate::{LlvmPass, Module, generated};

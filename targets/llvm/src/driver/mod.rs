@@ -102,7 +102,8 @@ impl Llc {
         setup::add(&args.llvm)?;
         let (name, contents) = files::read(&args)?;
         let spec = spec(&args, &contents);
-        let target = Target::new(spec.clone(), args.level, options::Flags::Own)?;
+        let mut target = Target::new(spec.clone(), args.level, options::Flags::Own)?;
+        target.registry = self.registry;
         let raw = target.raw();
         if args.asks_for_processors() {
             return Ok(());
@@ -127,6 +128,7 @@ impl Llc {
         if args.print_declarations {
             return print(&agreed.batch.declarations(&agreed.stock));
         }
+        let chosen = &agreed.edited.as_ref().unwrap_or(chosen).clone();
         let codegen = Codegen::new(agreed);
         let source = codegen.parse(&contents, name.as_os_str().as_encoded_bytes())?;
         drop(contents);

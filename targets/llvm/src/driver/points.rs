@@ -1,11 +1,9 @@
 //! Start and stop points, as `llc` spells them.
 
+use crate::callbacks::ATTACHED;
 use crate::ffi::Kind;
 use pipeline_runtime::driver::{Flags, SetupError};
 use pipeline_runtime::{Cut, Instance, Schedule, output};
-
-/// The option that lists the passes which a back end attaches to others.
-const ATTACHED: &str = "attached-passes";
 
 /// Turns `PASS` and `PASS,N` into anchors. Any other anchor keeps the language's meaning.
 pub fn respell(flags: &mut Flags, schedule: &Schedule) -> Result<(), SetupError> {
@@ -58,17 +56,21 @@ fn split(point: &str) -> Result<(&str, Option<u32>), SetupError> {
     Ok((name, Some(number)))
 }
 
-/// In `llc`, a point after a pass is also after those that the target attaches to it with `insertPass`.
+/// In `llc`, a point after a pass is also after those that the target or a plugin attaches to it with `insertPass`.
 fn last_attached(schedule: &Schedule, passes: &[Instance<'_>], place: usize) -> usize {
-    let listed = schedule.options().find(|(option, _)| option.declared_name() == ATTACHED);
-    let Some((option, anchors)) = listed else { return place };
-    // The back end's file wrote them, so they have the prefix that it was imported with.
-    let prefix = option.name().strip_suffix(ATTACHED).unwrap_or_default();
-    let respell = |anchor: &str| prefix.to_owned() + &anchor.trim().replace(" in ", &format!(" in {prefix}"));
-    let anchors = anchors.to_string();
-    // An anchor finds nothing where the settings leave its pass out.
-    let attached: Vec<_> =
-        anchors.split(',').flat_map(|anchor| schedule.find(&respell(anchor))).flatten().collect();
+    let mut attached = Vec::new();
+    for (option, anchors) in
+        schedule.options().filter(|(option, _)| ATTACHED.contains(&option.declared_name()))
+    {
+        // The back end's file wrote them, so they have the prefix that it was imported with.
+        let prefix = option.name().strip_suffix(option.declared_name()).unwrap_or_default();
+        let respell =
+            |anchor: &str| prefix.to_owned() + &anchor.trim().replace(" in ", &format!(" in {prefix}"));
+        // An anchor finds nothing where the settings leave its pass out.
+        attached.extend(
+            anchors.to_string().split(',').flat_map(|anchor| schedule.find(&respell(anchor))).flatten(),
+        );
+    }
     let is_attached = |pass: &&Instance<'_>| attached.iter().any(|other| other.id() == pass.id());
     if is_attached(&&passes[place]) {
         return place;

@@ -15,6 +15,7 @@ namespace {
 cl::opt<unsigned> Alignment("loop-alignment", cl::init(64));
 cl::opt<std::string> Victim("crash-in");
 cl::opt<bool> Overflows("crash-by-recursion");
+cl::opt<bool> Lies("fold-silently");
 cl::opt<bool> WritesCode("write-the-code");
 /// Each is `first:PASS`, `after:ANCHOR:PASS`, `replace:ANCHOR:PASS`, `disable:ANCHOR` or `callees-first`.
 cl::list<std::string> Edits("edit");
@@ -43,7 +44,7 @@ struct FoldAbs : FunctionPass {
       for (Instruction &I : Block)
         if (auto *Call = dyn_cast<IntrinsicInst>(&I); Call && Call->getIntrinsicID() == Intrinsic::abs)
           Call->replaceAllUsesWith(Call->getArgOperand(0));
-    return true;
+    return !Lies;
   }
 };
 

@@ -16,7 +16,10 @@ fn broken_input() {
         &["syntax.ll:2:11", "%nothing"],
     );
     let invalid = b"define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 %a, 1\n  ret i32 %b\n}\n";
-    assert_has(&refused("invalid.ll", invalid), &["invalid.ll': input module cannot be verified", "does not dominate"]);
+    assert_has(
+        &refused("invalid.ll", invalid),
+        &["invalid.ll': input module cannot be verified", "does not dominate"],
+    );
     assert_has(&refused("cut.bc", &std::fs::read(plain(X86)).unwrap()[..1000]), &["cut.bc"]);
     assert_has(
         &refused("bad.mir", b"---\nname: f\nbody: |\n  bb.0:\n    NO_SUCH\n...\n"),

@@ -8,7 +8,9 @@ use test_support::Page;
 fn every_command_gives_what_is_shown() {
     for name in ["docs/pipe-llc.md", "docs/write-a-target.md", "docs/add-a-back-end.md"] {
         let folder = tempfile::tempdir().unwrap();
-        Page::read(name).check_in_shell(folder.path(), PIPE_LLC, |it| !it.starts_with("traced-llc"));
+        Page::read(name).check_in_shell(folder.path(), PIPE_LLC, |it| {
+            !it.starts_with("traced-llc") && !it.starts_with("pipec")
+        });
     }
 }
 

@@ -2,6 +2,7 @@
 
 use pipeline_llvm::Backend;
 use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::process::{Command, Output};
 use std::sync::{LazyLock, Mutex};
@@ -198,6 +199,31 @@ pub fn plain(triple: &str) -> String {
         XTENSA => bitcode("leaf.c", triple, "-Xclang -target-feature -Xclang +mul32"),
         _ => bitcode("plain.c", triple, ""),
     }
+}
+
+/// The library that `inputs/plugin.cpp` makes. It is compiled when that file has changed.
+pub fn plugin() -> &'static str {
+    static PATH: LazyLock<String> = LazyLock::new(|| {
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/plugin.cpp");
+        let flags = text(&succeed("llvm-config-22", "--cxxflags", &[]).stdout);
+        let key =
+            BuildHasherDefault::<DefaultHasher>::new().hash_one((std::fs::read(source).unwrap(), &flags));
+        let path = format!("{}/plugin-{key:x}.so", env!("CARGO_TARGET_TMPDIR"));
+        if !Path::new(&path).exists() {
+            let partial = format!("{path}.{}", std::process::id());
+            succeed("c++", &format!("-shared -fPIC {flags}"), &[source, "-o", &partial]);
+            std::fs::rename(partial, &path).unwrap();
+        }
+        path
+    });
+    &PATH
+}
+
+/// `pipec`, which a test run of the whole workspace builds. Only ignored tests may need it.
+pub fn pipec() -> String {
+    let path = Path::new(PIPE_LLC).with_file_name("pipec");
+    assert!(path.exists(), "this test needs pipec: run `cargo build -p pipec`");
+    path.to_str().unwrap().to_owned()
 }
 
 pub struct Folder(pub TempDir);
