@@ -9,6 +9,8 @@ namespace {
 constexpr int CrashStatus = 70;
 /// How long a report may take. The crash may have left a lock held that the report needs.
 constexpr unsigned ReportSeconds = 30;
+/// The outer frames are the runtime's, and only hide the notes.
+constexpr int Frames = 40;
 
 void (*WriteNotes)();
 /// Whether this thread is running a pipeline, whose passes in Rust may call LLVM too.
@@ -39,7 +41,7 @@ void onCrash(void *) {
   announce(Current.Landing ? "LLVM crashed" : "the compiler crashed");
   WriteNotes();
   errs() << "note: the backtrace is:\n";
-  sys::PrintStackTrace(errs());
+  sys::PrintStackTrace(errs(), Frames);
   _exit(CrashStatus);
 }
 
