@@ -1,0 +1,194 @@
+//! Every edit of one schedule, and a quick way to tell most of those that the checks refuse.
+
+use pipeline_llvm::{Backend, PIPELINE_FILES};
+use pipeline_runtime::{Instance, Schedule, Settings, Value};
+use std::collections::{BTreeSet, HashMap};
+
+/// `add` inserts a shared pass that the schedule lacks, and `limit` stands for `--bisect-limit`.
+pub const KINDS: [&str; 6] = ["remove", "override", "limit", "insert", "move", "add"];
+pub const LIMIT: &str = "--bisect-limit ";
+
+/// From the outside in.
+const LEVELS: [&str; 6] = ["module", "cgscc", "function", "loop", "region", "machine-function"];
+
+pub struct Edit {
+    pub kind: &'static str,
+    pub text: String,
+    removed: Option<usize>,
+    /// How many of the schedule's passes come before the new one, and what it does.
+    inserted: Option<(usize, Effects)>,
+}
+
+/// A pass's clauses, with a bit for each property.
+#[derive(Clone, Copy)]
+struct Effects {
+    requires: Bits,
+    forbids: Bits,
+    provides: Bits,
+    destroys: Bits,
+}
+
+type Bits = u128;
+
+pub struct Edits {
+    pub all: Vec<Edit>,
+    stock: Vec<Effects>,
+}
+
+impl Edits {
+    pub fn of(schedule: &Schedule) -> Self {
+        let (passes, mut bits) = (schedule.passes(), HashMap::new());
+        let stock: Vec<Effects> = passes.iter().map(|pass| effects(pass, &mut bits)).collect();
+        let anchors: Vec<String> = passes.iter().map(|pass| anchor(schedule, pass)).collect();
+        let removal = |index: usize| match passes[index].is_required() {
+            true => format!("replacePass {} {{ }}", anchors[index]),
+            false => format!("disablePass {};", anchors[index]),
+        };
+        let plain = |kind, text| Edit { kind, text, removed: None, inserted: None };
+
+        let mut all: Vec<Edit> = (0..passes.len())
+            .map(|index| Edit { removed: Some(index), ..plain("remove", removal(index)) })
+            .collect();
+        all.extend(hooks().map(|hook| plain("override", format!("override {hook} {{ }}"))));
+        let optional = passes.iter().filter(|pass| !pass.is_required()).count();
+        all.extend((0..optional).map(|limit| plain("limit", format!("{LIMIT}{limit}"))));
+
+        // A pass is tried among the passes on IR or among those on machine code, as it is one or the other.
+        let selector = passes.iter().position(|pass| pass.level() == LEVELS[5]).unwrap_or(passes.len());
+        let insertions = |pass: &Instance<'_>, on_ir: bool| -> Vec<(usize, String)> {
+            let places = if on_ir { 0..selector + 1 } else { selector + 1..passes.len() };
+            let text = |place: usize| {
+                let (side, beside) = if place == 0 { ("Before", 0) } else { ("After", place - 1) };
+                let steps = nested(&step(pass), pass.level(), passes[beside].level())?;
+                Some((place, format!("insert{side} {} {{ {steps} }}", anchors[beside])))
+            };
+            places.filter_map(text).collect()
+        };
+        let mut seen = BTreeSet::new();
+        for (index, pass) in passes.iter().enumerate() {
+            let is_first = seen.insert(step(pass));
+            for (place, text) in insertions(pass, index < selector) {
+                let inserted = Some((place, stock[index]));
+                if place != index && place != index + 1 {
+                    let text = format!("{} {text}", removal(index));
+                    all.push(Edit { kind: "move", text, removed: Some(index), inserted });
+                }
+                all.extend(is_first.then_some(Edit { kind: "insert", text, removed: None, inserted }));
+            }
+        }
+        for other in other_schedules() {
+            // Arguments are for the back end that gives them.
+            let shared =
+                other.passes().into_iter().filter(|pass| is_shared(pass.name()) && pass.args().count() == 0);
+            for pass in shared.filter(|pass| seen.insert(step(pass))) {
+                let effects = effects(&pass, &mut bits);
+                let add = |(place, text)| Edit { inserted: Some((place, effects)), ..plain("add", text) };
+                all.extend(insertions(&pass, pass.level() != LEVELS[5]).into_iter().map(add));
+            }
+        }
+        Self { all, stock }
+    }
+
+    /// False if a requirement fails when these edits are made together. It is a thousand times as quick as the checks,
+    /// which have the last word on the rest.
+    pub fn may_be_accepted(&self, edits: &[&Edit]) -> bool {
+        let (mut order, mut last) = (Vec::with_capacity(self.stock.len() + edits.len()), 0);
+        let mut stock: Vec<Option<&Effects>> = self.stock.iter().map(Some).collect();
+        if edits.iter().filter_map(|edit| edit.removed).any(|index| stock[index].take().is_none()) {
+            return false;
+        }
+        let mut inserted: Vec<_> = edits.iter().filter_map(|edit| edit.inserted.as_ref()).collect();
+        inserted.sort_by_key(|(place, _)| *place);
+        for (place, effects) in inserted {
+            order.extend_from_slice(&stock[std::mem::replace(&mut last, *place)..*place]);
+            order.push(Some(effects));
+        }
+        order.extend_from_slice(&stock[last..]);
+        let mut holding = 0;
+        for pass in order.into_iter().flatten() {
+            if pass.requires & !holding != 0 || pass.forbids & holding != 0 {
+                return false;
+            }
+            holding = holding & !pass.destroys | pass.provides;
+        }
+        true
+    }
+}
+
+fn effects(pass: &Instance<'_>, bits: &mut HashMap<String, Bits>) -> Effects {
+    let mut set = |names: &mut dyn Iterator<Item = &str>| {
+        names.fold(0, |set, name| {
+            let next = Bits::checked_shl(1, bits.len() as u32);
+            set | *bits
+                .entry(name.to_owned())
+                .or_insert_with(|| next.expect("`Bits` has a bit for each property"))
+        })
+    };
+    Effects {
+        requires: set(&mut pass.requires()),
+        forbids: set(&mut pass.forbids()),
+        provides: set(&mut pass.provides()),
+        destroys: set(&mut pass.destroys()),
+    }
+}
+
+/// With its number, which stays right when other edits add instances.
+fn anchor(schedule: &Schedule, pass: &Instance<'_>) -> String {
+    let is_its = |anchor: &String| {
+        schedule.find(anchor).is_ok_and(|found| found.iter().any(|it| it.id() == pass.id()))
+    };
+    (1..1000)
+        .map(|number| format!("{}[{number}]", pass.anchor_name()))
+        .find(is_its)
+        .expect("each pass has a number")
+}
+
+fn step(pass: &Instance<'_>) -> String {
+    let arguments: Vec<String> =
+        pass.args().map(|(name, value)| format!("{name} = {}", literal(value))).collect();
+    let name = pass.anchor_name();
+    if arguments.is_empty() { format!("{name};") } else { format!("{name}({});", arguments.join(", ")) }
+}
+
+pub fn literal(value: &Value) -> String {
+    if let Value::Text(text) = value { format!("{text:?}") } else { value.to_string() }
+}
+
+/// How to write a step of one level at a place of another, if one holds the other.
+fn nested(step: &str, level: &str, place: &str) -> Option<String> {
+    let depth = |level| LEVELS.iter().position(|&known| known == level).map(|index| index.min(3));
+    match (depth(level)?, depth(place)?) {
+        _ if level == place => Some(step.to_owned()),
+        (3, 3) => None,
+        (3, 0 | 1) => Some(format!("function {{ {level} {{ {step} }} }}")),
+        (1, 2..) => Some(format!("enter cgscc {{ {step} }}")),
+        (own, outer) if own > outer => Some(format!("{level} {{ {step} }}")),
+        _ => Some(format!("barrier {level} {{ {step} }}")),
+    }
+}
+
+/// Those of every stock file. The checks refuse the ones that a target does not use.
+fn hooks() -> impl Iterator<Item = &'static str> {
+    let lines = PIPELINE_FILES.iter().flat_map(|(_, text)| text.lines());
+    lines.filter_map(|line| {
+        line.trim_start_matches("required ").strip_prefix("hook ")?.split([':', '(']).next()
+    })
+}
+
+fn is_shared(pass: &str) -> bool {
+    let (_, text) = PIPELINE_FILES.iter().find(|(name, _)| *name == "passes.pipeline").expect("a stock file");
+    let code = text.lines().filter(|line| !line.starts_with("//"));
+    code.flat_map(|line| line.split([' ', ',', ':', '('])).any(|word| word == pass)
+}
+
+/// Between them they use nearly every shared pass.
+fn other_schedules() -> impl Iterator<Item = Schedule> {
+    let settings = [&[("opt", "O3")][..], &[("opt", "O0"), ("global-isel", "true")], &[("os", "windows")]];
+    Backend::ALL.iter().flat_map(move |backend| {
+        settings.into_iter().filter_map(|pairs| {
+            let mut settings = Settings::new();
+            pairs.iter().for_each(|&(name, value)| _ = settings.set(name, value));
+            backend.definition().schedule(settings).ok()
+        })
+    })
+}
