@@ -101,7 +101,8 @@ impl<'a> Block<'a> {
         })
     }
 
-    fn head(&self) -> Instance<'a> {
+    /// The use of the level or the adaptor. For an adaptor, this is what it is built from.
+    pub fn head(&self) -> Instance<'a> {
         self.schedule.instance(self.node.step)
     }
 }

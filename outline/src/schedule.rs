@@ -219,6 +219,14 @@ impl<'a> Instance<'a> {
         params.iter().zip(args).map(|(param, arg)| (param.name.as_str(), schedule.value(arg.value)))
     }
 
+    /// The same for the arguments that the step has in its text, in the order in which they stand there.
+    pub fn written_args(&self) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
+        let asked = self.predicate().map(|(decl, args)| (&decl.params[..], args));
+        let written =
+            self.schedule.written(asked.unwrap_or_else(|| self.schedule.outline.step_args(self.step)));
+        written.into_iter().map(|(param, value)| (param.name.as_str(), value))
+    }
+
     fn predicate(&self) -> Option<(&'a PredicateDecl, &'a [Arg])> {
         self.leaf?.question().map(|(id, args)| (&self.schedule.outline.predicates[&id], args))
     }

@@ -1,7 +1,7 @@
 //! What a running pass can reach.
 
 use crate::agenda::{CallGraphUpdater, LoopUpdater};
-use crate::cache::Frame;
+use crate::cache::{Frame, Kind};
 use crate::ir::{Ir, Unit};
 use crate::pass::{Checks, Context, Env, Level, Pass, PassResult};
 use crate::state::{Run, Scope, Shared, UPDATES};
@@ -37,6 +37,15 @@ impl<'a, L: Level> Context<'a, L> {
     pub fn loops(&mut self) -> LoopUpdater<'_> {
         self.scope.attention |= UPDATES;
         LoopUpdater(self.scope.frame)
+    }
+
+    /// Reports that this unit is gone, so that its remaining passes do not run. It does nothing unless the walk came
+    /// here by [`Walker::visit_part`](crate::Walker::visit_part).
+    pub fn abandon(&mut self) {
+        if let Kind::Part(is_gone) = self.scope.frame.kind {
+            self.scope.attention |= UPDATES;
+            is_gone.set(true);
+        }
     }
 
     /// Whether the walk has left this unit, because a pass removed or reshaped it. No more passes run on it; an

@@ -30,18 +30,25 @@ fn build() -> Result<(), Box<dyn Error>> {
         compile_layer(&Llvm::find()?)?;
     }
     // Each step is an `LlvmPass`, so a struct for each block of each back end would gain nothing.
-    pipeline_dsl::Builder::new().file("pipelines/all.pipeline").typed(false).export(true).generate()?;
+    let stock = pipeline_dsl::Builder::new().file("pipelines/stock.pipeline").typed(false).export(true);
+    let joined = backend_names()?.into_iter().map(|name| format!("pipelines/compile-{name}.pipeline"));
+    joined.fold(stock, pipeline_dsl::Builder::ship).generate()?;
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("backends.rs"), backends()?)?)
+}
+
+fn between(line: &str, start: &str, end: &str) -> Option<String> {
+    Some(line.trim().strip_prefix(start)?.strip_suffix(end)?.to_owned())
+}
+
+fn backend_names() -> std::io::Result<Vec<String>> {
+    let all = fs::read_to_string("pipelines/all.pipeline")?;
+    Ok(all.lines().filter_map(|line| between(line, "import \"", ".pipeline\";")).collect())
 }
 
 /// The enum `Backend`, and a table by which a triple finds its back end without decoding any other.
 fn backends() -> Result<String, Box<dyn Error>> {
-    let between = |line: &str, start: &str, end: &str| {
-        Some(line.trim().strip_prefix(start)?.strip_suffix(end)?.to_owned())
-    };
     let (mut variants, mut all, mut table) = (String::new(), String::new(), String::new());
-    for line in fs::read_to_string("pipelines/all.pipeline")?.lines() {
-        let Some(name) = between(line, "import \"", ".pipeline\";") else { continue };
+    for name in backend_names()? {
         let file = fs::read_to_string(format!("pipelines/{name}.pipeline"))?;
         let listed = file.lines().find_map(|line| between(line, "set architectures = \"", "\";"));
         let listed = listed.ok_or(format!("{name}.pipeline lacks a line `set architectures = \"…\";`"))?;

@@ -96,7 +96,10 @@ impl Schedule {
         self.written(self.outline.step_args(step))
     }
 
-    fn written<'a>(&'a self, (params, args): (&'a [Param], &[Arg])) -> Vec<(&'a Param, &'a Value)> {
+    pub(crate) fn written<'a>(
+        &'a self,
+        (params, args): (&'a [Param], &[Arg]),
+    ) -> Vec<(&'a Param, &'a Value)> {
         let mut written: Vec<_> = params.iter().zip(args).filter(|(_, arg)| arg.written.is_some()).collect();
         written.sort_by_key(|(_, arg)| arg.written);
         written.into_iter().map(|(param, arg)| (param, self.value(arg.value))).collect()

@@ -28,7 +28,14 @@ impl Resolver<'_> {
             is_root(file) && old.span.is_some_and(|span| is_root(span.file)) && !self.scopes.sees(file, *old)
         });
         let Some(first) = old.clone().find(is_own).or(in_other_root) else {
-            let near = old.filter_map(|old| old.span).find(|span| self.scopes.near.sees(file, span.file));
+            // An author who has given the hidden item a prefix knows of it.
+            let has_prefix = |hidden: FileId| {
+                let mut imports = self.program.imports.iter();
+                imports
+                    .any(|import| (import.span.file, import.file) == (file, hidden) && import.alias.is_some())
+            };
+            let mut hidden = old.filter_map(|old| old.span);
+            let near = hidden.find(|span| self.scopes.near.sees(file, span.file) && !has_prefix(span.file));
             near.into_iter().for_each(|hidden| self.warn_of_hiding(name, hidden));
             return self.scopes.insert(key, Symbol { sort, number, span: Some(name.span) });
         };

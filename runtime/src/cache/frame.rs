@@ -5,7 +5,7 @@ use super::results::{Cache, Change, Entry, Origin};
 use crate::agenda::{Agenda, CallGraphUpdate, Listener, Update};
 use crate::ir::{Ir, Key, short_name};
 use crate::preserved::Id;
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 
 /// How a unit relates to its siblings.
 #[derive(Clone, Copy)]
@@ -14,6 +14,8 @@ pub(crate) enum Kind<'a> {
     Apart,
     /// It may overlap them, like a loop, so its results last only for one visit.
     Overlapping(&'a Agenda),
+    /// The same in a walk whose order is the IR's affair. The flag says whether a pass has ended the visit.
+    Part(&'a Cell<bool>),
     /// It is a group of its parent's children, like a component. Their results stay with the parent.
     Group(&'a Agenda, &'a [Key]),
 }
@@ -160,7 +162,7 @@ impl<'a, I: Ir> Frame<'a, I> {
                 (Kind::Apart, _) => Untouched::Level(self.level),
                 (Kind::Group(..), Untouched::Level(_)) => untouched,
                 (Kind::Group(..), _) => Untouched::All,
-                (Kind::Overlapping(_), _) => Untouched::None,
+                (Kind::Overlapping(_) | Kind::Part(_), _) => Untouched::None,
             };
             parent.invalidate_outward(change, voucher, siblings, dropped);
         } else if let Some(border) = self.border {
@@ -244,6 +246,7 @@ impl<I: Ir> Frame<'_, I> {
     pub(crate) fn is_gone(&self) -> bool {
         let removed = |frame: &Self| match (frame.kind, frame.parent.map(|parent| parent.kind), frame.key) {
             (Kind::Overlapping(Agenda::Loops(loops)), ..) => loops.borrow().is_current_removed(),
+            (Kind::Part(is_gone), ..) => is_gone.get(),
             (_, Some(Kind::Group(Agenda::Components(components), _)), Some(key)) => {
                 components.borrow().is_removed(key)
             }

@@ -136,7 +136,8 @@ macro_rules! parameters {
 
             fn at<I: Ir>(site: &Site<'_, I>) -> Self {
                 let mut values = site.instance().args().map(|(_, value)| value);
-                ($($ty::read(values.next().expect("the compiler has counted the arguments")),)+)
+                // Only a level's switches can be missing, in a loaded file that declares the level without them.
+                ($($ty::read(values.next().unwrap_or(&Value::Bool(false))),)+)
             }
 
             fn into_owned(self) -> Self::Owned {

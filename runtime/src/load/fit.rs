@@ -120,7 +120,10 @@ impl<'a> Fit<'a> {
                     self.errors.push(Diagnostic::new(Code::WrongLevel, message).at(decl.span, "").help(help));
                 }
             }
-            self.errors.extend(other_params(decl, &level.params, &known.params));
+            // A file that declares a level keeps working when the program gives that level switches. They are off.
+            if !level.params.is_empty() || known.params.iter().any(|param| param.ty != outline::Type::Bool) {
+                self.errors.extend(other_params(decl, &level.params, &known.params));
+            }
         }
     }
 

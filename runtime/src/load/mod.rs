@@ -50,6 +50,17 @@ impl<L: Level> Registry<L> {
         self.load_origin(Origin::new(Input::File(file.to_owned()), name))
     }
 
+    /// Loads the pipeline or target `name` from one of the program's own files, such as one of `Builder::ship`, and
+    /// applies extensions to it. It also gives their warnings, as text to show.
+    pub fn load_own(
+        &self,
+        file: &str,
+        name: &str,
+        extensions: &[(PathBuf, String)],
+    ) -> Result<(Definition<L>, String), LoadError> {
+        self.load_origin(Origin::new(Input::Own(file.to_owned()), name).with_files(extensions))
+    }
+
     /// Applies the extension `name` of a `.pipeline` file to a definition, as `--with` does. The result can be
     /// extended again.
     ///
@@ -94,22 +105,27 @@ impl<L: Level> Registry<L> {
         origin: Option<&Origin>,
         extensions: &[(PathBuf, String)],
     ) -> Result<Origin, LoadError> {
-        let mut origin = origin.cloned().or_else(|| self.own_origin(outline)).ok_or_else(|| {
+        let origin = origin.cloned().or_else(|| self.own_origin(outline)).ok_or_else(|| {
             LoadError(format!(
                 "cannot extend `{}`: its file is not in this program's registry\n\
                  Its author can pass the `registry` that was generated with it",
                 outline.name
             ))
         })?;
-        origin.with.extend(extensions.iter().map(|(file, name)| (Input::File(file.clone()), name.clone())));
-        Ok(origin)
+        Ok(origin.with_files(extensions))
     }
 
     /// Which of the registry's files has a compiled-in pipeline. The name alone could be that of another crate's.
     fn own_origin(&self, outline: &Outline) -> Option<Origin> {
-        let Compilation { sources, program, .. } = self.compile_own_files();
-        let namesakes = program.pipelines.iter().filter(|pipeline| pipeline.decl.name == outline.name);
-        let files = namesakes.map(|pipeline| sources[pipeline.decl.span.file].name.clone());
+        let namesakes = || {
+            let Compilation { sources, program, .. } = self.compile_own_files();
+            let namesakes = program.pipelines.iter().filter(|pipeline| pipeline.decl.name == outline.name);
+            namesakes.map(|pipeline| sources[pipeline.decl.span.file].name.clone()).collect::<Vec<_>>()
+        };
+        // Most are in the file of their name, and then the other files need not be read.
+        let likely = format!("{}.pipeline", outline.name);
+        let likely = self.sources.iter().any(|&(file, _)| file == likely).then_some(likely);
+        let files = likely.into_iter().chain(std::iter::once_with(namesakes).flatten());
         files.map(|file| Origin::new(Input::Own(file), &outline.name)).find(|origin| {
             let program = self.compile_origin(origin).program;
             let expansion = program.pipeline(&outline.name).and_then(|found| found.expansion.as_ref());
@@ -205,6 +221,11 @@ impl Input {
 impl Origin {
     fn new(input: Input, name: &str) -> Self {
         Self { input, name: name.to_owned(), with: Vec::new() }
+    }
+
+    fn with_files(mut self, extensions: &[(PathBuf, String)]) -> Self {
+        self.with.extend(extensions.iter().map(|(file, name)| (Input::File(file.clone()), name.clone())));
+        self
     }
 
     /// What loading it is, to follow "cannot".

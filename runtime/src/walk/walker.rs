@@ -8,7 +8,7 @@ use crate::plan::NodeId;
 use crate::preserved::Preserved;
 use crate::state::{RESULTS, Scope, UPDATES};
 use pipeline_outline::Instance;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 /// What a walk returns.
 pub type WalkResult<P> = Result<(), RunError<Error<P>>>;
@@ -46,6 +46,16 @@ impl<'w, P: Level, C: Level<Ir = P::Ir>, Args> Walker<'w, P, C, Args> {
     /// Runs the block on one child, and tells whether that changed it.
     pub fn visit(&mut self, key: impl Into<Key>, child: Unit<'_, C>) -> Result<bool, RunError<Error<P>>> {
         self.visit_as(Kind::Apart, key.into(), child)
+    }
+
+    /// [`visit`](Self::visit) for an IR that keeps its own list of the loops or components to come. The child may
+    /// overlap others, so its analyses last for this visit, which a pass can end with [`Context::abandon`].
+    pub fn visit_part(
+        &mut self,
+        key: impl Into<Key>,
+        child: Unit<'_, C>,
+    ) -> Result<bool, RunError<Error<P>>> {
+        self.visit_as(Kind::Part(&Cell::new(false)), key.into(), child)
     }
 
     /// Runs the block on each child.

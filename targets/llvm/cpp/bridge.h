@@ -31,6 +31,9 @@ using Text = Slice<char>;
 inline StringRef ref(Text T) { return {T.Data, T.Size}; }
 inline Text text(StringRef S) { return {S.data(), S.size()}; }
 
+/// What a pass runs on.
+enum class Kind : uint8_t { Immutable, Module, Cgscc, Function, Loop, Region, MachineFunction };
+
 /// Text that Rust copies before its next call.
 Text reply(function_ref<void(raw_ostream &)> Write);
 
@@ -79,6 +82,9 @@ struct Activity {
   jmp_buf *Landing;
   const Pass *Running;
   const Function *Subject;
+  /// In place of `Running`, for a step of the optimizer: its name, which a block lacks, and its module.
+  StringRef Step;
+  Module *Whole;
 };
 extern thread_local Activity Current;
 /// How many fatal errors this thread has survived.
@@ -186,6 +192,7 @@ public:
   ~Alone() { Parent = Real; }
 };
 
+struct Optimizer;
 struct Session;
 
 /// A target machine that compiles one module after another.
@@ -253,6 +260,8 @@ struct Session {
   /// Loop and region passes take these as an argument. They stay empty.
   std::optional<LPPassManager> Loops;
   std::optional<RGPassManager> Regions;
+  /// See optimizer.h. A shared pointer needs no more than its name here.
+  std::shared_ptr<Optimizer> Optimizing;
   /// What the context had before, and gets back.
   std::unique_ptr<DiagnosticHandler> CallersHandler;
   /// `pl_prepare` opens it, and `pl_flush` fails if it holds an error.

@@ -196,7 +196,7 @@ void onFatalError(void *, const char *Reason, bool) {
     return;
   }
   // A command has `llc`'s line, and the runtime goes on to name the pass.
-  if (Echoes && Current.Running) {
+  if (Echoes && (Current.Running || Current.Whole)) {
     errs() << "LLVM ERROR: " << Reason << '\n';
     fail("fatal error in LLVM");
   } else {
@@ -206,6 +206,8 @@ void onFatalError(void *, const char *Reason, bool) {
   // A command never frees its module.
   if (Current.Running && !Echoes)
     dropHandles(*static_cast<AnalysisTable &>(Current.Running->getResolver()->getPMDataManager()).Subject);
+  if (Current.Whole && !Echoes)
+    dropHandles(*Current.Whole);
   _longjmp(*Current.Landing, 1);
 }
 

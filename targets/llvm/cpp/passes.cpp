@@ -17,8 +17,6 @@
 #include <typeinfo>
 
 namespace bridge {
-enum class Kind : uint8_t { Immutable, Module, Cgscc, Function, Loop, Region, MachineFunction };
-
 struct Description {
   AnalysisID ID;
   Kind Level;

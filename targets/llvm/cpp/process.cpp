@@ -21,8 +21,8 @@ void announce(const char *What) {
   // It must reach standard error even where that is diverted.
   Current.Landing = nullptr;
   errs() << "error: " << What;
-  if (Current.Running)
-    errs() << " in the pass '" << Current.Running->getPassName() << "'";
+  if (Current.Running || !Current.Step.empty())
+    errs() << " in the pass '" << (Current.Running ? Current.Running->getPassName() : Current.Step) << "'";
   if (Current.Subject)
     errs() << " on the function '" << Current.Subject->getName() << "'";
   errs() << '\n';

@@ -95,7 +95,9 @@ void pl_close(Session *S) {
   LLVMContext &Context = S->M->getContext();
   // A pass that a fatal error interrupted may point into frames that are gone, so none is destroyed then.
   if (FatalErrors == S->EarlierFatalErrors)
-    guarded([&] { freePasses(*S); });
+    guarded([&] { S->Optimizing.reset(), freePasses(*S); });
+  else
+    new std::shared_ptr<Optimizer>(std::move(S->Optimizing));
   S->Shared.getImmutablePasses().clear();
   if (S->Remarks)
     finalizeLLVMOptimizationRemarks(Context);
@@ -162,7 +164,8 @@ bool pl_try_subtarget(Session *S) {
   });
 }
 
-TargetMachine *pl_target_machine(Session *S) { return &S->machine(); }
+/// Null if only the optimizer runs, on a module that has no triple.
+TargetMachine *pl_target_machine(Session *S) { return S->Home.TM.get(); }
 
 /// Making an assembly printer gave temporary labels names, which they lack in the MIR of `llc`.
 void pl_expect_no_printer(Session *S) { S->MMI->getContext().setUseNamesOnTempLabels(false); }

@@ -80,10 +80,17 @@ impl Batch {
     }
 }
 
+struct Label {
+    name: String,
+    arguments: Vec<Value>,
+    /// Whether all of those are defaults.
+    is_bare: bool,
+}
+
 pub struct Factory {
     session: ffi::Session,
-    /// The name and arguments of each pass of a batch.
-    labels: Vec<(String, Vec<Value>)>,
+    /// One for each pass of a batch.
+    labels: Vec<Label>,
     /// Batch after batch, what has not been handed out.
     stock: Vec<Option<Made>>,
     /// Whether the last pass was followed by a verifier, so that one of the user's own should be too.
@@ -93,7 +100,12 @@ pub struct Factory {
 impl Factory {
     /// `passes` must not [differ](Batch::difference) from `stock`.
     pub fn new(session: ffi::Session, stock: &Schedule, passes: Vec<Made>) -> Self {
-        let labels = stock.passes().iter().map(|pass| (pass.name().to_owned(), arguments(pass))).collect();
+        let label = |pass: &Instance<'_>| Label {
+            name: pass.name().to_owned(),
+            arguments: arguments(pass),
+            is_bare: pass.written_args().next().is_none(),
+        };
+        let labels = stock.passes().iter().map(label).collect();
         Self { session, labels, stock: passes.into_iter().map(Some).collect(), verifying: false }
     }
 
@@ -122,7 +134,10 @@ impl Factory {
     /// The target's own instance, if the stock pipeline has this pass with these arguments.
     fn take(&mut self, step: &Instance<'_>) -> Result<Option<Made>> {
         let (name, arguments) = (step.name(), arguments(step));
-        let fits = |label: &(String, Vec<Value>)| label.0 == name && label.1 == arguments;
+        // A file may declare a pass again, without the parameters that it has for the optimizer.
+        let fits = |label: &Label| {
+            label.name == name && (label.arguments == arguments || arguments.is_empty() && label.is_bare)
+        };
         let Some(first) = self.labels.iter().position(fits) else { return Ok(None) };
         let mut places = self.labels.iter().cycle().zip(&mut self.stock).skip(first);
         if let Some(made) = places.find_map(|(label, made)| made.take_if(|_| fits(label))) {
@@ -148,6 +163,8 @@ impl Factory {
                 | ("machine-cp", "target-copies", &Value::Bool(value)) => switch = value,
                 ("instruction-select", "banks", Value::Bool(true)) => {}
                 (_, "class", Value::Text(class)) if class == "all" => {}
+                // A pass that the optimizer has too has parameters for that.
+                _ if step.written_args().all(|(written, _)| written != parameter) => {}
                 _ => {
                     return Err(Error::new(format!(
                         "LLVM cannot make it with `{parameter} = {value}` for this target and these flags ({})",

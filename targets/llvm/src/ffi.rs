@@ -25,6 +25,8 @@ handles!(
     Session,
     Pass,
     PassId,
+    Runnable,
+    Body,
     Module,
     Function,
     Block,
@@ -178,6 +180,36 @@ pub struct Setting<'a> {
     pub value: Text<'a>,
 }
 
+/// A parameter of a step of the optimizer.
+#[repr(C)]
+pub struct Argument<'a> {
+    pub name: Text<'a>,
+    pub value: Text<'a>,
+    pub is_switch: bool,
+    pub is_written: bool,
+}
+
+/// Runs a step of the optimizer, and tells whether it changed the unit. A block calls `visit` for each unit until that
+/// says `false`. It must not panic.
+pub fn run_step(
+    session: Session,
+    step: Runnable,
+    name: &str,
+    visit: Option<&mut dyn FnMut() -> bool>,
+) -> Result<bool> {
+    /// C++ knows the first field as a `Body`.
+    #[repr(C)]
+    struct Closure<'a>(extern "C" fn(&mut Closure<'_>) -> bool, &'a mut dyn FnMut() -> bool);
+
+    extern "C" fn call(closure: &mut Closure<'_>) -> bool {
+        closure.1()
+    }
+
+    let mut closure = visit.map(|visit| Closure(call, visit));
+    let body = closure.as_mut().map(|closure| Body(NonNull::from(closure).cast()));
+    pl_run_step(session, step, body, name.into()).changed()
+}
+
 #[repr(u8)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[allow(dead_code, reason = "only C++ makes them")]
@@ -283,6 +315,40 @@ unsafe extern "C" {
     pub safe fn pl_split_words(contents: Text) -> Reply<u8>;
     pub safe fn pl_file_type() -> FileType;
 
+    // optimizer.cpp
+    pub safe fn pl_has_callbacks() -> bool;
+    safe fn pl_run_step(session: Session, step: Runnable, body: Option<Body>, name: Text) -> Outcome;
+    pub safe fn pl_visit_has_ended(session: Session) -> bool;
+    pub safe fn pl_visited_function(session: Session) -> Function;
+    pub safe fn pl_visited_loop(session: Session) -> Loop;
+    pub safe fn pl_visited_members(session: Session) -> Reply<Function>;
+    pub safe fn pl_expect_change(session: Session, function: Option<Function>);
+    pub safe fn pl_leave_optimizer(session: Session);
+
+    // optimizer_blocks.cpp
+    pub safe fn pl_make_block(
+        session: Session,
+        level: Kind,
+        name: Text,
+        arguments: Slice<Argument>,
+        only_nests: bool,
+    ) -> Option<Runnable>;
+
+    // optimizer_passes.cpp
+    pub safe fn pl_make_step(
+        session: Session,
+        level: Kind,
+        name: Text,
+        arguments: Slice<Argument>,
+    ) -> Option<Runnable>;
+    pub safe fn pl_step_is_empty(step: Runnable) -> bool;
+    pub safe fn pl_step_is_on_loops(step: Runnable) -> bool;
+    pub safe fn pl_print_step(session: Session, step: Runnable, steps: Text) -> Reply<u8>;
+    pub safe fn pl_print_passes(session: Session, passes: Text) -> Reply<u8>;
+
+    // optimizer_stock.cpp
+    pub safe fn pl_print_stock_passes(session: Session, options: Slice<Argument>) -> Reply<u8>;
+
     // plugins.cpp
     pub safe fn pl_load_plugin(path: Text, is_pass_plugin: bool) -> Status;
     pub safe fn pl_offer_to_plugins(session: Session) -> bool;
@@ -322,7 +388,7 @@ unsafe extern "C" {
     pub safe fn pl_passes(session: Session) -> Reply<Pass>;
     pub safe fn pl_prepare(session: Session) -> Status;
     pub safe fn pl_try_subtarget(session: Session) -> Status;
-    pub safe fn pl_target_machine(session: Session) -> TargetMachine;
+    pub safe fn pl_target_machine(session: Session) -> Option<TargetMachine>;
     pub safe fn pl_expect_no_printer(session: Session);
     pub safe fn pl_flush(session: Session, printer: Option<Pass>) -> Status;
     pub safe fn pl_print_mir(session: Session, functions: Slice<Function>) -> Reply<u8>;

@@ -17,6 +17,7 @@
 //! Its `.pipeline` file imports this crate's through [`PIPELINE_FILES`]. The manual's "LLVM as a library" and "Write a
 //! target" go through it.
 
+mod adaptor;
 mod analyses;
 mod backend;
 mod callbacks;
@@ -37,6 +38,8 @@ mod lend;
 mod levels;
 mod machine;
 mod object;
+mod optimizer;
+mod optimizing;
 mod options;
 mod pass;
 mod plugins;
@@ -46,16 +49,19 @@ mod setup;
 mod turns;
 mod unfit;
 
+pub use adaptor::LlvmAdaptor;
 pub use backend::{Backend, Backends};
 pub use compiler::{Compiler, Output};
 pub use config::{CodeModel, Config, Conventions, Emit, Relocation};
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use driver::Llc;
 pub use error::Error;
+pub use generated::{ColdFunctions, ExtensionPoint, LtoPhase};
 pub use input::Input;
 pub use ir::{Block, Cgscc, Function, Instruction, Loop, MachineFunction, MachineInstr, Module, Region};
 #[cfg(feature = "inkwell")]
 pub use lend::Lent;
+pub use levels::LoopMssa;
 pub use pass::LlvmPass;
 pub use pipeline_runtime::OptLevel;
 pub use session::{Llvm, Session};
@@ -67,7 +73,7 @@ pub fn registry() -> pipeline_runtime::Registry<Module> {
 }
 
 mod generated {
-    include!(concat!(env!("OUT_DIR"), "/all.rs"));
+    include!(concat!(env!("OUT_DIR"), "/stock.rs"));
 }
 
 include!(concat!(env!("OUT_DIR"), "/pipeline_files.rs"));

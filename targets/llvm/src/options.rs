@@ -8,9 +8,9 @@ use crate::callbacks::Callbacks;
 use crate::error::{Error, Result};
 use crate::factory::Batch;
 use crate::machine::{Mounted, Spec};
-use crate::setup::{self, Flag};
-use crate::{Module, backend, ffi, generated, plugins};
-use pipeline_runtime::describe::{OptionInfo, OptionType};
+use crate::setup::{self, ABORT_MODES, Flag};
+use crate::{Module, backend, ffi, generated, optimizer, plugins};
+use pipeline_runtime::describe::OptionInfo;
 use pipeline_runtime::{Definition, OptLevel, Registry, Schedule, Settings, Value};
 
 /// The options that a target machine keeps for itself. `cpp/machine.cpp` reads them.
@@ -32,9 +32,6 @@ const CHOICES: [&str; 4] = ["opt", "architectures", "attached-passes", "can-outl
 
 /// How the documentation of an option ends if LLVM itself must see its flag, so that no order of passes can stand in.
 const FIXED: &str = "Fixed at set-up.";
-
-/// `-global-isel-abort` takes the index.
-const ABORT_MODES: [&str; 3] = ["fallback", "abort", "fallback-with-diagnostic"];
 
 /// Defaults that LLVM's flags have no word for.
 const UNSPELT: [(&str, &str); 2] =
@@ -111,6 +108,7 @@ impl Target {
         }
         let (batch, mut schedule, callbacks) = self.compare(stock)?;
         let settings = self.final_settings(stock, &schedule, chosen, set)?;
+        let settings = optimizer::agree(self.raw(), chosen, &settings)?;
         let mut edited = None;
         if let Some(callbacks) = callbacks {
             let registry = (self.registry)();
@@ -278,7 +276,7 @@ impl Target {
         }
         for flag in &self.flags {
             if let Some(option) = follower(&flag.name, stock, pipeline)
-                && let Some(value) = option_value(flag, option.ty())
+                && let Some(value) = flag.option_value(option.ty())
             {
                 settings.set(option.name(), value);
             }
@@ -345,16 +343,4 @@ fn flag_for(option: &str, value: &Value) -> Flag {
     let value = value.to_string();
     let mode = ABORT_MODES.iter().position(|mode| option == "global-isel-abort" && *mode == value);
     Flag::new(option, mode.map_or(value, |mode| mode.to_string()))
-}
-
-/// `None` leaves the option at its default. LLVM has accepted the flag, and the check of the passes has the last word.
-fn option_value(flag: &Flag, ty: OptionType<'_>) -> Option<String> {
-    let value = flag.value.as_deref().unwrap_or_default();
-    match (ty, flag.name.as_str()) {
-        (OptionType::Bool, _) => Some((!["0", "false", "False", "FALSE"].contains(&value)).to_string()),
-        (_, "global-isel-abort") => Some((*ABORT_MODES.get(value.parse::<usize>().ok()?)?).to_owned()),
-        (_, "enable-machine-outliner") if value.is_empty() => Some("always".to_owned()),
-        (OptionType::Choice(choices), _) => choices.iter().find(|choice| *choice == value).cloned(),
-        _ => Some(value.to_owned()),
-    }
 }

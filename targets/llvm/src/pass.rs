@@ -2,8 +2,11 @@
 
 use crate::analyses::Place;
 use crate::error::Error;
-use crate::{Cgscc, Function, Llvm, Loop, MachineFunction, Module, Region, Session, crash, ffi, plugins};
-use pipeline_runtime::{Configure, Constructor, Context, Level, Pass, PassResult, RunError, Site};
+use crate::ir::Followed;
+use crate::{
+    Cgscc, Function, Llvm, Loop, LoopMssa, MachineFunction, Module, Region, Session, crash, ffi, plugins,
+};
+use pipeline_runtime::{Configure, Constructor, Context, Level, Pass, PassResult, RunError, Site, Unit};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 static ANY_NAME: AtomicBool = AtomicBool::new(false);
@@ -15,12 +18,15 @@ static ANY_NAME: AtomicBool = AtomicBool::new(false);
 /// ```
 pub struct LlvmPass {
     id: usize,
+    /// The optimizer's pass, with its name. A back end's engine keeps its own.
+    optimizing: Option<(ffi::Runnable, String)>,
 }
 
 impl LlvmPass {
     fn new(site: &Site<'_, Llvm>) -> Result<Self, Error> {
-        site.env().make(site.schedule(), &site.instance())?;
-        Ok(Self { id: site.instance().id() })
+        let step = site.instance();
+        let made = site.env().make(site.schedule(), &step)?;
+        Ok(Self { id: step.id(), optimizing: made.map(|made| (made, step.name().to_owned())) })
     }
 
     /// For a loaded pipeline's own declarations.
@@ -44,6 +50,18 @@ impl LlvmPass {
     fn run_at(&self, session: &Session, place: Place<'_>) -> Result<bool, Error> {
         crash::in_step(self.id, || session.engine()?.run_step(self.id, place))
     }
+
+    /// `None` if it is a back end's pass.
+    fn optimize<L: Level<Ir = Llvm>>(
+        &self,
+        unit: &mut impl Followed,
+        cx: &mut Context<'_, L>,
+    ) -> Option<Result<bool, Error>> {
+        let (session, (pass, name)) = (cx.env(), self.optimizing.as_ref()?);
+        let changed = crash::in_step(self.id, || session.optimizing.run_pass(*pass, name));
+        // A pass that has changed only attributes or metadata may say that it preserves everything.
+        Some(changed.inspect(|_| unit.follow(cx)).map(|changed| changed || session.checks_passes))
+    }
 }
 
 impl<Args> Configure<Llvm, Args> for LlvmPass {
@@ -55,26 +73,30 @@ impl<Args> Configure<Llvm, Args> for LlvmPass {
 macro_rules! llvm_pass {
     ($level:ident, |$this:ident, $unit:ident, $cx:ident| $changed:expr) => {
         impl Pass<$level> for LlvmPass {
-            fn run(&mut self, $unit: &mut $level, $cx: &mut Context<'_, $level>) -> PassResult<$level> {
+            fn run(&mut self, $unit: Unit<'_, $level>, $cx: &mut Context<'_, $level>) -> PassResult<$level> {
+                if let Some(changed) = self.optimize($unit, $cx) {
+                    return Ok(changed?.into());
+                }
                 let $this = self;
                 let changed: bool = $changed;
                 Ok(changed.into())
             }
 
             fn start(&mut self, session: &Session) -> Result<(), RunError<Error>> {
-                Ok(session.engine().map(drop)?)
+                // A back end's passes read the module when they start, so they wait for the optimizer.
+                if session.optimizing.has_steps() { Ok(()) } else { Ok(session.engine().map(drop)?) }
             }
         }
     };
 }
 
-llvm_pass!(Module, |pass, _module, cx| {
+llvm_pass!(Module, |pass, module, cx| {
     // The pass may delete functions.
     cx.env().forget_visits();
     pass.run_at(cx.env(), Place::Module)?
 });
 
-llvm_pass!(Cgscc, |pass, unit, cx| pass.run_at(cx.env(), Place::Component(unit.graph, &unit.members))?);
+llvm_pass!(Cgscc, |pass, unit, cx| pass.run_at(cx.env(), Place::Component(unit.graph(), &unit.members))?);
 
 llvm_pass!(Function, |pass, function, cx| pass.run_at(cx.env(), Place::Function(function.raw))?);
 
@@ -87,12 +109,14 @@ llvm_pass!(MachineFunction, |pass, code, cx| {
 llvm_pass!(Loop, |pass, unit, cx| {
     let header = ffi::pl_loop_header(unit.raw);
     let changed = pass.run_at(cx.env(), Place::Loop(unit.function, unit.raw))?;
-    if changed && !ffi::pl_loop_exists(unit.forest, unit.raw, header) {
+    if changed && unit.forest.is_some_and(|forest| !ffi::pl_loop_exists(forest, unit.raw, header)) {
         unit.deleted = true;
         cx.loops().remove(unit.key);
     }
     changed
 });
+
+llvm_pass!(LoopMssa, |pass, unit, cx| pass.run_at(cx.env(), Place::Loop(unit.function, unit.raw))?);
 
 llvm_pass!(Region, |pass, unit, cx| {
     let changed = pass.run_at(cx.env(), Place::Region(unit.function, unit.raw))?;

@@ -6,11 +6,13 @@ use crate::factory::{Batch, Factory, Made};
 use crate::ffi::{self, Product};
 use crate::machine::{Machine, Mounted};
 use crate::object::PassObject;
+use crate::optimizing::Optimizing;
 use crate::unfit;
 use pipeline_runtime::{Instance, Ir, RunError, Schedule};
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::{HashMap, HashSet};
 use std::ffi::c_void;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// LLVM's IR and machine code, as the runtime knows them: the [`Ir`] of each level. It has no values.
@@ -27,11 +29,12 @@ pub struct Session {
     pub(crate) raw: ffi::Session,
     /// Whether `--check-passes` is given.
     pub(crate) checks_passes: bool,
+    pub(crate) optimizing: Optimizing,
     mounted: Mounted,
     /// As they were before any pass.
     module_flags: Vec<u8>,
     schedule: Arc<Schedule>,
-    /// Until the engine starts.
+    /// Those of the back end, if there is one, until its engine starts.
     passes: RefCell<Option<Passes>>,
     engine: OnceCell<Result<RefCell<Engine>>>,
     has_machine_code: Cell<bool>,
@@ -65,9 +68,9 @@ impl Session {
     }
 
     /// The `LLVMTargetMachineRef`, valid until the pass returns: for `LLVMRunPasses`, say. It must not be changed,
-    /// freed or used to emit code.
+    /// freed or used to emit code. It is null where `pipe-opt` is given a module that has no triple.
     pub fn raw_target_machine(&self) -> *mut c_void {
-        ffi::pl_target_machine(self.raw).address()
+        ffi::pl_target_machine(self.raw).map_or(std::ptr::null_mut(), ffi::TargetMachine::address)
     }
 
     /// `plan` is the one that this machine made for `schedule`, if it has run before.
@@ -85,17 +88,42 @@ impl Session {
             None => Passes::ask(raw, stock)?,
         };
         ffi::pl_prepare(raw).check()?;
-        Ok(Self {
-            raw,
+        Ok(Self::with(mounted, module_flags, Some(passes), schedule, checks_passes))
+    }
+
+    /// One with no back end, in which each of LLVM's passes is the optimizer's.
+    pub(crate) fn optimizing(
+        mounted: Mounted,
+        schedule: &Arc<Schedule>,
+        checks_passes: bool,
+    ) -> Result<Rc<Self>> {
+        let flags = mounted.source.module_flags();
+        Ok(Rc::new(Self::with(mounted, flags, None, schedule, checks_passes)))
+    }
+
+    fn with(
+        mounted: Mounted,
+        module_flags: Vec<u8>,
+        passes: Option<Passes>,
+        schedule: &Arc<Schedule>,
+        checks_passes: bool,
+    ) -> Self {
+        Self {
+            raw: mounted.raw(),
             checks_passes,
+            optimizing: Optimizing::new(mounted.raw(), passes.is_none()),
             has_machine_code: Cell::new(mounted.source.is_mir()),
             mounted,
             module_flags,
             schedule: Arc::clone(schedule),
-            passes: RefCell::new(Some(passes)),
+            passes: RefCell::new(passes),
             engine: OnceCell::new(),
             visited: RefCell::default(),
-        })
+        }
+    }
+
+    pub(crate) fn schedule(&self) -> &Schedule {
+        &self.schedule
     }
 
     /// Before the first pass. Gives the code if a pass plugin has written it, and then no pass is to run.
@@ -107,9 +135,13 @@ impl Session {
             .transpose()
     }
 
-    /// Makes LLVM's pass for a step.
-    pub(crate) fn make(&self, schedule: &Schedule, step: &Instance<'_>) -> Result<()> {
-        match self.passes.borrow_mut().as_mut().filter(|_| schedule.has_same_definition(&self.schedule)) {
+    /// Makes LLVM's pass for a step, and gives it if it is the optimizer's.
+    pub(crate) fn make(&self, schedule: &Schedule, step: &Instance<'_>) -> Result<Option<ffi::Runnable>> {
+        let is_ours = schedule.has_same_definition(&self.schedule);
+        if is_ours && self.optimizing.has(step) {
+            return self.optimizing.make_pass(step).map(Some);
+        }
+        match self.passes.borrow_mut().as_mut().filter(|_| is_ours) {
             Some(Passes::Asked { factory, made, .. }) => {
                 unfit::check(schedule, step)?;
                 made.insert(step.id(), factory.make(step)?);
@@ -119,21 +151,33 @@ impl Session {
                 return Err(Error::new("LLVM's passes run only in the pipeline that the compiler was given"));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// The first call, which comes after all passes are made, plans their analyses and starts them.
     pub(crate) fn engine(&self) -> Result<RefMut<'_, Engine>> {
+        self.check_is_in_back_end()?;
         let engine = self.engine.get_or_init(|| {
             let plan = match self.passes.take().expect("only this takes them, once") {
                 Passes::Asked { immutables, made, .. } => {
-                    analyses::plan(self.raw, &self.schedule, immutables, made)?
+                    analyses::plan(self.raw, &self.schedule, immutables, made, &|pass| {
+                        self.optimizing.has(pass)
+                    })?
                 }
                 Passes::Repeated(plan) => plan,
             };
             Engine::start(self.raw, plan).map(RefCell::new)
         });
         engine.as_ref().map(RefCell::borrow_mut).map_err(Error::clone)
+    }
+
+    pub(crate) fn check_is_in_back_end(&self) -> Result<()> {
+        if self.optimizing.is_running() {
+            return Err(Error::new(
+                "LLVM's optimizer has no regions and no machine code: only a back end does",
+            ));
+        }
+        Ok(())
     }
 
     /// If the passes could not start, the runtime blames that on whichever asked first.
@@ -153,7 +197,7 @@ impl Session {
 
     /// Whether the pipeline reaches an assembly printer, which a stop point can prevent.
     pub(crate) fn prints_code(&self) -> Result<bool> {
-        Ok(self.engine()?.printer().is_some())
+        Ok(!self.optimizing.is_alone() && self.engine()?.printer().is_some())
     }
 
     pub(crate) fn note_machine_code(&self) {
@@ -190,6 +234,9 @@ impl Session {
 
     /// Lets the passes write their last bytes. Fails if any of them has reported an error and gone on.
     pub(crate) fn finish(&self) -> Result<()> {
+        if self.optimizing.is_alone() {
+            return ffi::pl_flush(self.raw, None).check();
+        }
         let engine = self.engine()?;
         engine.finish()?;
         ffi::pl_flush(self.raw, engine.printer()).check()

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::{crash, ffi, plugins, reports};
+use pipeline_runtime::describe::OptionType;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -14,6 +15,9 @@ const REFUSED: [(&[&str], &str); 3] = [
         "only LLVM's own pass manager acts on it, so give `Compiler::compile_with` an instrument",
     ),
 ];
+
+/// `-global-isel-abort` takes the index.
+pub(crate) const ABORT_MODES: [&str; 3] = ["fallback", "abort", "fallback-with-diagnostic"];
 
 /// The flags that LLVM has been given, once it is set up.
 static FLAGS: Mutex<Option<Vec<Flag>>> = Mutex::new(None);
@@ -154,6 +158,18 @@ impl Flag {
     pub fn list(flags: &[Self]) -> String {
         let words: Vec<String> = flags.iter().map(Self::to_string).collect();
         if words.is_empty() { "no flags".to_owned() } else { words.join(" ") }
+    }
+
+    /// Its value for the option of its name. `None` leaves the option at its default. LLVM has accepted the flag, and the check of the passes has the last word.
+    pub fn option_value(&self, ty: OptionType<'_>) -> Option<String> {
+        let value = self.value.as_deref().unwrap_or_default();
+        match (ty, self.name.as_str()) {
+            (OptionType::Bool, _) => Some((!["0", "false", "False", "FALSE"].contains(&value)).to_string()),
+            (_, "global-isel-abort") => Some((*ABORT_MODES.get(value.parse::<usize>().ok()?)?).to_owned()),
+            (_, "enable-machine-outliner") if value.is_empty() => Some("always".to_owned()),
+            (OptionType::Choice(choices), _) => choices.iter().find(|choice| *choice == value).cloned(),
+            _ => Some(value.to_owned()),
+        }
     }
 
     /// Gives it its default again.

@@ -6,20 +6,23 @@ use crate::error::{Error, Result};
 use crate::factory::Made;
 use crate::ffi::{self, Joint, Kind, PassId, WalkAnalyses};
 use crate::object::{PassObject, Usage};
-use pipeline_runtime::Schedule;
 use pipeline_runtime::describe::{self, Block};
+use pipeline_runtime::{Instance, Schedule};
 use std::collections::HashMap;
 
-/// `made` has the passes of the steps that are LLVM's, by the steps' ids.
+/// `made` has the passes of the steps that are LLVM's, by the steps' ids. The blocks of the optimizer's passes need
+/// no plan.
 pub fn plan(
     session: ffi::Session,
     schedule: &Schedule,
     immutables: Vec<PassObject>,
     made: HashMap<usize, Made>,
+    is_optimizers: &dyn Fn(&Instance<'_>) -> bool,
 ) -> Result<Plan> {
     let mut planner = Planner {
         session,
         made,
+        is_optimizers,
         sources: ffi::pl_walk_analyses(),
         graph: Graph::default(),
         open: Vec::new(),
@@ -37,9 +40,10 @@ pub fn plan(
     Ok(Plan::new(graph, &ffi::pl_passes(session).take()))
 }
 
-struct Planner {
+struct Planner<'p> {
     session: ffi::Session,
     made: HashMap<usize, Made>,
+    is_optimizers: &'p dyn Fn(&Instance<'_>) -> bool,
     sources: WalkAnalyses,
     graph: Graph,
     /// The walks around this place, outermost first, with their levels.
@@ -52,13 +56,16 @@ struct Planner {
     clock: usize,
 }
 
-impl Planner {
+impl Planner<'_> {
     fn block<'a>(&mut self, steps: impl Iterator<Item = describe::Step<'a>>) -> Result<()> {
         for step in steps {
             match step {
                 describe::Step::Pass(pass) => self
                     .step(pass.id())
                     .map_err(|error| Error::new(format!("{error} ({})", pass.location())))?,
+                describe::Step::Block(block)
+                    if block.name() == "optimizer"
+                        && block.first_pass().is_some_and(|it| (self.is_optimizers)(&it)) => {}
                 describe::Step::Block(block) => {
                     let walked = [Kind::Cgscc, Kind::Function, Kind::Loop, Kind::Region]
                         .into_iter()

@@ -3,10 +3,12 @@
 //! LLVM's passes get them whole. Passes written in Rust get a small safe API, and raw pointers for the rest.
 
 mod body;
+mod led;
 mod machine;
 mod walks;
 
 pub use body::{Block, Instruction};
+pub(crate) use led::Followed;
 pub use machine::{MachineFunction, MachineInstr};
 
 use crate::Session;
@@ -35,7 +37,8 @@ struct Calls {
 /// Functions that call each other in a cycle, or one function that is in no cycle: the level `cgscc`.
 pub struct Cgscc {
     session: Rc<Session>,
-    pub(crate) graph: ffi::Pass,
+    /// The analysis that lists it. The optimizer keeps its own.
+    pub(crate) graph: Option<ffi::Pass>,
     pub(crate) members: Vec<ffi::Function>,
 }
 
@@ -51,7 +54,8 @@ pub struct Function {
 /// A natural loop: the level `loop`.
 pub struct Loop {
     pub(crate) function: ffi::Function,
-    pub(crate) forest: ffi::Pass,
+    /// The analysis that lists it. The optimizer keeps its own.
+    pub(crate) forest: Option<ffi::Pass>,
     pub(crate) raw: ffi::Loop,
     pub(crate) key: Key,
     pub(crate) deleted: bool,
@@ -85,11 +89,17 @@ impl Module {
     pub fn as_raw(&mut self) -> *mut c_void {
         self.session.forget(Kind::Module);
         self.session.forget_visits();
+        self.session.optimizing.expect_change(None);
         self.raw.address()
     }
 }
 
 impl Cgscc {
+    /// Only a back end asks.
+    pub(crate) fn graph(&self) -> ffi::Pass {
+        self.graph.expect("a back end's walk has a call graph")
+    }
+
     /// Calls `visit` on each member.
     pub fn for_each_function(&mut self, mut visit: impl FnMut(&mut Function)) {
         self.members.iter().for_each(|&raw| visit(&mut Function::new(&self.session, raw)));
@@ -116,7 +126,7 @@ impl Function {
 
     /// Makes it begin with a call to `void callee(const char *, …)`, which is declared if need be.
     pub fn call_on_entry(&mut self, callee: &str, arguments: &[&str]) {
-        self.session.forget(Kind::Function);
+        self.expect_change();
         let arguments: Vec<ffi::Text<'_>> = arguments.iter().map(|&argument| argument.into()).collect();
         ffi::pl_call_on_entry(self.raw, callee.into(), arguments.as_slice().into());
     }
@@ -125,8 +135,13 @@ impl Function {
     /// The pass may add globals and declarations to the module, but must change or delete no other function, and not
     /// delete this one.
     pub fn as_raw(&mut self) -> *mut c_void {
-        self.session.forget(Kind::Function);
+        self.expect_change();
         self.raw.address()
+    }
+
+    fn expect_change(&self) {
+        self.session.forget(Kind::Function);
+        self.session.optimizing.expect_change(Some(self.raw));
     }
 }
 

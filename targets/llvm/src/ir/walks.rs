@@ -1,10 +1,11 @@
-//! The children of each unit, in the order in which `llc` visits them.
+//! The children of each unit, in the order in which `llc` visits them. `led` has the optimizer's walks.
 
+use super::led::{self, Followed, key};
 use super::{Calls, Cgscc, Function, Loop, MachineFunction, Module, Region};
 use crate::analyses::{Member, NodeId, Place};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Kind, Outcome};
-use crate::{Llvm, Session};
+use crate::{Llvm, LoopMssa, Session};
 use pipeline_runtime::{CallGraph, Context, Key, Level, LoopForest, Unit, Walk, WalkResult, Walker};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -16,9 +17,9 @@ struct Planned {
 }
 
 impl Planned {
-    fn enter<P: Level<Ir = Llvm>, C: Level<Ir = Llvm>>(
+    fn enter<P: Level<Ir = Llvm>, C: Level<Ir = Llvm>, Args>(
         session: &Rc<Session>,
-        walker: &mut Walker<'_, P, C>,
+        walker: &mut Walker<'_, P, C, Args>,
         kind: Kind,
         parent: Place<'_>,
     ) -> Result<Self> {
@@ -54,13 +55,9 @@ impl Planned {
     }
 }
 
-fn key(function: ffi::Function) -> Key {
-    function.address().addr().into()
-}
-
-fn visit_function<P: Level<Ir = Llvm>>(
+fn visit_function<P: Level<Ir = Llvm>, Args>(
     session: &Rc<Session>,
-    walker: &mut Walker<'_, P, Function>,
+    walker: &mut Walker<'_, P, Function, Args>,
     function: ffi::Function,
 ) -> WalkResult<P> {
     session.note_visit(function);
@@ -69,8 +66,12 @@ fn visit_function<P: Level<Ir = Llvm>>(
     Ok(())
 }
 
-impl Walk<Module> for Function {
-    fn walk(module: &mut Module, walker: &mut Walker<'_, Module, Self>) -> WalkResult<Module> {
+/// The optimizer reads the level's arguments from the schedule, so it may be declared with or without parameters.
+impl<Args> Walk<Module, Args> for Function {
+    fn walk(module: &mut Module, walker: &mut Walker<'_, Module, Self, Args>) -> WalkResult<Module> {
+        if module.session.optimizing.is_running() {
+            return led::functions(&module.session, walker);
+        }
         let planned = Planned::enter(&module.session, walker, Kind::Function, Place::Module)?;
         module.session.forget_visits();
         // The next function is looked up only after a visit, because passes append some (X86's retpoline thunks).
@@ -85,13 +86,16 @@ impl Walk<Module> for Function {
     }
 }
 
-impl Walk<Cgscc> for Function {
-    fn walk(unit: &mut Cgscc, walker: &mut Walker<'_, Cgscc, Self>) -> WalkResult<Cgscc> {
+impl<Args> Walk<Cgscc, Args> for Function {
+    fn walk(unit: &mut Cgscc, walker: &mut Walker<'_, Cgscc, Self, Args>) -> WalkResult<Cgscc> {
+        if unit.session.optimizing.is_running() {
+            return led::functions(&unit.session, walker).map(|()| unit.follow(walker.context()));
+        }
         let planned = Planned::enter(
             &unit.session,
             walker,
             Kind::Function,
-            Place::Component(unit.graph, &unit.members),
+            Place::Component(unit.graph(), &unit.members),
         )?;
         unit.members.iter().try_for_each(|&function| visit_function(&unit.session, walker, function))?;
         Ok(planned.leave()?)
@@ -100,6 +104,7 @@ impl Walk<Cgscc> for Function {
 
 impl Walk<Function> for MachineFunction {
     fn walk(function: &mut Function, walker: &mut Walker<'_, Function, Self>) -> WalkResult<Function> {
+        function.session.check_is_in_back_end()?;
         function.session.note_machine_code();
         if ffi::pl_gets_machine_code(function.raw) {
             walker.visit(Key(0), &mut Self::new(&function.session, function.raw))?;
@@ -111,6 +116,9 @@ impl Walk<Function> for MachineFunction {
 impl Walk<Module> for Cgscc {
     fn walk(module: &mut Module, walker: &mut Walker<'_, Module, Self>) -> WalkResult<Module> {
         let session = &Rc::clone(&module.session);
+        if session.optimizing.is_running() {
+            return led::components(session, walker);
+        }
         let planned = Planned::enter(session, walker, Kind::Cgscc, Place::Module)?;
         let graph = planned.source()?;
         session.forget_visits();
@@ -151,7 +159,7 @@ impl Calls {
         Self {
             functions,
             callees,
-            visited: Cgscc { session: Rc::clone(session), graph, members: Vec::new() },
+            visited: Cgscc { session: Rc::clone(session), graph: Some(graph), members: Vec::new() },
         }
     }
 }
@@ -194,8 +202,20 @@ fn keys<T>(forest: &[(T, Option<Key>)]) -> Vec<(Key, Option<Key>)> {
     forest.iter().enumerate().map(|(index, (_, parent))| (index.into(), *parent)).collect()
 }
 
+impl Walk<Function> for LoopMssa {
+    fn walk(parent: &mut Function, walker: &mut Walker<'_, Function, Self>) -> WalkResult<Function> {
+        if !parent.session.optimizing.is_running() {
+            return Err(Error::new("only the optimizer has `loop-mssa`: in a back end, write `loop`").into());
+        }
+        led::loops(parent, walker)
+    }
+}
+
 impl Walk<Function> for Loop {
     fn walk(parent: &mut Function, walker: &mut Walker<'_, Function, Self>) -> WalkResult<Function> {
+        if parent.session.optimizing.is_running() {
+            return led::loops(parent, walker);
+        }
         let (session, function) = (&Rc::clone(&parent.session), parent.raw);
         let planned = Planned::enter(session, walker, Kind::Loop, Place::Function(function))?;
         let forest = planned.source()?;
@@ -205,7 +225,7 @@ impl Walk<Function> for Loop {
                 planned.start_each(|pass| ffi::pl_announce_loop(session.raw, pass.raw, function, unit))?;
             }
             let unit = |(index, (raw, outer)): (usize, _)| {
-                (Loop { function, forest, raw, key: index.into(), deleted: false }, outer)
+                (Loop { function, forest: Some(forest), raw, key: index.into(), deleted: false }, outer)
             };
             parent.loops = loops.into_iter().enumerate().map(unit).collect();
             walker.visit_loops(parent)?;
