@@ -194,7 +194,7 @@ mod shared {
             let middle = right.midpoint(wrong);
             *(if limited(middle).0 { &mut right } else { &mut wrong }) = middle;
         }
-        assert_has(&limited(wrong).1, &["fold-abs on math_abs"]);
+        assert_has(&limited(wrong).1, &["the last was `fold-abs`", "mine.pipeline:3) on math_abs"]);
 
         let command = format!("sh '{script}' '{PIPE_LLC}' '{}' --pipeline {{}}", load());
         let (file, small) = (folder.path("mine.pipeline"), folder.path("small.pipeline"));
