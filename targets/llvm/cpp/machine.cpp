@@ -180,9 +180,11 @@ static void configure(Machine &Home) {
   const Settings &Config = Home.Config;
   Home.TT = Triple(Config.get("mtriple")->str());
   const Target *T = findTarget(codegen::getMArch(), Home.TT);
+  // A command has `llc`'s words.
+  if (std::string Why; !T && Config.isCommand() && !TargetRegistry::lookupTarget(codegen::getMArch(), Home.TT, Why))
+    return void(fail(Why));
   if (!T)
-    return void(fail(codegen::getMArch().empty() ? "unknown target triple '" + Home.TT.str() + "'"
-                                                 : "unknown -march '" + codegen::getMArch() + "'"));
+    return void(fail("unknown target triple '" + Home.TT.str() + "'"));
   if (!isBinutilsVersion(toolFlags().Binutils))
     return void(fail("-binutils-version takes 'none' or MAJOR.MINOR"));
   if (codegen::getXCOFFReadOnlyPointers() && !(Home.TT.isOSAIX() && codegen::getExplicitDataSections().value_or(true)))
@@ -236,9 +238,9 @@ Text pl_data_layout(Machine *Home) {
 
 void pl_warn_of_idle_flags(Machine *Home) {
   if (Home->TT.isX86() && codegen::getFuseFPOps() != FPOpFusion::Standard)
-    warn("-fp-contract has no effect on X86, which goes by the IR's fast-math flags");
+    warn("X86 backend ignores --fp-contract setting; use IR fast-math flags instead.");
   if (mc::getExplicitRelaxAll() && Home->FileType != CodeGenFileType::ObjectFile)
-    warn("-mc-relax-all has no effect without -filetype=obj");
+    warn("ignoring -mc-relax-all because filetype != obj");
 }
 }
 } // namespace bridge

@@ -64,6 +64,11 @@ impl PassObject {
         !self.is_registered && name.replace('-', "").eq_ignore_ascii_case(&self.name)
     }
 
+    /// The name of its C++ class.
+    pub fn class_name(&self) -> String {
+        class_name(&ffi::pl_describe(self.raw).class.text()).to_owned()
+    }
+
     pub fn title(&self) -> String {
         ffi::pl_title(self.raw).text()
     }

@@ -144,7 +144,9 @@ impl Session {
         match self.passes.borrow_mut().as_mut().filter(|_| is_ours) {
             Some(Passes::Asked { factory, made, .. }) => {
                 unfit::check(schedule, step)?;
-                made.insert(step.id(), factory.make(step)?);
+                let new = factory.make(step)?;
+                unfit::check_family(self.raw, &new.pass, step)?;
+                made.insert(step.id(), new);
             }
             Some(Passes::Repeated(_)) => {}
             None => {

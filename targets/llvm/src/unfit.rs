@@ -1,6 +1,8 @@
 //! The entries of LLVM's registry that are no step of a compilation, and that crash or miscompile as one.
 
 use crate::error::{Error, Result};
+use crate::ffi::{self, Kind};
+use crate::object::PassObject;
 use pipeline_runtime::{Instance, Schedule};
 
 const STATE: &str = "it holds the code generator's state, and only the target can make it";
@@ -24,4 +26,22 @@ pub fn check(schedule: &Schedule, step: &Instance<'_>) -> Result<()> {
         Some((_, why, _)) => Err(Error::new(format!("it cannot be a step: {why} ({})", step.location()))),
         None => Ok(()),
     }
+}
+
+/// One of LLVM's targets holds two back ends, so the registry offers each the other's machine passes. Their classes tell
+/// them apart.
+pub fn check_family(session: ffi::Session, pass: &PassObject, step: &Instance<'_>) -> Result<()> {
+    let (other, prefixes): (&str, &[&str]) = match ffi::pl_architecture(session).text().as_str() {
+        "amdgcn" => ("r600", &["R600"]),
+        "r600" => ("amdgpu", &["AMDGPU", "GCN", "SI"]),
+        _ => return Ok(()),
+    };
+    let class = pass.class_name();
+    if pass.kind == Kind::MachineFunction && prefixes.iter().any(|prefix| class.starts_with(prefix)) {
+        return Err(Error::new(format!(
+            "it cannot be a step: it is for the back end `{other}` ({})",
+            step.location()
+        )));
+    }
+    Ok(())
 }

@@ -86,6 +86,8 @@ fn what_is_no_step_is_refused() {
         (X86, "x86", "mir-canonicalizer", "machine-function"),
         (X86, "x86", "modulo-schedule-test", "machine-function"),
         (AMDGPU, "amdgpu", "amdgpu-resource-usage", "machine-function"),
+        (AMDGPU, "amdgpu", "r600cf", "machine-function"),
+        (R600, "r600", "si-fold-operands", "machine-function"),
         (SPIRV, "spirv", "spirv-module-analysis", "module"),
     ];
     let input = folder.write("in.ll", TWO);

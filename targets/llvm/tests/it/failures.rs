@@ -30,7 +30,7 @@ fn broken_input() {
 
 #[test]
 fn an_unknown_triple() {
-    assert_has(&refusal("-mtriple=vax-dec-vms", &[&plain(X86)]), &["unknown target triple", "vax"]);
+    assert_has(&refusal("-mtriple=vax-dec-vms", &[&plain(X86)]), &["error: unable to get target for 'vax"]);
 }
 
 #[test]

@@ -78,7 +78,8 @@ fn each_flag_of_llc_is_known_or_refused() {
 fn flags_without_an_effect_say_so() {
     for flag in ["-fp-contract=fast", "-mc-relax-all"] {
         let warning = text(&succeed(PIPE_LLC, flag, &[&plain(X86), "-o", "-"]).stderr);
-        assert_has(&warning, &["warning", flag.split('=').next().unwrap(), "no effect"]);
+        assert_has(&warning, &["warning", flag.split('=').next().unwrap()]);
+        assert_has(&text(&succeed(LLC, flag, &[&plain(X86), "-o", "-"]).stderr), &[warning.trim_end()]);
     }
     assert_has(&refusal("-mxcoff-roptr", &[&plain(X86)]), &["-mxcoff-roptr", "AIX"]);
 }

@@ -87,6 +87,16 @@ fn a_callback_edits_a_loaded_target_and_its_reproducer_once() {
 }
 
 #[test]
+fn a_callback_edits_only_the_back_end_of_a_joined_target() {
+    let folder = Folder::new();
+    let (joined, edits) = (folder.target("compile-x86", "", ""), "-edit=after:verify:fold-abs");
+    let count = |rest: &[&str]| {
+        outcome(PIPE_LLC, &format!("{edits} --print-pipeline=llvm"), rest).0.matches("fold-abs").count()
+    };
+    assert_eq!((count(&[&joined]), count(&[])), (2, 2));
+}
+
+#[test]
 fn a_pass_that_hides_its_change_is_caught() {
     let folder = Folder::new();
     let source = "define i32 @f(i32 %n) { %size = call i32 @llvm.abs.i32(i32 %n, i1 false)  ret i32 %size }";
