@@ -1,6 +1,8 @@
 //! The command line.
 
+use std::num::NonZero;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
@@ -176,9 +178,21 @@ Examples:
         /// Counts only failures with the exit status that the whole pipeline gave
         #[arg(long)]
         same_status: bool,
+        /// Stops a command after this long, as in `30s`, and counts that as a failure
+        #[arg(long, value_name = "TIME", value_parser = duration)]
+        timeout: Option<Duration>,
         #[command(flatten)]
         output: Output,
     },
+    /// Searches for edits that make a measure smaller, and writes them as a target
+    #[command(after_help = "\
+Examples:
+  pipec tune gpu.pipeline gpu --measure 'my-compiler --pipeline {} app.ir | wc -c' -o tuned.pipeline
+  pipec tune gpu.pipeline gpu --measure './build.sh {} $PIPEC_DIR' --test '$PIPEC_DIR/app --check' \\
+      --budget 1h -j 4 -o tuned.pipeline
+
+Each candidate has a new folder, $PIPEC_DIR, in which the test finds what the measure built.")]
+    Tune(Tune),
     /// Turns the text of LLVM's `-passes=` into a .pipeline file
     #[command(after_help = "\
 Examples:
@@ -261,6 +275,58 @@ pub struct Diff {
 }
 
 #[derive(Args)]
+pub struct Tune {
+    #[command(flatten)]
+    pub pipeline: Selection,
+    /// A shell command that prints a number last; lower is better, and `{}` becomes FILE:NAME of the candidate
+    #[arg(long, value_name = "COMMAND", value_parser = test_command)]
+    pub measure: String,
+    /// A shell command that must succeed for a candidate to count; it runs after the measure
+    #[arg(long, value_name = "COMMAND")]
+    pub test: Option<String>,
+    /// A measure of inputs that the search never sees, for the start and the result
+    #[arg(long, value_name = "COMMAND", value_parser = test_command)]
+    pub validate: Option<String>,
+    /// How long to search, as in `90s`, `10m` or `2h`
+    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "10m")]
+    pub budget: Duration,
+    /// How often to run the measure, in place of a time
+    #[arg(long, value_name = "N", conflicts_with = "budget")]
+    pub tries: Option<NonZero<usize>>,
+    /// The same seed and measure give the same result
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// How many candidates to try at once; more than 8 gain nothing
+    #[arg(short = 'j', long, value_name = "N", default_value = "1")]
+    pub jobs: NonZero<usize>,
+    /// Stops a command after this long [default: ten times what the start took, and 10s at least]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub timeout: Option<Duration>,
+    /// How often each side of a comparison is measured; 1 says that there is no noise [default: 8 if the start shows noise]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub repeat: Option<u16>,
+    /// What an edit must gain to stay, in percent of the start
+    #[arg(long, value_name = "PERCENT", value_parser = percent, default_value = "0.01")]
+    pub min_gain: f64,
+    /// Changes only these passes and options, and what is in these hooks and other phases
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// Leaves these passes, options and phases alone
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
+    pub except: Vec<String>,
+    /// Tries random edits and learns nothing from them, as a yardstick for the search
+    #[arg(long)]
+    pub random: bool,
+    /// The name of the new target
+    #[arg(long = "name", value_name = "NAME", default_value = "tuned")]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub target: String,
+    /// Writes the target to this file, and what a second run resumes from to the folder FILE.search
+    #[arg(short = 'o', long, value_name = "FILE")]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
 pub struct ImportLlvm {
     /// A file that holds the text; `-` is standard input
     pub file: PathBuf,
@@ -303,4 +369,15 @@ fn test_command(text: &str) -> Result<String, &'static str> {
     } else {
         Err("the command needs a `{}`, which becomes FILE:NAME of each candidate")
     }
+}
+
+/// A bare number is seconds, as for `timeout` and `sleep`.
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let time = humantime::parse_duration(text).or_else(|_| humantime::parse_duration(&format!("{text}s")));
+    time.ok().filter(|time| !time.is_zero()).ok_or("write a time above zero, such as `90s`, `10m` or `2h`")
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number.filter(|number| (0.0..100.0).contains(number)).ok_or("write a number from 0 to below 100")
 }

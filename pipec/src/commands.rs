@@ -14,9 +14,9 @@ use pipeline_outline::{Format, Schedule, Settings};
 use pipeline_runtime::{driver, output};
 use similar::TextDiff;
 
-use crate::args::{Cli, Command, Diff, Extension, ImportLlvm, Output, Selection};
+use crate::args::{Cli, Command, Diff, Extension, ImportLlvm, Output, Selection, Tune};
 use crate::subject::Subject;
-use crate::{Failure, Reporter, diff, explain, files, fmt, llvm, lsp, reduce, view};
+use crate::{Failure, Reporter, diff, explain, files, fmt, llvm, lsp, reduce, tune, view};
 
 type Result<T = ()> = std::result::Result<T, Failure>;
 
@@ -64,13 +64,14 @@ impl Session {
             }
             Command::Fmt { files, check } => self.for_each(&files, |session, file| session.fmt(file, check)),
             Command::Lsp { client, .. } => lsp::serve(self.include.clone(), client),
-            Command::Reduce { pipeline, test, same_status, output } => {
+            Command::Reduce { pipeline, test, same_status, timeout, output } => {
                 let schedule = self.schedule(&pipeline)?;
                 output::check_not_input(&output.path, &self.inputs)?;
-                let reduced = reduce::reduce(&schedule, &test, same_status)?;
+                let reduced = reduce::reduce(&schedule, &test, same_status, timeout)?;
                 // The search may have taken hours, so a wrong `-o` must not lose its result.
                 self.deliver(&output, &reduced).inspect_err(|_| _ = output::stdout(&reduced))
             }
+            Command::Tune(args) => self.tune(&args),
             Command::ImportLlvm(args) => self.import_llvm(args),
             Command::Completions { shell } => {
                 let mut script = vec![];
@@ -238,6 +239,36 @@ impl Session {
         } else {
             Ok(output::file(file, formatted)?)
         }
+    }
+
+    fn tune(&mut self, args: &Tune) -> Result {
+        let ((file, name), with) = (file_and_name(&args.pipeline)?, &args.pipeline.settings.with);
+        let compilation = self.extend(file, name, with)?;
+        let start = subject(&compilation, name)?;
+        let refusal = if !self.streams.is_empty() {
+            Some("the result imports the file, which therefore cannot be a pipe".to_owned())
+        } else if files::is_stdin(&args.output) {
+            Some("`-o` must name a file, beside which the search keeps its journal".to_owned())
+        } else {
+            let is_taken = compilation.program.find(&args.target).is_some();
+            is_taken.then(|| format!("the file has a `{}` already; choose another `--name`", args.target))
+        };
+        if let Some(refusal) = refusal {
+            return Err(Failure::Usage(refusal));
+        }
+        if start.expansion.is_abstract {
+            let ((why, _), choices) = (compilation.program.why_abstract(start.id), available(&compilation));
+            return Err(Failure::Input(format!("`{name}` {why}, so it cannot run; {choices}")));
+        }
+        select(start, &args.pipeline.settings.set)?;
+        output::check_not_input(&args.output, &self.inputs)?;
+        let compile = |text: String| {
+            let root = Root::Text { name: "<candidate>".to_owned(), text, base: PathBuf::new() };
+            let (only, include_paths) = (Some(args.target.clone()), self.include.clone());
+            let request = Request { only, include_paths, ..Request::new(root) };
+            self.cargo.compile(file, request, &mut DiskLoader::default())
+        };
+        tune::tune(args, file, start, &compile)
     }
 
     fn import_llvm(&mut self, args: ImportLlvm) -> Result {

@@ -14,7 +14,9 @@ pub mod llvm;
 mod lsp;
 mod reduce;
 mod report;
+mod shell;
 mod subject;
+mod tune;
 mod view;
 
 use std::process::ExitCode;

@@ -35,6 +35,13 @@ pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
+/// Replaces the last line of a terminal.
+pub fn progress(line: &str) {
+    if io::stderr().is_terminal() {
+        output::stderr(format!("\r{line:76}\r"));
+    }
+}
+
 pub struct Reporter {
     format: MessageFormat,
     color: ColorChoice,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use pipeline_outline::{
     AdaptorId, EnumId, ExprId, IndexVec, LevelId, OptionId, Outline, PassId, PredicateId, PropertyId, Runs,
-    SiteId, StepId, Type, ids,
+    SiteId, StepId, Type, Value, ids,
 };
 
 use crate::source::{FileId, Span};
@@ -49,6 +49,8 @@ pub struct Program {
     pub pipelines: IndexVec<PipelineId, Pipeline>,
     /// The extensions that the request names, in order.
     pub requested: Vec<PipelineId>,
+    /// What the `tune` items say.
+    pub tuning: Tuning,
     /// Each use of a name, ordered by place.
     pub references: Vec<Reference>,
 }
@@ -126,6 +128,28 @@ impl Program {
             }
         }
     }
+}
+
+/// What a search may change, beyond the optional passes that run.
+#[derive(Clone, Debug, Default)]
+pub struct Tuning {
+    /// From `tune option`, each with the values that are written for it.
+    pub options: Vec<(OptionId, Vec<Value>)>,
+    /// From `tune pass`.
+    pub steps: Vec<Tunable>,
+    /// From `tune except`.
+    pub excepted: Vec<PassId>,
+}
+
+/// A pass, a hook or a pipeline that a search may insert.
+#[derive(Clone, Debug)]
+pub struct Tunable {
+    /// Its [`Decl::span`].
+    pub definition: Span,
+    /// The index of each parameter that may change, with the values that are written for it.
+    pub params: Vec<(usize, Vec<Value>)>,
+    /// The [`Decl::span`] of the phase after `in`.
+    pub within: Option<Span>,
 }
 
 /// An `import` item.

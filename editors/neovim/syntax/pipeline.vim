@@ -2,7 +2,7 @@ if exists("b:current_syntax") | finish | endif
 
 syntax iskeyword @,48-57,_,-
 syntax keyword pipelineItem import level property enum option let required pass adaptor predicate
-syntax keyword pipelineItem hook pipeline target extends with extension for
+syntax keyword pipelineItem hook pipeline target extends with extension for tune except
 syntax keyword pipelineStep if when else repeat parallel barrier enter reject sealed super as in fn
 syntax keyword pipelineStep requires provides destroys runs
 syntax keyword pipelineEdit override without insertBefore insertAfter disablePass replacePass set default

@@ -1,36 +1,37 @@
 //! `pipec reduce`: the smallest valid pipeline on which a command still fails.
 
 mod search;
-mod shell;
 
 use std::collections::HashSet;
-use std::fs;
-use std::io::{self, IsTerminal};
-use std::path::Path;
-use std::process::ExitStatus;
+use std::time::Duration;
 
 use pipeline_outline::{Format, Schedule, StepId};
 use pipeline_runtime::output::{self, interrupt};
 
 use crate::Failure;
-use crate::report::counted;
+use crate::report::{counted, progress};
+use crate::shell::{Candidate, End, Ran};
 
-/// The reduced pipeline, as a self-contained file. With `same_status`, only the first failure's status counts.
-pub fn reduce(schedule: &Schedule, command: &str, same_status: bool) -> Result<String, Failure> {
-    // Declared first, so that the folder is gone before an interrupt takes effect.
+/// The reduced pipeline, as a self-contained file. With `same_status`, only the first failure's status counts. A
+/// command that takes longer than `timeout` has failed.
+pub fn reduce(
+    schedule: &Schedule,
+    command: &str,
+    same_status: bool,
+    timeout: Option<Duration>,
+) -> Result<String, Failure> {
     let _deferred = interrupt::defer();
-    let folder = tempfile::Builder::new().prefix("pipec-reduce-").tempdir().map_err(cannot_test)?;
-    let mut test =
-        Test { schedule, script: shell::script(command), folder: folder.path(), status: None, runs: 0 };
+    let mut test = Test { schedule, command, timeout, status: None, runs: 0 };
 
-    let status = test.run(&HashSet::new())?;
-    if status.success() || matches!(status.code(), Some(126 | 127)) {
-        let problem = if status.success() {
+    let whole = test.run(&HashSet::new())?;
+    let status = whole.end;
+    if status.is_success() || matches!(status, End::Exited(it) if matches!(it.code(), Some(126 | 127))) {
+        let problem = if status.is_success() {
             "the test command succeeds on the whole pipeline, so there is nothing to reduce; it must fail while the fault shows"
         } else {
             "the shell could not run the test command"
         };
-        return Err(Failure::Input(format!("{problem}{}", test.last_output())));
+        return Err(Failure::Input(format!("{problem}{}", whole.last_output())));
     }
     test.status = same_status.then_some(status);
     let passes = schedule.passes();
@@ -59,10 +60,10 @@ pub fn reduce(schedule: &Schedule, command: &str, same_status: bool) -> Result<S
 
 struct Test<'a> {
     schedule: &'a Schedule,
-    script: String,
-    folder: &'a Path,
+    command: &'a str,
+    timeout: Option<Duration>,
     /// The only status that counts as the failure, if just one does.
-    status: Option<ExitStatus>,
+    status: Option<End>,
     runs: usize,
 }
 
@@ -73,41 +74,20 @@ impl Test<'_> {
         candidate.print(Format::Text) + "\n"
     }
 
-    fn run(&mut self, removed: &HashSet<StepId>) -> Result<ExitStatus, Failure> {
+    fn run(&mut self, removed: &HashSet<StepId>) -> Result<Ran, Failure> {
         self.runs += 1;
-        let file = self.folder.join("candidate.pipeline");
-        fs::write(&file, self.text(removed)).map_err(cannot_test)?;
-        let status = shell::run(&self.script, &file, self.schedule.name(), &self.folder.join("log"));
-        status.map_err(cannot_test)?.ok_or(Failure::Reported)
-    }
-
-    /// The last lines that the command wrote.
-    fn last_output(&self) -> String {
-        let log = fs::read(self.folder.join("log")).unwrap_or_default();
-        let log = String::from_utf8_lossy(&log);
-        log.lines().skip(log.lines().count().saturating_sub(10)).flat_map(|line| ["\n  | ", line]).collect()
+        Candidate::new(&self.text(removed), self.schedule.name())?.run(self.command, self.timeout)
     }
 
     fn still_fails(&mut self, removed: &HashSet<StepId>) -> Result<bool, Failure> {
         let size = counted(self.schedule.passes().len() - removed.len(), "pass", "passes");
         progress(&format!("test {}: trying {size}", self.runs + 1));
-        let status = self.run(removed)?;
-        let fails = self.status.map_or(!status.success(), |wanted| status == wanted);
+        let status = self.run(removed)?.end;
+        let fails = self.status.map_or(!status.is_success(), |wanted| status == wanted);
         if fails {
             progress("");
             output::stderr(format!("test {}: still fails with {size}\n", self.runs));
         }
         Ok(fails)
     }
-}
-
-/// Replaces the last line of a terminal.
-fn progress(line: &str) {
-    if io::stderr().is_terminal() {
-        output::stderr(format!("\r{line:60}\r"));
-    }
-}
-
-fn cannot_test(error: io::Error) -> Failure {
-    Failure::Input(format!("cannot run the test in a temporary folder: {error}"))
 }

@@ -18,5 +18,6 @@ mod random;
 mod reduce;
 mod reuse;
 mod support;
+mod tune;
 mod view;
 mod writing;

@@ -177,3 +177,11 @@ fn a_long_chain_takes_few_tests() {
         assert!(sandbox.read("runs").len() < 30, "{wanted}: {} tests", sandbox.read("runs").len());
     }
 }
+
+#[test]
+fn a_hang_is_a_failure_once_there_is_a_timeout() {
+    let sandbox = Sandbox::new();
+    let test = r#": {}; if grep -q ' machine-cse;' "$PIPEC_FILE"; then sleep 60; touch invalid; fi"#;
+    let left = reduce(&sandbox, "gpu.pipeline", "gpu", test, &["--timeout", "500ms", "--same-status"]);
+    assert_has(&left, &["(gpu-isel,machine-cse,phi-elim"]);
+}

@@ -36,6 +36,7 @@ impl<'a> Resolver<'a> {
                     }
                     continue;
                 }
+                ItemKind::TuneOptions(_) | ItemKind::TunePasses { .. } | ItemKind::TuneExcept(_) => continue,
                 ItemKind::Level { signature, .. } => (Sort::Level, vec![&signature.name]),
                 ItemKind::Property(names) => (Sort::Property, names.iter().collect()),
                 ItemKind::Enum { name, .. } => (Sort::Enum, vec![name]),

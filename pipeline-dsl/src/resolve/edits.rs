@@ -131,7 +131,8 @@ impl Resolver<'_> {
         }
     }
 
-    fn setting_value(&mut self, name: &Name, written: &ast::Expr, fixed: bool) -> Option<(OptionId, TermId)> {
+    /// The option with this name, unless nobody can set it.
+    pub(super) fn settable(&mut self, name: &Name) -> Option<OptionId> {
         let symbol = self.lookup(name, &[Sort::Option]).ok()?;
         if symbol.sort == Sort::Size {
             let error = Diagnostic::new(Code::FixedOption, "`size` is read-only").at(name.span, "");
@@ -145,7 +146,12 @@ impl Resolver<'_> {
             self.reporter.report(error.help("set the options that it reads, or declare it as an `option`"));
             return None;
         }
-        let value = self.option_value(symbol.id(), written)?;
+        Some(symbol.id())
+    }
+
+    fn setting_value(&mut self, name: &Name, written: &ast::Expr, fixed: bool) -> Option<(OptionId, TermId)> {
+        let option = self.settable(name)?;
+        let value = self.option_value(option, written)?;
         if fixed && self.terms.constant(value).is_none() {
             let error = Diagnostic::new(Code::WrongType, "`set` takes a constant")
                 .at(written.span, "this reads an option");
@@ -154,7 +160,7 @@ impl Resolver<'_> {
             );
             return None;
         }
-        Some((symbol.id(), value))
+        Some((option, value))
     }
 
     fn anchor(&mut self, anchor: &ast::Anchor) -> Result<Anchor, Doubt> {

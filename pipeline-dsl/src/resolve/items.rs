@@ -37,6 +37,9 @@ impl<'a> Resolver<'a> {
     fn define(&mut self, item: &'a Item) {
         match &item.kind {
             ItemKind::Import { .. }
+            | ItemKind::TuneOptions(_)
+            | ItemKind::TunePasses { .. }
+            | ItemKind::TuneExcept(_)
             | ItemKind::Enum { .. }
             | ItemKind::Option { .. }
             | ItemKind::Let { .. } => {}

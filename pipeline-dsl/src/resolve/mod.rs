@@ -15,6 +15,7 @@ mod slots;
 mod steps;
 pub(crate) mod symbols;
 pub(crate) mod terms;
+mod tuning;
 mod types;
 mod values;
 mod visibility;
@@ -61,6 +62,7 @@ pub(crate) fn resolve(loaded: &mut Loaded, budget: &mut Budget, reporter: &mut R
     resolver.declare_all(&items);
     let defaults = resolver.define_all(&items);
     let (mut hooks, mut pipelines) = resolver.bodies(&items);
+    items.iter().for_each(|item| resolver.tuning(item));
     resolver.name_for_outside();
     let applied = loaded.with.iter().filter_map(|(file, name)| resolver.extension(*file, name)).collect();
     let Resolver { reads, conditions, terms, scopes, doubted_properties, .. } = resolver;

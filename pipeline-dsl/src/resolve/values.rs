@@ -151,7 +151,7 @@ impl<'a> Resolver<'a> {
         Some(variable)
     }
 
-    fn literal(&mut self, value: &ast::Value, wanted: &Slot<'a>) -> Option<Value> {
+    pub(super) fn literal(&mut self, value: &ast::Value, wanted: &Slot<'a>) -> Option<Value> {
         match (value, &wanted.ty) {
             (ast::Value::Name(Name { qualifier: Some(_), .. }), _) => None,
             (ast::Value::Int(int), Type::Int) => Some(Value::Int(int.value)),
@@ -213,7 +213,7 @@ impl<'a> Resolver<'a> {
         self.reporter.report(error.label(of.name.span, "declared here").help(help));
     }
 
-    fn report_bad_value(&mut self, value: &ast::Value, wanted: &Slot<'a>, or_option: bool) {
+    pub(super) fn report_bad_value(&mut self, value: &ast::Value, wanted: &Slot<'a>, or_option: bool) {
         if wanted.is_untyped() || matches!(value, ast::Value::Name(name) if self.is_obscure(name)) {
             return;
         }

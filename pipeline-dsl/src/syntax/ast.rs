@@ -101,6 +101,21 @@ pub enum ItemKind {
     Pipeline { signature: Signature, levels: Vec<Name>, clauses: Vec<Clause>, body: Block },
     /// `target NAME extends PARENT with EXTENSIONS EDITS`, or `extension NAME for PARENT EDITS`
     Target { is_extension: bool, name: Name, parent: Name, with: Vec<Name>, edits: Edits },
+    /// `tune option KNOBS;`
+    TuneOptions(Vec<Knob>),
+    /// `tune pass NAME(KNOBS),… in WITHIN;`
+    TunePasses { steps: Vec<(Name, Vec<Knob>)>, within: Option<Name> },
+    /// `tune except NAMES;`
+    TuneExcept(Vec<Name>),
+}
+
+/// `NAME = VALUE | …`: an option or a parameter that a search may change.
+#[derive(Clone, Debug)]
+pub struct Knob {
+    /// Its name.
+    pub name: Name,
+    /// The values to try, if any are written.
+    pub values: Vec<Value>,
 }
 
 /// A declared name and its parameters.

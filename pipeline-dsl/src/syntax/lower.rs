@@ -93,8 +93,22 @@ fn item(node: &Node<'_>) -> ItemKind {
             let with = node.child(Rule::names).map_or_else(Vec::new, names);
             ItemKind::Target { is_extension, name: name(), parent, with, edits }
         }
+        Rule::tune if node.child(Rule::kw_option).is_some() => ItemKind::TuneOptions(knobs(node)),
+        Rule::tune if node.child(Rule::kw_pass).is_some() => ItemKind::TunePasses {
+            steps: node.all(Rule::tuned).map(|it| (first_name(it), knobs(it))).collect(),
+            within: after(node, Rule::kw_in).map(self::name),
+        },
+        Rule::tune => ItemKind::TuneExcept(names(the(node, Rule::names))),
         rule => unreachable!("{rule:?} is no item"),
     }
+}
+
+fn knobs(node: &Node<'_>) -> Vec<Knob> {
+    let knob = |node: &Node<'_>| {
+        let values = node.parts().skip(1).filter(|part| matches!(part.rule, Rule::int | Rule::name));
+        Knob { name: first_name(node), values: values.map(value).collect() }
+    };
+    node.all(Rule::knob).map(knob).collect()
 }
 
 fn name(node: &Node<'_>) -> Name {

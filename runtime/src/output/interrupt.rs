@@ -59,6 +59,16 @@ pub fn received() -> bool {
     STATE.received.load(Ordering::SeqCst) != 0
 }
 
+impl Deferred {
+    /// Runs `save` as if no interrupt had come so far, so that it can write a file.
+    pub fn despite<T>(&self, save: impl FnOnce() -> T) -> T {
+        let signal = STATE.received.swap(0, Ordering::SeqCst);
+        let saved = save();
+        STATE.received.fetch_max(signal, Ordering::SeqCst);
+        saved
+    }
+}
+
 impl Drop for Deferred {
     fn drop(&mut self) {
         let mut holders = STATE.holders.lock().unwrap_or_else(PoisonError::into_inner);

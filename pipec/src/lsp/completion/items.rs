@@ -15,6 +15,16 @@ impl Completer<'_> {
             |word: &&str| matches!(*word, "requires" | "provides" | "destroys" | "in" | "if" | "=");
         let clause = statement.iter().copied().rfind(is_clause);
         match (statement, in_parentheses(statement).map(|(_, inside)| inside), clause) {
+            (["tune"], ..) => self.words(Kind::Keyword, &["option", "pass", "except"]),
+            (["tune", "option"] | ["tune", "option", .., ","], ..) => {
+                let options = program.options.iter().filter(|option| !option.is_let);
+                self.offer(Kind::Option, options.map(|option| &option.decl));
+            }
+            (["tune", _] | ["tune", .., ","], None, _) => {
+                let passes = program.passes.iter().filter(|pass| !pass.required);
+                self.offer(Kind::Pass, passes.map(|pass| &pass.decl));
+            }
+            (["tune", ..], ..) => {}
             (["target", _, "extends"] | ["extension", _, "for"], ..) => {
                 let parents = program.pipelines.iter().filter(|pipeline| !pipeline.is_extension);
                 self.offer(Kind::Pipeline, parents.map(|pipeline| &pipeline.decl));
