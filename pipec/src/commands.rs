@@ -262,13 +262,7 @@ impl Session {
         }
         select(start, &args.pipeline.settings.set)?;
         output::check_not_input(&args.output, &self.inputs)?;
-        let compile = |text: String| {
-            let root = Root::Text { name: "<candidate>".to_owned(), text, base: PathBuf::new() };
-            let (only, include_paths) = (Some(args.target.clone()), self.include.clone());
-            let request = Request { only, include_paths, ..Request::new(root) };
-            self.cargo.compile(file, request, &mut DiskLoader::default())
-        };
-        tune::tune(args, file, start, &compile)
+        tune::tune(args, file, start, &self.include)
     }
 
     fn import_llvm(&mut self, args: ImportLlvm) -> Result {

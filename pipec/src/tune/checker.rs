@@ -1,37 +1,60 @@
 //! Asks the front end whether a candidate is valid, and what it runs.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use pipeline_dsl::internal::Compilation;
+use pipeline_dsl::internal::{Compilation, DiskLoader, Library, Request, Root, compile};
 use pipeline_outline::{Node, Schedule, Settings, StepKind};
 
 use super::edit::{Edit, Frame};
 use super::journal::Key;
 
-/// Compiles the text of a candidate.
-pub type Compile<'a> = &'a dyn Fn(String) -> Compilation;
+/// Compiles candidates.
+pub struct Compiler(Request);
+
+impl Compiler {
+    /// The target `name` is compiled with the shipped files that the `start` needed, so that nobody is asked for them
+    /// again.
+    pub fn new(name: &str, start: &Compilation, include: &[PathBuf]) -> Self {
+        let mut libraries = BTreeMap::<&str, Library>::new();
+        for (_, file) in start.sources.iter() {
+            let Some((label, (name, path))) = file.library.as_ref().zip(file.name.split_once('/')) else {
+                continue;
+            };
+            let new = || Library { name: name.to_owned(), label: label.clone(), files: vec![] };
+            libraries.entry(label).or_insert_with(new).files.push((path.to_owned(), file.text.clone()));
+        }
+        let (only, libraries) = (Some(name.to_owned()), libraries.into_values().collect());
+        Self(Request { only, libraries, include_paths: include.to_vec(), ..Request::default() })
+    }
+
+    pub fn compile(&self, text: String) -> Compilation {
+        let root = Root::Text { name: "<candidate>".to_owned(), text, base: PathBuf::new() };
+        compile(&Request { roots: vec![root], ..self.0.clone() }, &mut DiskLoader::default())
+    }
+}
 
 pub struct Checker<'a> {
     pub frame: &'a Frame,
     pub name: &'a str,
-    compile: Compile<'a>,
+    compiler: &'a Compiler,
     /// How many warnings the start has.
     warnings: usize,
     known: RefCell<HashMap<String, Option<Key>>>,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(frame: &'a Frame, name: &'a str, compile: Compile<'a>, start: &Compilation) -> Self {
-        Self { frame, name, compile, warnings: start.diagnostics.len(), known: RefCell::default() }
+    pub fn new(frame: &'a Frame, name: &'a str, compiler: &'a Compiler, start: &Compilation) -> Self {
+        Self { frame, name, compiler, warnings: start.diagnostics.len(), known: RefCell::default() }
     }
 
     /// The same key for all edits that run the same. `None` if they get an error or a warning, or are rejected.
     pub fn key(&self, edits: &[Edit]) -> Option<Key> {
         *self.known.borrow_mut().entry(self.frame.text(edits, &[])).or_insert_with_key(|text| {
-            let mut compilation = (self.compile)(text.clone());
+            let mut compilation = self.compiler.compile(text.clone());
             if compilation.has_errors() || compilation.diagnostics.len() > self.warnings {
                 return None;
             }

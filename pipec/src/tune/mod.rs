@@ -21,7 +21,7 @@ use pipeline_dsl::internal::DiskLoader;
 use pipeline_outline::{Settings, quote_name, quote_string};
 use pipeline_runtime::output::{self, interrupt};
 
-use self::checker::{Checker, Compile};
+use self::checker::{Checker, Compiler};
 use self::commands::Commands;
 use self::edit::{Edit, Frame, Statement};
 use self::journal::Journal;
@@ -35,10 +35,11 @@ use crate::report::{Failure, counted};
 use crate::subject::Subject;
 
 /// Tunes `start`, which is from `file` and can run under the settings.
-pub fn tune(args: &Tune, file: &Path, start: Subject<'_>, compile: Compile<'_>) -> Result<(), Failure> {
+pub fn tune(args: &Tune, file: &Path, start: Subject<'_>, include: &[PathBuf]) -> Result<(), Failure> {
     let frame = frame(args, file, start, None)?;
     let final_frame = self::frame(args, file, start, DiskLoader::identity(&args.output).parent())?;
-    let compilation = compile(frame.text(&[], &[]));
+    let compiler = Compiler::new(&args.target, start.compilation, include);
+    let compilation = compiler.compile(frame.text(&[], &[]));
     let Some(subject) = Subject::find(&compilation, &args.target).filter(|_| !compilation.has_errors())
     else {
         let errors = compilation.render(false);
@@ -49,7 +50,7 @@ pub fn tune(args: &Tune, file: &Path, start: Subject<'_>, compile: Compile<'_>) 
     };
     let schedule = Arc::new(subject.expansion.outline.clone()).select(&Settings::new())?;
     let (names, checker) =
-        (Names::new(&compilation), Checker::new(&frame, &args.target, compile, &compilation));
+        (Names::new(&compilation), Checker::new(&frame, &args.target, &compiler, &compilation));
     let space = Space::new(subject, &schedule, &names, args)?;
 
     let journal = Journal::open(&args.output, [Some(&args.measure), args.test.as_deref()])?;
@@ -93,10 +94,13 @@ fn frame(args: &Tune, file: &Path, start: Subject<'_>, folder: Option<&Path>) ->
     let (program, given) = (&start.compilation.program, &args.pipeline.settings);
     let mut imports = vec![];
     for file in [file].into_iter().chain(given.with.iter().map(|(file, _)| file.as_path())) {
-        // What is not on disk is one of the compiler's own files, which it finds by name.
-        let path: PathBuf = if file.is_file() { DiskLoader::identity(file) } else { file.to_owned() };
-        let path =
-            folder.filter(|_| file.is_file()).and_then(|it| pathdiff::diff_paths(&path, it)).unwrap_or(path);
+        let path = if file.is_file() {
+            let path = DiskLoader::identity(file);
+            folder.and_then(|folder| pathdiff::diff_paths(&path, folder)).unwrap_or(path)
+        } else {
+            // A compiler knows its own files without its name before them.
+            file.iter().skip(usize::from(file.iter().count() > 1)).collect()
+        };
         let refusal =
             || Failure::Input(format!("no file can import `{}`, whose path is not UTF-8", path.display()));
         imports.push(path.to_str().ok_or_else(refusal)?.to_owned());

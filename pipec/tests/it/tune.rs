@@ -308,3 +308,27 @@ fn it_beats_random_search() {
     let (ours, random) = (gain(""), gain("--random"));
     assert!(ours > 2 * random, "{ours} against {random}");
 }
+
+#[test]
+fn an_installed_compilers_file_is_imported_by_its_name() {
+    let sandbox = Sandbox::new();
+    crate::compilers::install(&sandbox);
+    let measure = r#"grep -q '^import "shipped.pipeline"' $PIPEC_FILE && { ! grep -q disablePass $PIPEC_FILE; echo -$?; }"#;
+    let tune = "pipec tune pipe-llc/shipped.pipeline stock --tries 5 -o tuned.pipeline --measure \"$M\"";
+    let mut shell = sandbox.command("sh");
+    assert!(
+        shell
+            .env("M", measure)
+            .env("PIPEC_COMPILERS", "bin/pipe-llc")
+            .args(["-c", tune])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_has(
+        &sandbox.read("tuned.pipeline"),
+        &["import \"shipped.pipeline\";", "disablePass fold; // gains 1"],
+    );
+    assert_eq!(sandbox.read("ran"), "--export-pipelines\n");
+}

@@ -63,6 +63,11 @@ fn pipe_llc_dumps() {
 }
 
 #[test]
+fn tune() {
+    replay("tune.txt");
+}
+
+#[test]
 fn with() {
     replay("with.txt");
     if cfg!(feature = "llvm") {
