@@ -188,8 +188,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   pipec tune gpu.pipeline gpu --measure 'my-compiler --pipeline {} app.ir | wc -c' -o tuned.pipeline
-  pipec tune gpu.pipeline gpu --measure './build.sh {} $PIPEC_DIR' --test '$PIPEC_DIR/app --check' \\
-      --budget 1h -j 4 -o tuned.pipeline
+  pipec tune gpu.pipeline gpu --measure './build.sh {} $PIPEC_DIR' --test '$PIPEC_DIR/app --check' --budget 1h -o tuned.pipeline
 
 Each candidate has a new folder, $PIPEC_DIR, in which the test finds what the measure built.")]
     Tune(Tune),

@@ -141,7 +141,7 @@ fn every_command_has_examples_that_parse() {
     let listed =
         help.split("Commands:\n").nth(1).unwrap().lines().map_while(|line| line.split_whitespace().next());
     let commands: Vec<_> = listed.filter(|&command| command != "help").collect();
-    assert_eq!(commands.len(), 11);
+    assert_eq!(commands.len(), 12);
     for command in commands {
         let help = sandbox.pipec(&[command, "--help"]).ok();
         let examples = help.split("Examples:\n").nth(1).unwrap().lines();

@@ -310,8 +310,9 @@ fn completion_offers_the_keywords_that_can_come_next() {
     for (line, offered) in [
         (
             "$",
-            "adaptor enum extension hook import let level option pass pipeline predicate property required target",
+            "adaptor enum extension hook import let level option pass pipeline predicate property required target tune",
         ),
+        ("tune $", "except option pass"),
         ("required $", "adaptor hook pass"),
         ("target t ex$", "extends"),
         ("pass p: loop $", "destroys provides requires"),

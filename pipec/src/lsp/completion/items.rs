@@ -15,7 +15,6 @@ impl Completer<'_> {
             |word: &&str| matches!(*word, "requires" | "provides" | "destroys" | "in" | "if" | "=");
         let clause = statement.iter().copied().rfind(is_clause);
         match (statement, in_parentheses(statement).map(|(_, inside)| inside), clause) {
-            (["tune"], ..) => self.words(Kind::Keyword, &["option", "pass", "except"]),
             (["tune", "option"] | ["tune", "option", .., ","], ..) => {
                 let options = program.options.iter().filter(|option| !option.is_let);
                 self.offer(Kind::Option, options.map(|option| &option.decl));
