@@ -187,7 +187,7 @@ Examples:
     /// Searches for edits that make a measure smaller, and writes them as a target
     #[command(after_help = "\
 Examples:
-  pipec tune gpu.pipeline gpu --measure 'my-compiler --pipeline {} app.ir | wc -c' -o tuned.pipeline
+  pipec tune gpu.pipeline gpu --measure 'my-compiler --pipeline {} app.ir -o $PIPEC_DIR/o && wc -c < $PIPEC_DIR/o' -o tuned.pipeline
   pipec tune gpu.pipeline gpu --measure './build.sh {} $PIPEC_DIR' --test '$PIPEC_DIR/app --check' --budget 1h -o tuned.pipeline
 
 Each candidate has a new folder, $PIPEC_DIR, in which the test finds what the measure built.")]
