@@ -12,9 +12,13 @@ pub struct Node {
     pub body: Vec<Node>,
 }
 
-/// The root's nodes, given the value of each expression.
-pub(crate) fn nest(outline: &Outline, values: &IndexVec<ExprId, Value>) -> Result<Vec<Node>, ScheduleError> {
-    let mut nester = Nester { outline, values, root: Vec::new(), open: Vec::new() };
+/// The root's nodes, given the value of each expression. A walk that is entered before the step `start` ends there.
+pub(crate) fn nest(
+    outline: &Outline,
+    values: &IndexVec<ExprId, Value>,
+    start: StepId,
+) -> Result<Vec<Node>, ScheduleError> {
+    let mut nester = Nester { outline, values, start, root: Vec::new(), open: Vec::new() };
     nester.steps(&outline.body)?;
     Ok(nester.root)
 }
@@ -40,6 +44,7 @@ impl Node {
 struct Nester<'a> {
     outline: &'a Outline,
     values: &'a IndexVec<ExprId, Value>,
+    start: StepId,
     root: Vec<Node>,
     /// The blocks that the next step would land in, outermost first.
     open: Vec<Open>,
@@ -111,9 +116,19 @@ impl Nester<'_> {
                 let suspended = self.close_to(depth);
                 self.push(id, Some(above));
                 self.place(id, suspended)?;
+                if self.end_of(id) < self.start {
+                    let mut suspended = self.close_to(depth);
+                    suspended.pop();
+                    self.open.extend(suspended.into_iter().rev());
+                }
             }
         }
         Ok(())
+    }
+
+    /// The last step that is written inside a step, or else itself.
+    fn end_of(&self, step: StepId) -> StepId {
+        self.outline.steps[step].body.last().map_or(step, |&last| self.end_of(last))
     }
 
     /// Places the body of a `barrier` or `enter` in the innermost open walk, then goes on in new walks.

@@ -27,7 +27,7 @@ impl Outline {
     /// What runs under `settings`.
     pub fn select(self: &Arc<Self>, settings: &Settings) -> Result<Schedule, ScheduleError> {
         let (options, values) = self.evaluate(settings)?;
-        let body = nest(self, &values)?;
+        let body = nest(self, &values, StepId::new(0))?;
         let (requires, provides) = (self.requires.clone(), self.provides.clone());
         Ok(Schedule {
             outline: Arc::clone(self),

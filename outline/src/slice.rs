@@ -1,5 +1,6 @@
 //! Edits made on the command line: disabled passes, and start and stop points.
 
+use crate::nesting::nest;
 use crate::schedule::retain;
 use crate::{Node, Schedule, ScheduleError, StepId, StepKind};
 use std::collections::HashSet;
@@ -65,6 +66,14 @@ impl Schedule {
             edited.check_rounds()?;
         }
         *self = edited;
+        Ok(())
+    }
+
+    /// Nests a whole schedule again, as if no `enter` that ends before `start` had opened a walk. What those hold is
+    /// nested as before, so that anchors keep their numbers.
+    #[doc(hidden)]
+    pub fn enter_only_from(&mut self, start: &Cut) -> Result<(), ScheduleError> {
+        self.body = nest(&self.outline, &self.values, self.position(start)?)?;
         Ok(())
     }
 

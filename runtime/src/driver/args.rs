@@ -1,10 +1,11 @@
 //! The flags as a `clap` argument group.
 
 use super::flags::{Flags, file_and_name};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 use pipeline_outline::{Cut, Format, ScheduleError, Settings};
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
 /// Flags that a driver may have had before we did, each with its id. That is also its name in such a driver.
 const YIELDING: [(&str, &str); 7] = [
@@ -110,12 +111,20 @@ fn setting(text: &str) -> Result<Settings, ScheduleError> {
     Settings::new().assign(text).cloned()
 }
 
-fn item(what: &'static str) -> impl Fn(&str) -> Result<(PathBuf, String), String> + Clone {
-    move |text| {
-        let (file, name) = file_and_name(text)
-            .ok_or_else(|| format!("write FILE:NAME, where NAME is {what} of the file"))?;
-        Ok((file.into(), name.into()))
-    }
+fn item(what: &'static str) -> impl TypedValueParser<Value = (PathBuf, String)> {
+    OsStringValueParser::new().try_map(move |text| {
+        let item = match text.to_str() {
+            Some(text) => file_and_name(text).map(|(file, name)| (file.into(), name.into())),
+            None => odd_file_and_name(&text),
+        };
+        item.ok_or_else(|| format!("write FILE:NAME, where NAME is {what} of the file"))
+    })
+}
+
+/// For a file whose name is not UTF-8. Only `Path` can cut such text, so NAME is taken to be in the extension.
+fn odd_file_and_name(text: &OsStr) -> Option<(PathBuf, String)> {
+    let (extension, name) = Path::new(text).extension()?.to_str()?.split_once(':')?;
+    Some((Path::new(text).with_extension(extension), name.to_owned()))
 }
 
 impl clap::Args for Flags {

@@ -31,6 +31,9 @@ pub struct Flags {
     pub disable_pass: Vec<String>,
     /// `--start-before` or `--start-after`.
     pub start: Option<Cut>,
+    /// Whether an `enter` before the start point is left out too, as in LLVM. No flag sets this. By default the rest of
+    /// its walk stays in that order, as it is in a whole run.
+    pub fresh_start: bool,
     /// `--stop-before` or `--stop-after`.
     pub stop: Option<Cut>,
     /// `--trace`: a line for each pass run.

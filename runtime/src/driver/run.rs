@@ -112,7 +112,7 @@ impl<'a, L: Level> Driver<'a, L> {
         env: &Env<L>,
         rest: impl FnOnce() -> Result<(), Error<L>>,
     ) -> Result<Finished, RunError<Error<L>>> {
-        let result = self.attempt(unit, env, rest);
+        let result = self.run_next_and(unit, env, rest);
         let finished = self.finish();
         result.and(finished)
     }
@@ -120,10 +120,11 @@ impl<'a, L: Level> Driver<'a, L> {
     /// Runs on one of several roots, and tells whether it changed. Call [`finish`](Self::finish) after the last:
     /// times, counters and the count for `--bisect-limit` add up over all.
     pub fn run_next(&mut self, unit: Unit<'_, L>, env: &Env<L>) -> Result<bool, RunError<Error<L>>> {
-        self.attempt(unit, env, || Ok(()))
+        self.run_next_and(unit, env, || Ok(()))
     }
 
-    fn attempt(
+    /// [`run_next`](Self::run_next), with work of the driver's own as for [`run_and`](Self::run_and).
+    pub fn run_next_and(
         &mut self,
         mut unit: Unit<'_, L>,
         env: &Env<L>,

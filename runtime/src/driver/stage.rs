@@ -80,6 +80,9 @@ pub(super) fn stage(
     for (index, edits) in anchors::edits(&flags, &wholes)?.into_iter().enumerate() {
         let (facts, whole) = (phases[index].facts(), &schedules[index]);
         let mut left = whole.clone();
+        if let Some(start) = edits.start.as_ref().filter(|_| flags.fresh_start) {
+            left.enter_only_from(start)?;
+        }
         left.edit(&edits.disable, edits.start.as_ref(), edits.stop.as_ref())?;
         for cut in [&edits.start, &edits.stop].into_iter().flatten() {
             anchors::warn_of_split_rounds(whole, cut)?;

@@ -142,6 +142,7 @@ ArrayRef<PassPlugin> passPlugins();
 struct AnalysisTable final : PMDataManager {
   Module *Subject = nullptr;
   DenseMap<Pass *, std::vector<Pass *>> PerFunction;
+  using PMDataManager::isPassDebuggingExecutionsOrMore;
   Pass *getAsPass() override { return nullptr; }
   std::tuple<Pass *, bool> getOnTheFlyPass(Pass *User, AnalysisID ID, Function &F) override;
 };
@@ -242,6 +243,7 @@ class Bytes final : public raw_pwrite_stream {
 public:
   ~Bytes() override { flush(); }
   StringRef contents() { return flush(), Written; }
+  void clear() { flush(), Written.clear(); }
 };
 
 /// One module on its way through one back end.
@@ -276,4 +278,13 @@ struct Session {
   /// Calls `Make`, which adds to `Passes`, now and again for each later module of this machine. Gives what it added.
   ArrayRef<Pass *> make(std::function<void(Session &)> Make);
 };
+
+/// Hands `List` the passes that `llc` would run. False if the target cannot write the type of file.
+bool addPasses(Session &S, legacy::PassManagerBase &List, MachineModuleInfoWrapperPass *Info, raw_pwrite_stream &Code,
+               raw_pwrite_stream *Dwo);
+
+/// Whether passes must run through `runWithReports`. Only a command sets it.
+extern bool ReportsOnRuns;
+/// Calls `Run`, which runs `P`, with the reports that LLVM's flags ask for.
+bool runWithReports(Pass *P, Function *Subject, function_ref<bool()> Run);
 } // namespace bridge

@@ -102,8 +102,7 @@ void collect(Session &S, bool Primary) {
   Wrapper->getMMI().getContext().setDiagnosticHandler(
       [](const SMDiagnostic &Why, bool, const SourceMgr &, std::vector<const MDNode *> &) { fail(Why.getMessage()); });
   raw_pwrite_stream &Code = Primary ? static_cast<raw_pwrite_stream &>(S.Code) : S.Nowhere;
-  if (S.machine().addPassesToEmitFile(List, Code, Primary && S.Dwo ? &*S.Dwo : nullptr, S.Home.FileType,
-                                      !S.Home.Verifies, Wrapper))
+  if (!addPasses(S, List, Wrapper, Code, Primary && S.Dwo ? &*S.Dwo : nullptr))
     fail("LLVM cannot write this -filetype with these flags for '" + S.TT.str() + "'");
   if (Primary)
     S.MMI = &Wrapper->getMMI();

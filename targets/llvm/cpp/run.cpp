@@ -37,6 +37,11 @@ template <class F> static int attempt(Pass *P, Function *Subject, F Body) {
   return Succeeded ? Changed : -1;
 }
 
+/// The same for a run on a unit.
+template <class F> static int attemptRun(Pass *P, Function *Subject, F Body) {
+  return attempt(P, Subject, [&] { return ReportsOnRuns ? runWithReports(P, Subject, Body) : Body(); });
+}
+
 enum class Joint : uint8_t {
   /// `User` can look up analyses. This comes first for each pass.
   Adopt,
@@ -96,24 +101,24 @@ int pl_finalize(Session *S, Pass *P) {
 }
 
 int pl_run_on_module(Session *S, ModulePass *P) {
-  return attempt(P, nullptr, [&] { return P->runOnModule(*S->M); });
+  return attemptRun(P, nullptr, [&] { return P->runOnModule(*S->M); });
 }
 
 /// Also for a machine pass, which finds the function's machine code itself.
 int pl_run_on_function(FunctionPass *P, Function *F) {
-  return attempt(P, F, [&] { return P->runOnFunction(*F); });
+  return attemptRun(P, F, [&] { return P->runOnFunction(*F); });
 }
 
 int pl_run_on_loop(Session *S, LoopPass *P, Function *F, Loop *L) {
-  return attempt(P, F, [&] { return P->runOnLoop(L, S->loops()); });
+  return attemptRun(P, F, [&] { return P->runOnLoop(L, S->loops()); });
 }
 
 int pl_run_on_region(Session *S, RegionPass *P, Function *F, Region *R) {
-  return attempt(P, F, [&] { return P->runOnRegion(R, S->regions()); });
+  return attemptRun(P, F, [&] { return P->runOnRegion(R, S->regions()); });
 }
 
 int pl_run_on_component(CallGraphSCCPass *P, Pass *Graph, Slice<Function *> Functions) {
-  return attempt(P, Functions.Data[0], [&] {
+  return attemptRun(P, Functions.Data[0], [&] {
     CallGraph &Calls = graphOf(Graph);
     SmallVector<CallGraphNode *, 4> Nodes;
     for (Function *F : ArrayRef(Functions.Data, Functions.Size))

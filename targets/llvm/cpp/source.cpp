@@ -15,7 +15,7 @@ static bool looksLikeMir(StringRef Contents) {
   return Contents.starts_with("---");
 }
 
-static void parse(Source &Input, StringRef Contents, StringRef Name, DataLayoutCallbackFuncTy Layout,
+static void parse(Source &Input, StringRef Contents, StringRef Name, bool IsMir, DataLayoutCallbackFuncTy Layout,
                   std::function<void(Function &)> Adjust) {
   LLVMContext &Context = *(Input.OwnContext = std::make_unique<LLVMContext>());
   Context.setDiagnosticHandler(std::make_unique<Listener>());
@@ -24,7 +24,7 @@ static void parse(Source &Input, StringRef Contents, StringRef Name, DataLayoutC
   auto Buffer = Contents.size() >= 4 && isBitcode(Contents.bytes_begin(), Contents.bytes_end())
                     ? MemoryBuffer::getMemBuffer(Contents, Name, /*RequiresNullTerminator=*/false)
                     : MemoryBuffer::getMemBufferCopy(Contents, Name);
-  if (looksLikeMir(Contents)) {
+  if (IsMir) {
     Input.Mir = createMIRParser(std::move(Buffer), Context, std::move(Adjust));
     Input.OwnModule = Input.Mir ? Input.Mir->parseIRModule(Layout) : nullptr;
   } else {
@@ -53,9 +53,11 @@ template <class F> static Source *read(F Parse) {
 extern "C" {
 /// IR as text or bitcode, or MIR, with the data layout of the machine that has these settings. Null on failure.
 Source *pl_parse(Text Contents, Text Name, Text Layout, Slice<Setting> All) {
+  const Settings Config(All);
+  const bool IsMir = Config.get("language") ? Config.get("language") == "mir" : looksLikeMir(ref(Contents));
   return read([&](Source &Input) {
-    parse(Input, ref(Contents), ref(Name), [&](StringRef, StringRef) { return ref(Layout).str(); },
-          [Config = Settings(All)](Function &F) { codegen::setFunctionAttributes(Config.cpu(), Config.features(), F); });
+    parse(Input, ref(Contents), ref(Name), IsMir, [&](StringRef, StringRef) { return ref(Layout).str(); },
+          [Config](Function &F) { codegen::setFunctionAttributes(Config.cpu(), Config.features(), F); });
   });
 }
 
@@ -64,7 +66,7 @@ Text pl_peek_triple(Text Contents) {
   std::string Found;
   // A parser asks for the data layout as soon as it has the triple, and stops at one that is malformed.
   auto Stop = [&](StringRef Written, StringRef) { return Found = Written.str(), std::string("?"); };
-  delete read([&](Source &Input) { parse(Input, ref(Contents), "", Stop, nullptr); });
+  delete read([&](Source &Input) { parse(Input, ref(Contents), "", looksLikeMir(ref(Contents)), Stop, nullptr); });
   return reply([&](raw_ostream &OS) { OS << Found; });
 }
 

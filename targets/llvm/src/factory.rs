@@ -11,16 +11,35 @@ use pipeline_runtime::{Instance, Schedule, Value};
 
 const VERIFIER: &str = "machineverifier";
 
-/// A pass, and the verifiers that `-verify-machineinstrs` puts around it.
+/// The passes that flags such as `-verify-machineinstrs` and `-print-after-isel` put beside others. No pipeline lists
+/// them: each goes wherever its neighbour goes.
+const COMPANIONS: [&str; 10] = [
+    VERIFIER,
+    "machineinstr-printer",
+    "print-function",
+    "block-placement-stats",
+    "fs-profile-loader",
+    "print-mir2vec",
+    "print-mir2vec-vocab",
+    DEBUGIFY,
+    "mir-check-debugify",
+    "mir-strip-debug",
+];
+const DEBUGIFY: &str = "mir-debugify";
+/// The pass that writes the output of `-run-pass`.
+pub const MIR_PRINTER: &str = "mir-printing-pass";
+
+/// A pass, and its [companions](COMPANIONS).
 pub struct Made {
     pub pass: PassObject,
-    pub verify_before: Option<PassObject>,
-    pub verify_after: Option<PassObject>,
+    pub before: Vec<PassObject>,
+    pub after: Vec<PassObject>,
 }
 
 /// One instance of everything that the target would give `llc`.
 pub struct Batch {
-    pub immutables: Vec<PassObject>,
+    /// Each with the number of `passes` before it.
+    pub immutables: Vec<(usize, PassObject)>,
     pub passes: Vec<Made>,
     /// The indices of the passes before which the target asks for callees to be compiled first.
     pub call_graph_walks: Vec<usize>,
@@ -40,19 +59,23 @@ impl Batch {
     fn sort(collected: Vec<ffi::Pass>) -> Result<Self> {
         ffi::check_error()?;
         let mut batch = Self { immutables: Vec::new(), passes: Vec::new(), call_graph_walks: Vec::new() };
-        let mut verify_before = None;
-        for pass in collected.into_iter().map(PassObject::new) {
-            match (pass.kind, pass.name.as_str(), batch.passes.last_mut()) {
-                (Kind::Immutable, ..) => batch.immutables.push(pass),
+        let collected: Vec<PassObject> = collected.into_iter().map(PassObject::new).collect();
+        // Only `-run-pass` ends so, and it can ask for any pass by name.
+        let are_named = collected.iter().any(|pass| pass.has_class(MIR_PRINTER));
+        let mut before = Vec::new();
+        for pass in collected {
+            let is_companion = !are_named && COMPANIONS.contains(&pass.name.as_str());
+            let follows = |last: &Made| {
+                pass.name != DEBUGIFY
+                    && (pass.kind == Kind::Module || pass.kind.depth() == last.pass.kind.depth())
+            };
+            match batch.passes.last_mut() {
+                _ if pass.kind == Kind::Immutable => batch.immutables.push((batch.passes.len(), pass)),
                 // LLVM's way to say `enter cgscc;`.
-                (_, "DummyCGSCCPass", _) => batch.call_graph_walks.push(batch.passes.len()),
-                (_, VERIFIER, Some(last)) if last.pass.kind == Kind::MachineFunction => {
-                    last.verify_after = Some(pass)
-                }
-                (_, VERIFIER, _) => verify_before = Some(pass),
-                _ => {
-                    batch.passes.push(Made { pass, verify_before: verify_before.take(), verify_after: None })
-                }
+                _ if pass.name == "DummyCGSCCPass" => batch.call_graph_walks.push(batch.passes.len()),
+                Some(last) if is_companion && follows(last) => last.after.push(pass),
+                _ if is_companion => before.push(pass),
+                _ => batch.passes.push(Made { pass, before: std::mem::take(&mut before), after: Vec::new() }),
             }
         }
         Ok(batch)
@@ -110,13 +133,13 @@ impl Factory {
     }
 
     pub fn make(&mut self, step: &Instance<'_>) -> Result<Made> {
-        let made = match self.take(step)? {
+        let mut made = match self.take(step)? {
             Some(made) => Made { pass: PassObject { name: step.name().to_owned(), ..made.pass }, ..made },
             None => {
                 let pass = self.construct(step)?;
                 let verify = self.verifying && pass.kind == Kind::MachineFunction;
-                let verify_after = if verify { self.by_name(VERIFIER, false)? } else { None };
-                Made { pass, verify_before: None, verify_after }
+                let verifier = if verify { self.by_name(VERIFIER, false)? } else { None };
+                Made { pass, before: Vec::new(), after: verifier.into_iter().collect() }
             }
         };
         if made.pass.kind.level() != step.level() {
@@ -127,7 +150,11 @@ impl Factory {
                 step.location()
             )));
         }
-        self.verifying = made.verify_after.is_some();
+        // A module pass splits the walk, so it must be a step of its own.
+        for companions in [&mut made.before, &mut made.after] {
+            companions.retain(|companion| companion.kind != Kind::Module);
+        }
+        self.verifying = made.after.iter().any(|companion| companion.name == VERIFIER);
         Ok(made)
     }
 

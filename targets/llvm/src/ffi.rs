@@ -273,6 +273,18 @@ pub struct Usage {
     pub preserves_all: bool,
 }
 
+/// How far a function's machine code has come, beyond what its properties say.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Progress {
+    pub has_code: bool,
+    /// Whether its IR is only the `unreachable` that stands in where a MIR file has none.
+    pub has_stub_ir: bool,
+    pub is_generic: bool,
+    pub has_frame_indices: bool,
+    pub has_prologue: bool,
+}
+
 /// One bit for each of LLVM's machine function properties.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
@@ -352,6 +364,22 @@ unsafe extern "C" {
     // plugins.cpp
     pub safe fn pl_load_plugin(path: Text, is_pass_plugin: bool) -> Status;
     pub safe fn pl_offer_to_plugins(session: Session) -> bool;
+
+    // llc.cpp
+    pub safe fn pl_declare_llc_flags();
+    pub safe fn pl_print_llvm_version();
+    pub safe fn pl_compilations() -> c_uint;
+    pub safe fn pl_start_reports();
+    pub safe fn pl_print_options();
+    pub safe fn pl_finish_reports(output: Text) -> Status;
+    pub safe fn pl_time_trace() -> Reply<u8>;
+    pub safe fn pl_work_on_copy(session: Session);
+    pub safe fn pl_work_on_original(session: Session);
+    pub safe fn pl_progress(session: Session, function: Function) -> Progress;
+
+    // watch.cpp
+    pub safe fn pl_report_on_runs(session: Session);
+    pub safe fn pl_create_printer(session: Session, pass: Pass, after: bool) -> Option<Pass>;
 
     // machine.cpp
     pub safe fn pl_normal_triple(written: Text) -> Reply<u8>;

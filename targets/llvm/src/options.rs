@@ -282,7 +282,12 @@ impl Target {
             }
         }
         let facts = ffi::pl_facts(self.raw()).text();
-        let facts = facts.lines().filter_map(|line| line.split_once('='));
+        // Unless FastISel takes its place, the machine goes on asking for GlobalISel against the flag, which wins.
+        let is_overruled = |line: &str| {
+            line == "global-isel=true"
+                && Flag::last(&self.flags, "global-isel").is_some_and(|flag| !flag.is_on())
+        };
+        let facts = facts.lines().filter(|line| !is_overruled(line)).filter_map(|line| line.split_once('='));
         for (name, value) in
             self.machine_options.iter().chain(facts.filter(|(name, _)| settled || !Flag::exists(name)))
         {

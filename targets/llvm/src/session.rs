@@ -38,13 +38,15 @@ pub struct Session {
     passes: RefCell<Option<Passes>>,
     engine: OnceCell<Result<RefCell<Engine>>>,
     has_machine_code: Cell<bool>,
+    /// Whether the passes have already been through a copy of the module.
+    has_rehearsed: Cell<bool>,
     /// The functions in the order of the last walk, unless a module pass has run since.
     visited: RefCell<Vec<ffi::Function>>,
 }
 
 enum Passes {
     /// For a machine's first module, each step asks for its pass.
-    Asked { factory: Factory, immutables: Vec<PassObject>, made: HashMap<usize, Made> },
+    Asked { factory: Factory, immutables: Vec<(usize, PassObject)>, made: HashMap<usize, Made> },
     /// For later ones, all are made at once in the same way, and fit the same plan.
     Repeated(Plan),
 }
@@ -113,6 +115,7 @@ impl Session {
             checks_passes,
             optimizing: Optimizing::new(mounted.raw(), passes.is_none()),
             has_machine_code: Cell::new(mounted.source.is_mir()),
+            has_rehearsed: Cell::new(false),
             mounted,
             module_flags,
             schedule: Arc::clone(schedule),
@@ -149,11 +152,31 @@ impl Session {
                 made.insert(step.id(), new);
             }
             Some(Passes::Repeated(_)) => {}
+            None if self.has_rehearsed.get() => {}
             None => {
                 return Err(Error::new("LLVM's passes run only in the pipeline that the compiler was given"));
             }
         }
         Ok(None)
+    }
+
+    /// Leaves out the target's immutable passes at these indices, before any step is made.
+    pub(crate) fn leave_out_immutables(&self, indices: &[usize]) {
+        if let Some(Passes::Asked { immutables, .. }) = &mut *self.passes.borrow_mut() {
+            let mut index = 0..;
+            immutables.retain(|_| index.next().is_some_and(|index| !indices.contains(&index)));
+        }
+    }
+
+    /// Has `run` compile a copy of the module. The same pass objects then await the module itself.
+    pub(crate) fn rehearse<T>(&self, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        ffi::pl_work_on_copy(self.raw);
+        let result = run()?;
+        self.forget(ffi::Kind::Module);
+        self.forget_visits();
+        ffi::pl_work_on_original(self.raw);
+        self.has_rehearsed.set(true);
+        self.engine()?.initialize().map(|()| result)
     }
 
     /// The first call, which comes after all passes are made, plans their analyses and starts them.

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::{crash, ffi, plugins, reports};
 use pipeline_runtime::describe::OptionType;
+use std::ffi::OsString;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -49,7 +50,7 @@ impl Setup {
     pub fn flag(mut self, flag: &str) -> Self {
         let flag = flag.trim_start_matches('-');
         let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
-        self.flags.push(Flag { name: name.to_owned(), value: value.map(str::to_owned) });
+        self.flags.push(Flag { name: name.to_owned(), value: value.map(OsString::from) });
         self
     }
 
@@ -143,12 +144,39 @@ pub(crate) fn add(flags: &[Flag]) -> Result<()> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Flag {
     pub name: String,
-    pub value: Option<String>,
+    /// It may be the name of a file, and so not be UTF-8.
+    pub value: Option<OsString>,
 }
 
 impl Flag {
-    pub fn new(name: &str, value: impl Into<String>) -> Self {
+    pub fn new(name: &str, value: impl Into<OsString>) -> Self {
         Self { name: name.to_owned(), value: Some(value.into()) }
+    }
+
+    pub fn switch(name: &str) -> Self {
+        Self { name: name.to_owned(), value: None }
+    }
+
+    /// The one of this name that counts.
+    pub fn last<'a>(flags: &'a [Self], name: &str) -> Option<&'a Self> {
+        flags.iter().rfind(|flag| flag.name == name)
+    }
+
+    /// Its value, if it has one and that is UTF-8.
+    pub fn text(&self) -> Option<&str> {
+        self.value.as_ref()?.to_str()
+    }
+
+    /// Whether its value is none of LLVM's words for `false`.
+    pub fn is_on(&self) -> bool {
+        !matches!(self.text(), Some("0" | "false" | "False" | "FALSE"))
+    }
+
+    /// As it stands on a command line.
+    pub fn word(&self) -> OsString {
+        let mut word = OsString::from(format!("-{}", self.name));
+        self.value.iter().for_each(|value| word.extend(["=".as_ref(), value.as_os_str()]));
+        word
     }
 
     pub fn exists(name: &str) -> bool {
@@ -162,9 +190,9 @@ impl Flag {
 
     /// Its value for the option of its name. `None` leaves the option at its default. LLVM has accepted the flag, and the check of the passes has the last word.
     pub fn option_value(&self, ty: OptionType<'_>) -> Option<String> {
-        let value = self.value.as_deref().unwrap_or_default();
+        let value = self.text().unwrap_or_default();
         match (ty, self.name.as_str()) {
-            (OptionType::Bool, _) => Some((!["0", "false", "False", "FALSE"].contains(&value)).to_string()),
+            (OptionType::Bool, _) => Some(self.is_on().to_string()),
             (_, "global-isel-abort") => Some((*ABORT_MODES.get(value.parse::<usize>().ok()?)?).to_owned()),
             (_, "enable-machine-outliner") if value.is_empty() => Some("always".to_owned()),
             (OptionType::Choice(choices), _) => choices.iter().find(|choice| *choice == value).cloned(),
@@ -179,8 +207,8 @@ impl Flag {
 
     fn apply(flags: &[Self]) -> Result<()> {
         flags.iter().try_for_each(|flag| plugins::load(&flag.name, flag.value.as_ref()))?;
-        let words: Vec<String> = flags.iter().map(Self::to_string).collect();
-        let words: Vec<ffi::Text<'_>> = words.iter().map(|word| word.as_str().into()).collect();
+        let words: Vec<OsString> = flags.iter().map(Self::word).collect();
+        let words: Vec<ffi::Text<'_>> = words.iter().map(|word| word.as_encoded_bytes().into()).collect();
         let tidy = |error: Error| Error::new(error.to_string().replace("pipe-llc: ", ""));
         ffi::pl_flags_parse(words.as_slice().into()).check().map_err(tidy)
     }
@@ -188,9 +216,6 @@ impl Flag {
 
 impl fmt::Display for Flag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.value {
-            Some(value) => write!(f, "-{}={value}", self.name),
-            None => write!(f, "-{}", self.name),
-        }
+        self.word().display().fmt(f)
     }
 }

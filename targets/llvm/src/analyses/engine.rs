@@ -52,9 +52,13 @@ impl Engine {
         }
         let (passes, states) = (ffi::pl_passes(session).take(), vec![State::Free; plan.nodes.len()]);
         let engine = Self { session, plan, passes, states, held: Vec::new() };
-        let nodes = engine.plan.list(engine.plan.to_start).iter();
-        engine.call_each(nodes, "start", |pass| ffi::pl_initialize(session, pass.raw))?;
-        Ok(engine)
+        engine.initialize().map(|()| engine)
+    }
+
+    /// After [`finish`](Self::finish), this readies the same passes for another module.
+    pub fn initialize(&self) -> Result<()> {
+        let nodes = self.plan.list(self.plan.to_start).iter();
+        self.call_each(nodes, "start", |pass| ffi::pl_initialize(self.session, pass.raw))
     }
 
     /// Calls every pass's `doFinalization`.

@@ -13,6 +13,8 @@ pub type NodeId = usize;
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub immutables: Vec<PassObject>,
+    /// For each of those, how many passes `llc` has been given when it gets that one, and whether it is only required.
+    pub arrivals: Vec<(usize, bool)>,
     /// How the pass objects are to be joined: each user, and its analysis.
     pub wires: Vec<(Joint, ffi::Pass, ffi::Pass)>,
     /// What each step of the schedule runs, by its id.
@@ -21,9 +23,9 @@ pub struct Graph {
     pub walks: Vec<(usize, Kind, NodeId)>,
 }
 
-/// A pass, and the verifiers around it. A step for an analysis that is at hand already has none.
-#[derive(Clone, Copy, Default)]
-pub struct Step(pub [Option<NodeId>; 3]);
+/// A pass, with its companions and printers. A step for an analysis that is at hand already has none.
+#[derive(Clone, Default)]
+pub struct Step(pub Vec<NodeId>);
 
 /// A pass, an analysis or a walk, at one place in the schedule.
 #[derive(Default)]
@@ -31,6 +33,8 @@ pub struct Node {
     /// `None` for a walk.
     pub pass: Option<PassObject>,
     pub usage: Usage,
+    /// The walk that it stands in.
+    pub parent: Option<NodeId>,
     /// The [depth](Kind::depth) of the unit that it runs on. A walk runs on its parent.
     pub depth: u8,
     /// The machine function properties that it needs.

@@ -10,6 +10,7 @@ mod engine;
 mod graph;
 mod plan;
 mod planner;
+mod structure;
 
 pub use engine::{Engine, Member, Place};
 pub use graph::NodeId;

@@ -94,8 +94,7 @@ impl Plan {
         plan.to_start = plan.add(immutables.clone().chain(others.clone()));
         plan.to_finish = plan.add(others.rev().chain(immutables));
         plan.printer = passes().position(|pass| pass.is_some_and(|pass| pass.is_printer));
-        plan.steps =
-            graph.steps.iter().map(|Step(nodes)| plan.add(nodes.iter().flatten().copied())).collect();
+        plan.steps = graph.steps.iter().map(|Step(nodes)| plan.add(nodes.iter().copied())).collect();
         let wire =
             |(joint, user, analysis)| ffi::Wire { joint, user: slots[&user], analysis: slots[&analysis] };
         Self { wires: graph.wires.into_iter().map(wire).collect(), walks: graph.walks, ..plan }

@@ -2,12 +2,14 @@
 
 use super::graph::{Graph, Node, NodeId, ROUNDS, Step};
 use super::plan::Plan;
+use super::structure;
 use crate::error::{Error, Result};
 use crate::factory::Made;
 use crate::ffi::{self, Joint, Kind, PassId, WalkAnalyses};
 use crate::object::{PassObject, Usage};
+use crate::setup::{self, Flag};
 use pipeline_runtime::describe::{self, Block};
-use pipeline_runtime::{Instance, Schedule};
+use pipeline_runtime::{Instance, Schedule, output};
 use std::collections::HashMap;
 
 /// `made` has the passes of the steps that are LLVM's, by the steps' ids. The blocks of the optimizer's passes need
@@ -15,7 +17,7 @@ use std::collections::HashMap;
 pub fn plan(
     session: ffi::Session,
     schedule: &Schedule,
-    immutables: Vec<PassObject>,
+    immutables: Vec<(usize, PassObject)>,
     made: HashMap<usize, Made>,
     is_optimizers: &dyn Fn(&Instance<'_>) -> bool,
 ) -> Result<Plan> {
@@ -30,12 +32,22 @@ pub fn plan(
         last_user: Vec::new(),
         last_used_by: Vec::new(),
         clock: 0,
+        arrival: (0, false),
     };
-    immutables.into_iter().try_for_each(|pass| planner.install(pass))?;
+    for (place, pass) in immutables {
+        planner.arrival = (place, false);
+        planner.install(pass)?;
+    }
+    planner.arrival = (0, true);
     planner.block(schedule.steps())?;
     let Planner { mut graph, last_user, .. } = planner;
     for (node, user) in last_user.into_iter().enumerate() {
         graph.nodes[node].until = graph.nodes[user].position;
+    }
+    let flags = setup::flags()?;
+    if let Some(level) = Flag::last(&flags, "debug-pass").and_then(Flag::text).filter(|&it| it != "Disabled")
+    {
+        output::stderr(structure::describe(&graph, level != "Arguments"));
     }
     Ok(Plan::new(graph, &ffi::pl_passes(session).take()))
 }
@@ -54,6 +66,8 @@ struct Planner<'p> {
     /// The inverse of `last_user`, with stale entries.
     last_used_by: Vec<Vec<NodeId>>,
     clock: usize,
+    /// What an immutable pass gets in `Graph::arrivals` at this place.
+    arrival: (usize, bool),
 }
 
 impl Planner<'_> {
@@ -82,17 +96,16 @@ impl Planner<'_> {
     }
 
     fn step(&mut self, id: usize) -> Result<()> {
-        let Some(Made { pass, verify_before, verify_after }) = self.made.remove(&id) else { return Ok(()) };
+        let Some(Made { pass, before, after }) = self.made.remove(&id) else { return Ok(()) };
         let mut step = Step::default();
-        for (slot, pass) in step.0.iter_mut().zip([verify_before, Some(pass), verify_after]) {
-            match pass {
-                Some(pass) if pass.kind == Kind::Immutable => self.install(pass)?,
-                Some(pass) if !(pass.is_analysis && self.find(pass.id).is_some()) => {
-                    *slot = Some(self.add(pass)?)
-                }
-                _ => {}
+        for pass in before.into_iter().chain([pass]).chain(after) {
+            if pass.kind == Kind::Immutable {
+                self.install(pass)?;
+            } else if !(pass.is_analysis && self.find(pass.id).is_some()) {
+                step.0.extend(self.add(pass)?);
             }
         }
+        self.arrival.0 += 1;
         self.graph.steps.resize(self.graph.steps.len().max(id + 1), Step::default());
         self.graph.steps[id] = step;
         Ok(())
@@ -139,13 +152,38 @@ impl Planner<'_> {
         }
         self.graph.wires.push((Joint::Install, pass.raw, pass.raw));
         self.graph.immutables.push(pass);
+        self.graph.arrivals.push(self.arrival);
         Ok(())
     }
 
-    /// Puts a pass here, after what it requires.
-    fn add(&mut self, pass: PassObject) -> Result<NodeId> {
-        let (usage, first) = (pass.usage(), self.clock + 1);
-        let (before, inner) = self.satisfy(&pass, &usage)?;
+    /// Puts a pass here, after what it requires. Gives its node, and then that of the printer that LLVM's flags may ask for.
+    fn add(&mut self, pass: PassObject) -> Result<Vec<NodeId>> {
+        let (usage, first, raw) = (pass.usage(), self.clock + 1, pass.raw);
+        let (mut before, inner) = self.satisfy(&pass, &usage)?;
+        before.extend(self.add_printer(raw, false)?);
+        let mut nodes = vec![self.place(pass, usage, first, (before, inner))?];
+        nodes.extend(self.add_printer(raw, true)?);
+        Ok(nodes)
+    }
+
+    /// A printer keeps analyses alive that it shows, as it does in `llc`.
+    fn add_printer(&mut self, pass: ffi::Pass, after: bool) -> Result<Option<NodeId>> {
+        let Some(printer) = ffi::pl_create_printer(self.session, pass, after).map(PassObject::new) else {
+            return Ok(None);
+        };
+        let (usage, first) = (printer.usage(), self.clock + 1);
+        let satisfied = self.satisfy(&printer, &usage)?;
+        self.place(printer, usage, first, satisfied).map(Some)
+    }
+
+    /// Puts a pass here that has been [satisfied](Self::satisfy).
+    fn place(
+        &mut self,
+        pass: PassObject,
+        usage: Usage,
+        first: usize,
+        (before, inner): (Vec<NodeId>, Vec<PassObject>),
+    ) -> Result<NodeId> {
         self.graph.wires.push((Joint::Adopt, pass.raw, pass.raw));
         let per_function = self.add_per_function(&pass, inner)?;
         let mut needs = Vec::new();
@@ -200,7 +238,7 @@ impl Planner<'_> {
                 match analysis.kind.depth() {
                     _ if analysis.kind == Kind::Immutable => self.install(analysis)?,
                     depth if depth > pass.kind.depth() => inner.push(analysis),
-                    depth if depth == pass.kind.depth() => before.push(self.add(analysis)?),
+                    depth if depth == pass.kind.depth() => before.extend(self.add(analysis)?),
                     _ => drop(self.hoist(analysis)?),
                 }
             }
@@ -229,11 +267,11 @@ impl Planner<'_> {
         let (inside, outside) =
             self.available.iter().partition(|&&(_, node)| self.graph.nodes[node].depth > self.depth());
         self.available = outside;
-        let node = self.add(analysis)?;
+        let nodes = self.add(analysis)?;
         self.available.extend::<Vec<_>>(inside);
         let (walk, kind) = walks[0];
         self.open.extend(walks);
-        self.graph.nodes[walk].before.push(node);
+        self.graph.nodes[walk].before.extend(&nodes);
         if self.graph.nodes[walk]
             .needs
             .iter()
@@ -244,7 +282,7 @@ impl Planner<'_> {
                 "`{name}` undoes what earlier passes of this walk need: use two `{level}` blocks"
             )));
         }
-        Ok(node)
+        Ok(nodes[0])
     }
 
     /// Plans the function analyses of a module pass, apart from everything else.
@@ -364,7 +402,7 @@ impl Planner<'_> {
 
     fn new_node(&mut self, node: Node) -> NodeId {
         let id = self.graph.nodes.len();
-        self.graph.nodes.push(node);
+        self.graph.nodes.push(Node { parent: self.open.last().map(|&(walk, _)| walk), ..node });
         self.last_user.push(id);
         self.last_used_by.push(Vec::new());
         id

@@ -1,14 +1,16 @@
 //! The command line.
 
-use super::words;
+use super::dialect::{self, Handed};
+use super::words::{self, is_ir};
 use crate::error::{Error, Result};
 use crate::setup::Flag;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, Args as _, Command, FromArgMatches, value_parser};
-use pipeline_runtime::OptLevel;
 use pipeline_runtime::driver::Flags;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use pipeline_runtime::{Cut, OptLevel};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 const LLVM_FLAGS: &str = "\
 LLVM's flags:
@@ -19,9 +21,12 @@ LLVM's flags:
   -global-isel, -global-isel-abort=N  The instruction selector, and its fallback
   -regalloc=NAME                      The register allocator
   -verify-machineinstrs               Verify the machine code between passes
+  -run-pass=PASS,...                  Run only these passes, on MIR
+  -debug-pass=Structure               List the passes and their analyses
   --help-hidden                       List all of them
 
-Every flag takes one dash or two. A start or stop point may also be PASS,N, which counts from 0.";
+Every flag takes one dash or two. With one, dumps, times and statistics are in llc's form.
+A start or stop point may also be PASS,N, which counts from 0.";
 
 pub struct Args {
     pub input: Option<PathBuf>,
@@ -36,6 +41,10 @@ pub struct Args {
     pub backend: Option<(PathBuf, String)>,
     pub pipeline: Flags,
     pub llvm: Vec<Flag>,
+    pub handed: Handed,
+    /// What `-x` or else the input's name says. Without either, the contents tell.
+    pub language: Option<String>,
+    /// Whether the stop point has one dash.
     pub stops_like_llc: bool,
 }
 
@@ -77,13 +86,17 @@ fn command() -> Command {
             Arg::new("backend")
                 .long("backend")
                 .value_name("FILE:NAME")
-                .value_parser(|text: &str| {
-                    let (file, name) = text.rsplit_once(':').ok_or("write FILE:NAME")?;
-                    Ok::<_, &str>((PathBuf::from(file), name.to_owned()))
-                })
+                .value_parser(OsStringValueParser::new().try_map(|text| {
+                    let mut parts = text.as_bytes().rsplitn(2, |&byte| byte == b':').map(OsStr::from_bytes);
+                    let (name, file) = parts.next().zip(parts.next()).ok_or("write FILE:NAME")?;
+                    Ok::<_, &str>((PathBuf::from(file), name.display().to_string()))
+                }))
                 .help("Take this target as the list of llc's passes, for a back end of your own LLVM"),
-            // The contents tell the language.
-            Arg::new("language").short('x').value_parser(["ir", "mir"]).hide(true),
+            Arg::new("language")
+                .short('x')
+                .value_name("LANGUAGE")
+                .value_parser(["ir", "mir"])
+                .help("What the input is [default: by its name, or else its contents]"),
         ]);
     Flags::augment_args(command)
 }
@@ -92,9 +105,17 @@ impl Args {
     /// The inner error is clap's, which also stands for `--help` and `--version`.
     pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Result<Self, clap::Error>> {
         let command = command();
-        let sorted = words::sort(&command, words)?;
+        let mut sorted = words::sort(&command, words)?;
+        dialect::refuse(&sorted.llvm)?;
         let args = command.try_get_matches_from(sorted.ours).and_then(|matches| {
             let path = |name: &str| matches.get_one::<PathBuf>(name).cloned();
+            let mut pipeline = Flags::from_arg_matches(&matches)?;
+            // Scripts leave a point empty to mean none.
+            for cut in [&mut pipeline.start, &mut pipeline.stop] {
+                cut.take_if(|(Cut::Before(point) | Cut::After(point))| point.is_empty());
+            }
+            let handed = dialect::hand_over(&sorted.one_dash, &mut pipeline, &mut sorted.llvm);
+            let by_name = || path("input")?.extension().filter(|&it| it == "mir").map(|_| "mir".to_owned());
             Ok(Self {
                 input: path("input"),
                 output: path("output"),
@@ -105,13 +126,14 @@ impl Args {
                 print_declarations: matches.get_flag("print-declarations"),
                 draft_backend: matches.get_flag("draft-backend"),
                 backend: matches.get_one("backend").cloned(),
-                pipeline: Flags::from_arg_matches(&matches)?,
+                pipeline,
+                handed,
+                language: matches.get_one("language").cloned().or_else(by_name),
                 llvm: sorted.llvm,
-                stops_like_llc: sorted.stops_like_llc,
+                stops_like_llc: sorted.one_dash.iter().any(|name| name.starts_with("stop-")),
             })
         });
         match args.as_ref().ok().and_then(|args| args.pipeline.time_trace.as_deref()) {
-            // In `llc` this flag takes no value, so the word after it may be meant as the input.
             Some(trace) if is_ir(trace) => Err(Error::new(format!(
                 "--time-trace would overwrite `{}`: give it a file of its own",
                 trace.display()
@@ -120,11 +142,19 @@ impl Args {
         }
     }
 
+    /// Whether one of LLVM's flags is given, and not as `false`.
+    pub fn has(&self, name: &str) -> bool {
+        Flag::last(&self.llvm, name).is_some_and(Flag::is_on)
+    }
+
+    /// The file that one of LLVM's flags names.
+    pub fn file(&self, name: &str) -> Option<PathBuf> {
+        Flag::last(&self.llvm, name)?.value.clone().filter(|file| !file.is_empty()).map(PathBuf::from)
+    }
+
     /// Whether LLVM is asked to list the target's processors and features.
     pub fn asks_for_processors(&self) -> bool {
-        let asks = |flag: &Flag| {
-            flag.value.as_deref().is_some_and(|value| value.split(',').any(|word| word == "help"))
-        };
+        let asks = |flag: &Flag| flag.text().is_some_and(|value| value.split(',').any(|word| word == "help"));
         self.llvm.iter().any(|flag| ["mcpu", "mattr"].contains(&flag.name.as_str()) && asks(flag))
     }
 
@@ -139,9 +169,4 @@ impl Args {
             || self.print_declarations
             || self.asks_for_processors()
     }
-}
-
-/// Whether the file is named as `llc`'s inputs are.
-pub fn is_ir(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "ll" || extension == "bc" || extension == "mir")
 }

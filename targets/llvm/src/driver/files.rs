@@ -1,11 +1,12 @@
 //! The command's input and output files.
 
-use super::args::{Args, is_ir};
+use super::args::Args;
+use super::words::is_ir;
 use crate::error::{Error, Result};
 use crate::ffi::{self, FileType, Product};
 use crate::session::Session;
 use pipeline_runtime::output;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 /// The input's name and contents. A question needs no module, so it does not wait for standard input.
@@ -41,9 +42,20 @@ impl Outputs {
         self.0.iter().map(|(_, path)| path)
     }
 
+    pub fn code(&self) -> &Path {
+        &self.0[0].1
+    }
+
+    /// Where a bare `-time-trace` writes.
+    pub fn time_trace(&self, args: &Args) -> Option<PathBuf> {
+        let stem = if self.code() == "-" { Path::new("out") } else { self.code() };
+        args.has("time-trace")
+            .then(|| args.file("time-trace-file").unwrap_or_else(|| stem.with_added_extension("time-trace")))
+    }
+
     /// Whether MIR is asked for even where there is no machine code yet. A file's name decides for a file.
     pub fn wants_mir(&self, args: &Args) -> bool {
-        let path = &self.0[0].1;
+        let path = self.code();
         path == "-" && args.stops_like_llc || path.extension().is_some_and(|extension| extension == "mir")
     }
 
@@ -56,6 +68,19 @@ impl Outputs {
         // Where they share standard output, `llc` writes the remarks first.
         output::files(&files.rev().collect::<Vec<_>>()).map_err(|error| Error::new(error.to_string()))
     }
+}
+
+/// Adds to the file of `-info-output-file`, as LLVM does.
+pub fn append(path: &Path, report: &[u8]) -> Result<()> {
+    let written = match path == "-" {
+        true => output::stdout(report),
+        false => std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .and_then(|mut it| it.write_all(report)),
+    };
+    written.map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))
 }
 
 /// The input's name with `llc`'s extension for the kind of output.

@@ -1,26 +1,33 @@
 //! `pipe-llc`, as a library.
 
 mod args;
+mod derived;
+mod dialect;
 mod files;
+mod listed;
 mod points;
+mod run;
+mod stage;
 mod words;
 
-use crate::codegen::{Codegen, Job};
+use crate::codegen::Codegen;
 use crate::draft::{Draft, draft};
 use crate::error::{Error, Result};
+use crate::factory::Batch;
 use crate::machine::{Source, Spec};
 use crate::options::{self, Target};
 use crate::setup::{self, Flag};
-use crate::{Backend, Backends, LlvmPass, Module, backend, crash, ffi, generated};
+use crate::{Backend, Backends, LlvmPass, Module, backend, ffi, generated};
 use args::Args;
 use files::Outputs;
-use pipeline_runtime::driver::{Driver, Flags, SetupError};
+use listed::Listed;
+use pipeline_runtime::driver::{Flags, SetupError};
 use pipeline_runtime::{Definition, LoadError, Registry, Schedule, Settings, output};
+use points::Span;
+use run::Run;
 use std::ffi::OsString;
-use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 /// A compiler with the command line of `pipe-llc`, and targets of your choice.
 ///
@@ -85,13 +92,21 @@ impl Llc {
 
     fn run(&self, words: impl Iterator<Item = OsString>) -> Result<ExitCode> {
         setup::start_command()?;
+        ffi::pl_declare_llc_flags();
         match Args::parse(words)? {
             Ok(args) => self.compile(args).map(|()| ExitCode::SUCCESS),
             Err(usage) if usage.use_stderr() => {
                 output::stderr(usage.to_string());
                 Ok(ExitCode::from(2))
             }
-            Err(help) => print(&help.to_string()).map(|()| ExitCode::SUCCESS),
+            Err(help) => {
+                print(&help.to_string())?;
+                // Scripts read LLVM's version and targets from this.
+                if help.kind() == clap::error::ErrorKind::DisplayVersion {
+                    ffi::pl_print_llvm_version();
+                }
+                Ok(ExitCode::SUCCESS)
+            }
         }
     }
 
@@ -100,6 +115,7 @@ impl Llc {
             args.llvm.insert(0, Flag::new("verify-machineinstrs", "true"));
         }
         setup::add(&args.llvm)?;
+        ffi::pl_start_reports();
         let (name, contents) = files::read(&args)?;
         let spec = spec(&args, &contents);
         let mut target = Target::new(spec.clone(), args.level, options::Flags::Own)?;
@@ -115,11 +131,17 @@ impl Llc {
             return draft_backend(raw, &spec);
         }
 
+        let names_passes = Flag::last(&args.llvm, "run-pass").is_some();
         let stock = match &args.backend {
+            _ if names_passes => self.named_passes(raw, &args.pipeline)?,
             Some((file, name)) => self.load_backend(raw, file, name)?,
             None => self.backends.stock_for(raw)?,
         };
-        let own = self.own_pipeline(Backend::of(raw), &stock, &mut args.pipeline)?;
+        let own =
+            self.own_pipeline(Backend::of(raw).filter(|_| !names_passes), &stock, &mut args.pipeline)?;
+        if names_passes && own.as_ref().is_some_and(|own| backend::is_for(own, raw).is_some()) {
+            return Err(Error::new("-run-pass and --pipeline both say what runs: give one of them"));
+        }
         let chosen = own.as_ref().unwrap_or(&stock);
         backend::check(raw, chosen, &stock)?;
         let outputs = Outputs::new(raw, &args);
@@ -129,24 +151,89 @@ impl Llc {
             return print(&agreed.batch.declarations(&agreed.stock));
         }
         let chosen = &agreed.edited.as_ref().unwrap_or(chosen).clone();
+        let listed = Listed::new(&agreed);
         let codegen = Codegen::new(agreed);
-        let source = codegen.parse(&contents, name.as_os_str().as_encoded_bytes())?;
+        let parse = || codegen.parse(&contents, name.as_os_str().as_encoded_bytes());
+        let source = parse()?;
+        if names_passes && !source.is_mir() && !args.only_asks() {
+            return Err(Error::new("run-pass is for .mir file only: -stop-before=PASS writes one from IR"));
+        }
+        let mut sources = vec![source];
+        for _ in 1..ffi::pl_compilations() {
+            sources.push(parse()?);
+        }
         drop(contents);
 
+        let inputs = [stock.files(), chosen.files()].concat();
+        let inputs = inputs.into_iter().chain([args.input.clone().unwrap_or_else(|| "-".into())]);
+        let reports = outputs.time_trace(&args).into_iter().chain(args.file("info-output-file"));
+        let written = outputs.paths().cloned().chain(reports).filter(|_| !args.only_asks());
+        let mut flags = args.pipeline.clone();
+        flags.fresh_start = true;
+        let (definition, settings) = self.with_companions(chosen, &codegen.settings, &listed, &mut flags)?;
         // With a registry, a reproducer brings its own `.pipeline` file.
-        let setup = args.pipeline.setup(chosen.clone()).registry(self.registry);
-        let inputs = stock.files().iter().cloned().chain([args.input.clone().unwrap_or_else(|| "-".into())]);
-        let setup = setup.inputs(inputs).outputs(outputs.paths().filter(|_| !args.only_asks()));
+        let setup = flags.setup(definition).registry(self.registry).inputs(inputs).outputs(written);
+        let mut left_out = Vec::new();
         let adjust = |flags: &mut Flags, whole: &Schedule| {
-            codegen.check_selection_is_first(whole).map_err(|error| SetupError::new(error.to_string()))?;
-            points::respell(flags, whole)?;
-            if args.only_asks() || source.is_mir() { Ok(()) } else { points::check_start_on_ir(flags, whole) }
+            if !names_passes {
+                codegen
+                    .check_selection_is_first(whole)
+                    .map_err(|error| SetupError::new(error.to_string()))?;
+            }
+            points::respell(flags, whole, &listed)?;
+            let span = Span::new(flags, whole)?;
+            left_out = span.immutables_outside(whole, &listed);
+            args.handed.take_back(flags, whole, &span.passes(whole), &listed);
+            dialect::shape_own_dumps(flags, &args.llvm);
+            if args.only_asks() || sources[0].is_mir() { Ok(()) } else { span.check_start_on_ir(whole) }
         };
-        match setup.settings(&codegen.settings).prepare_with(adjust) {
-            Ok(Some(driver)) => drive(driver, &codegen, source, &args, &outputs),
-            Ok(None) => Ok(()),
-            Err(error) => Err(Error::new(error.to_string())),
+        let driver =
+            setup.settings(settings).prepare_with(adjust).map_err(|it| Error::new(it.to_string()))?;
+        let run = Run {
+            codegen: &codegen,
+            args: &args,
+            outputs: &outputs,
+            listed: &listed,
+            left_out,
+            names_passes,
+        };
+        driver.map_or(Ok(()), |driver| run.drive(driver, sources))
+    }
+
+    /// The pipeline of `-run-pass`.
+    fn named_passes(&self, raw: ffi::Session, flags: &Flags) -> Result<Definition<Module>> {
+        if flags.start.is_some() || flags.stop.is_some() {
+            return Err(Error::new("run-pass cannot be used with a start or stop point"));
         }
+        ffi::pl_register_passes(true);
+        LlvmPass::find_any_name();
+        let text = derived::of_named_passes(&Batch::collect(raw, false)?);
+        (self.registry)().load_text(&text, derived::RUN_PASS).map_err(from_load)
+    }
+
+    /// What to run: `chosen`, unless LLVM's flags put module passes into it. The result then has no hooks, so the
+    /// points in `flags` are spelt without them.
+    fn with_companions(
+        &self,
+        chosen: &Definition<Module>,
+        settings: &Settings,
+        listed: &Listed,
+        flags: &mut Flags,
+    ) -> Result<(Definition<Module>, Settings)> {
+        if derived::has_module_companions(listed) && !flags.list_options {
+            let whole = chosen.schedule(settings)?;
+            if let Some(text) = derived::with_module_companions(&whole, listed) {
+                points::respell(flags, &whole, listed).map_err(|error| Error::new(error.to_string()))?;
+                let flat = (self.registry)().load_text(&text, whole.name()).map_err(from_load)?;
+                points::widen(flags, &flat.schedule(Settings::new())?, listed);
+                let level = whole.option("opt").into_iter();
+                return Ok((
+                    flat,
+                    level.fold(Settings::new(), |settings, level| settings.with("opt", level)),
+                ));
+            }
+        }
+        Ok((chosen.clone(), settings.clone()))
     }
 
     /// The pipeline that `--pipeline`, `--with` or [`target`](Self::target) puts in the stock one's place.
@@ -199,7 +286,8 @@ fn print(text: &str) -> Result<()> {
 fn spec(args: &Args, input: &[u8]) -> Spec {
     let mut spec = Spec::default();
     spec.set("command", true);
-    let forced = args.llvm.iter().rfind(|flag| flag.name == "mtriple").and_then(|flag| flag.value.as_deref());
+    args.language.iter().for_each(|language| spec.set("language", language));
+    let forced = Flag::last(&args.llvm, "mtriple").and_then(Flag::text);
     let triple = match forced.filter(|triple| !triple.is_empty()) {
         Some(forced) => {
             let triple = ffi::pl_normal_triple(forced.into()).text();
@@ -237,53 +325,4 @@ fn registered_passes() -> String {
     let mut passes: Vec<(&str, &str)> = listing.lines().filter_map(|line| line.split_once(' ')).collect();
     passes.sort_unstable();
     passes.iter().map(|(name, title)| format!("{name:40} {title}\n")).collect()
-}
-
-fn drive(
-    mut driver: Driver<'_, Module>,
-    codegen: &Codegen,
-    source: Source,
-    args: &Args,
-    outputs: &Outputs,
-) -> Result<()> {
-    let extension = if source.is_mir() { "mir" } else { "ll" };
-    let schedule = &Arc::new(driver.schedule().clone());
-    let job = Job { schedule, outputs: &outputs.names(), checks_passes: args.pipeline.check_passes };
-    // Taking a module apart costs time and gains nothing, because the process is about to end.
-    let session = ManuallyDrop::new(codegen.begin(source, &job)?);
-    driver.reproducer_input(extension, || session.snapshot(false));
-    for flag in &args.llvm {
-        match file_read(flag) {
-            Some(file) => driver.reproducer_file(&format!("-{}=", flag.name), file, ""),
-            None => driver.reproducer_args([flag.to_string()]),
-        };
-    }
-    if let Some((file, name)) = &args.backend {
-        driver.reproducer_file("--backend=", file, &format!(":{name}"));
-    }
-    driver.reproducer_args(["-o", "/dev/null"]);
-    let (scene, mut snapshot) = (Arc::new(driver.scene(&codegen.stock)), session.offer_to_plugins()?);
-    if snapshot.is_none() {
-        let finish = || {
-            let stopped = !session.prints_code()? && ffi::pl_file_type() != ffi::FileType::Null;
-            snapshot = stopped.then(|| session.snapshot(outputs.wants_mir(args)));
-            session.finish()
-        };
-        let run = || driver.run_and(&mut Module::new(&session), &session, finish);
-        crash::watch(&scene, run).map_err(|error| session.explain(&error))?;
-    }
-    ffi::pl_flush_streams();
-    outputs.write(&session, snapshot)
-}
-
-/// The file that LLVM reads because of a flag, which a reproducer must bring along.
-fn file_read(flag: &Flag) -> Option<&str> {
-    match (flag.name.as_str(), flag.value.as_deref()?) {
-        (_, "") | ("basic-block-sections", "all" | "none") => None,
-        ("load" | "load-pass-plugin", file) => Some(file).filter(|file| Path::new(file).is_file()),
-        ("basic-block-sections" | "fs-profile-file" | "fs-remapping-file" | "ir2vec-vocab-path", file) => {
-            Some(file)
-        }
-        _ => None,
-    }
 }

@@ -117,7 +117,7 @@ fn an_interrupt_leaves_nothing() {
 fn a_trace_does_not_overwrite_the_input() {
     let folder = Folder::new();
     let input = folder.write("in.ll", INDIRECT_CALL);
-    assert_has(&refusal("-time-trace", &[&input]), &["would overwrite", "in.ll"]);
+    assert_has(&refusal(&format!("-time-trace={input}"), &[]), &["would overwrite", "in.ll"]);
 }
 
 #[test]

@@ -49,13 +49,33 @@ fn switches_have_llcs_effect_in_any_combination() {
 
 #[test]
 fn a_flag_that_no_pipeline_describes_is_named() {
-    let input = plain(X86);
-    for flag in ["-debugify-and-strip-all-safe", "-print-isel-input", "-enable-block-placement-stats"] {
-        let message = refusal(&format!("-mcpu=znver3 {flag} -disable-lsr -function-sections"), &[&input]);
-        assert_has(&message, &[&format!("does not support {flag}: llc would run")]);
+    let message = refusal("-global-isel=false -new-reg-bank-select -disable-lsr", &[&plain(AMDGPU)]);
+    assert_has(&message, &["does not support -new-reg-bank-select: llc would run"]);
+}
+
+#[test]
+fn flags_that_add_passes_or_runs_give_llcs_bytes() {
+    for (triple, flags) in [
+        (X86, "-debugify-and-strip-all-safe"),
+        (X86, "-debugify-and-strip-all-safe -stop-after=machine-cse"),
+        (AMDGPU, "-debugify-and-strip-all-safe -O1"),
+        (X86, "-enable-block-placement-stats -enable-new-pm=0 -stop-after="),
+        (X86, "-stop-after=livedebugvars"),
+        (AARCH64, "-O0 -global-isel=false -fast-isel=false"),
+    ] {
+        assert_same_bytes(flags, &plain(triple));
     }
-    let message = refusal("-global-isel=false -new-reg-bank-select", &[&plain(AMDGPU)]);
-    assert_has(&message, &["does not support -new-reg-bank-select"]);
+    let folder = Folder::new();
+    let input = folder.write("in.ll", "define void @f() {\n  ret void\n}\n");
+    assert_same_bytes("-compile-twice -filetype=obj", &input);
+    let runs = |flags: &str| {
+        let trace = succeed(PIPE_LLC, flags, &["--trace", "-filetype=obj", "-o", "/dev/null", &input]).stderr;
+        text(&trace).matches("prologepilog on f").count()
+    };
+    assert_eq!([runs("-compile-twice"), runs("-time-compilations=3")], [2, 3]);
+    // An assembly printer remembers its section, so its second output lacks a line, in `llc` too.
+    assert_has(&refusal("-compile-twice", &[&plain(X86)]), &["changed the output"]);
+    assert_has(&refusal("-print-mir2vec", &[&plain(X86)]), &["-mir2vec-vocab-path"]);
 }
 
 #[test]
@@ -76,7 +96,13 @@ fn each_flag_of_llc_is_known_or_refused() {
 
 #[test]
 fn flags_without_an_effect_say_so() {
-    for flag in ["-fp-contract=fast", "-mc-relax-all"] {
+    for flag in [
+        "-fp-contract=fast",
+        "-mc-relax-all",
+        "-print-on-crash",
+        "-debug-pass-manager",
+        "-ir-dump-directory=d",
+    ] {
         let warning = text(&succeed(PIPE_LLC, flag, &[&plain(X86), "-o", "-"]).stderr);
         assert_has(&warning, &["warning", flag.split('=').next().unwrap()]);
         assert_has(&text(&succeed(LLC, flag, &[&plain(X86), "-o", "-"]).stderr), &[warning.trim_end()]);
@@ -85,8 +111,8 @@ fn flags_without_an_effect_say_so() {
 }
 
 #[test]
-fn flags_of_llcs_pass_manager_are_named() {
-    for flag in ["-run-pass=machine-cse", "-print-after-isel", "-debug-pass=Structure", "--enable-new-pm"] {
+fn flags_of_the_new_pass_manager_are_named() {
+    for flag in ["-passes=machine-cse", "--enable-new-pm"] {
         assert_has(
             &refusal(flag, &[&plain(X86)]),
             &["does not support", flag.trim_start_matches('-').split('=').next().unwrap()],

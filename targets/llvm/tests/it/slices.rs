@@ -99,7 +99,8 @@ fn a_bare_name_is_the_first_instance_with_a_warning() {
     assert_has(&text(&bare.stderr), &["warning", "`machine-cp` runs 2 times"]);
     assert!(first.stderr.is_empty() && bare.stdout == first.stdout && bare.stdout != second.stdout);
     assert!(second.stdout == stop("machine-cp[2]").stdout);
-    assert_has(&refusal("-stop-after=machine-cp,2", &[&plain(X86)]), &["machine-cp"]);
+    assert_has(&text(&stop("machine-cp,2").stderr), &["warning", "`machine-cp,2` is no step"]);
+    assert_has(&refusal("-stop-after=machine-cp[3]", &[&plain(X86)]), &["machine-cp[2]"]);
     assert_has(&refusal("-stop-after=machine-cse2", &[&plain(X86)]), &["did you mean `machine-cse`"]);
 }
 
@@ -133,7 +134,7 @@ fn a_start_goes_on_from_a_stop() {
 #[test]
 fn a_start_among_machine_passes_needs_mir() {
     for point in ["-start-after=x86-isel", "-start-before=machine-cse"] {
-        assert_has(&refusal(point, &[&plain(X86)]), &["needs MIR", "`x86-isel`"]);
+        assert_has(&refusal(point, &[&plain(X86)]), &["needs MIR", "-start-before=x86-isel"]);
     }
     assert_same_bytes("-start-before=x86-isel", &plain(X86));
 }
