@@ -181,7 +181,8 @@ fn is_attached(schedule: &Schedule, step: &Instance<'_>) -> bool {
     steps.any(|other| other.id() == step.id())
 }
 
-/// The widest anchor that names `step`, and only such running steps as share its fate.
+/// An anchor that names `step`, and only such running steps as share its fate. One in a hook comes first, because a
+/// joined target may have the pass in its optimizer too.
 fn anchor(schedule: &Schedule, fates: &[Fate], step: &Instance<'_>, fate: &Fate) -> Result<String> {
     let (all, steps) = (format!("{:?}[*]", step.name()), schedule.passes());
     let in_hooks = hooks().map(|(hook, ..)| format!("{all} in {hook}"));
@@ -190,7 +191,7 @@ fn anchor(schedule: &Schedule, fates: &[Fate], step: &Instance<'_>, fate: &Fate)
         let is_found = |other: &Instance<'_>| found.iter().any(|it| it.id() == other.id());
         is_found(step) && steps.iter().zip(fates).all(|(other, its)| !is_found(other) || its == fate)
     };
-    let mut anchors = [all.clone()].into_iter().chain(in_hooks).chain(step.label().map(str::to_owned));
+    let mut anchors = in_hooks.chain(step.label().map(str::to_owned)).chain([all.clone()]);
     anchors.find(fits).ok_or_else(|| {
         Error::new(format!(
             "a plugin's callback edits only some instances of `{}` in one hook ({}): write that edit in an extension",

@@ -151,3 +151,11 @@ fn a_closed_pipe_and_a_full_disk_leave_no_panic_and_no_partial_file() {
         .fails_with(&["out/o"]);
     assert_eq!(folder.run("ls -A out; cat out/o").ok().stdout, "o\nbefore\n");
 }
+
+#[test]
+fn its_files_are_exported_with_no_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_pipe-clif"));
+    assert!(command.arg("--export-pipelines").arg(folder.path()).status().unwrap().success());
+    assert!(folder.path().join("x86_64.pipeline").exists());
+}

@@ -89,11 +89,16 @@ fn a_callback_edits_a_loaded_target_and_its_reproducer_once() {
 #[test]
 fn a_callback_edits_only_the_back_end_of_a_joined_target() {
     let folder = Folder::new();
-    let (joined, edits) = (folder.target("compile-x86", "", ""), "-edit=after:verify:fold-abs");
-    let count = |rest: &[&str]| {
-        outcome(PIPE_LLC, &format!("{edits} --print-pipeline=llvm"), rest).0.matches("fold-abs").count()
+    let flags = format!("-mtriple={NVPTX} -edit=after:sroa:fold-abs --print-pipeline=llvm");
+    let counts = |rest: &[&str]| {
+        let passes = outcome(PIPE_LLC, &flags, rest).0;
+        (passes.matches("sroa").count(), passes.matches("fold-abs").count())
     };
-    assert_eq!((count(&[&joined]), count(&[])), (2, 2));
+    let (alone, joined) = (counts(&[]), counts(&[&folder.target("compile-nvptx", "", "")]));
+    assert!(
+        alone.1 > 0 && alone.0 == alone.1 && joined.0 > alone.0 && joined.1 == alone.1,
+        "{alone:?} {joined:?}"
+    );
 }
 
 #[test]

@@ -48,6 +48,7 @@ fn pipe_clif() {
 fn pipe_llc() {
     replay("pipe-llc.txt");
     replay("backends.txt");
+    replay("installed.txt");
     replay("edited-back-ends.txt");
 }
 
