@@ -4,6 +4,7 @@
 
 #include "llvm/Analysis/LoopPass.h"
 #include "llvm/Analysis/RegionPass.h"
+#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/CodeGen/MIRParser/MIRParser.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/IR/LLVMContext.h"
@@ -133,6 +134,8 @@ struct ToolFlags {
                  clEnumValN(PGOOptions::SampleUse, "pgo-sample-use-pipeline", "Samples"))};
 };
 ToolFlags &toolFlags();
+/// Adds `-time-trace`, `-save-stats` and their like, which only a command has.
+void declareReportFlags();
 
 /// Those of `-load-pass-plugin`, in order.
 ArrayRef<PassPlugin> passPlugins();
@@ -229,6 +232,18 @@ struct Source {
   std::unique_ptr<Module> OwnModule;
   Module *M = nullptr;
 };
+
+/// Gives what `Parse` has filled in, or null on failure.
+Source *readSource(function_ref<void(Source &)> Parse);
+/// Makes the context that a source is read into.
+LLVMContext &openContext(Source &Input);
+/// Reads IR, as text or bitcode, into that context.
+bool parseModule(Source &Input, StringRef Contents, StringRef Name, DataLayoutCallbackFuncTy Layout);
+/// Fails unless the module is valid.
+bool verify(const Module &M);
+
+/// Starts the back end for a `-march` or else for the triple, which the first may change. Null if there is none.
+const Target *findTarget(StringRef Architecture, Triple &TT);
 
 /// An output in memory. `raw_svector_ostream` has no buffer, which makes printing assembly slow.
 class Bytes final : public raw_pwrite_stream {

@@ -1,6 +1,5 @@
 // What `llc` does in its own `main`, and only the command does here.
 #include "bridge.h"
-#include "llvm/ADT/Statistic.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
@@ -9,13 +8,8 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/InitializePasses.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/PassInfo.h"
 #include "llvm/PassRegistry.h"
-#include "llvm/Support/TargetSelect.h"
-#include "llvm/Support/TimeProfiler.h"
-#include "llvm/Support/Timer.h"
-#include "llvm/TargetParser/Host.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 namespace bridge {
@@ -25,15 +19,11 @@ struct LlcFlags {
   cl::list<std::string> RunPass{"run-pass", cl::CommaSeparated, cl::desc("Run only these passes, on MIR")};
   cl::opt<bool> Twice{"compile-twice", cl::desc("Run the same pass objects twice, and compare the outputs")};
   cl::opt<unsigned> Times{"time-compilations", cl::init(1), cl::desc("Compile this many times")};
-  cl::opt<bool> Trace{"time-trace", cl::desc("Write LLVM's time trace")};
-  cl::opt<std::string> TraceFile{"time-trace-file", cl::desc("Where a bare -time-trace writes")};
-  cl::opt<unsigned> Grain{"time-trace-granularity", cl::init(500), cl::desc("Shortest event, in microseconds")};
   cl::opt<bool> Vocabulary{"print-mir2vec-vocab", cl::desc("Print MIR2Vec's vocabulary")};
   cl::opt<bool> Embeddings{"print-mir2vec", cl::desc("Print MIR2Vec's embeddings")};
   cl::opt<bool> NewManager{"enable-new-pm", cl::desc("Only =false is accepted")};
   cl::opt<bool> DebugManager{"debug-pass-manager", cl::desc("No effect")};
   cl::opt<std::string> NewAllocator{"regalloc-npm", cl::desc("No effect")};
-  codegen::RegisterSaveStatsFlag SaveStats;
 };
 
 /// Null unless the process is `pipe-llc`.
@@ -91,47 +81,12 @@ struct Progress {
 };
 
 extern "C" {
-void pl_declare_llc_flags() { Llc = new LlcFlags; }
-
-void pl_print_llvm_version() {
-  InitializeAllTargetInfos();
-  cl::PrintVersionMessage();
-  sys::printDefaultTargetAndDetectedCPU(outs());
-  TargetRegistry::printRegisteredTargetsForVersion(outs());
-  outs().flush();
+void pl_declare_llc_flags() {
+  Llc = new LlcFlags;
+  declareReportFlags();
 }
 
 unsigned pl_compilations() { return Llc->Times; }
-
-/// Once the flags are parsed.
-void pl_start_reports() {
-  if (Llc->Trace)
-    timeTraceProfilerInitialize(Llc->Grain, "pipe-llc");
-  codegen::MaybeEnableStatistics();
-}
-
-void pl_print_options() { cl::PrintOptionValues(); }
-
-/// Prints the times and statistics that flags ask for, as LLVM does when it is shut down. `Output` names the file of
-/// `-save-stats`.
-bool pl_finish_reports(Text Output) {
-  if (TimePassesIsEnabled) {
-    TimerGroup::printAll(*CreateInfoOutputFile());
-    TimerGroup::clearAll();
-  }
-  if (codegen::getSaveStats() != codegen::SaveStatsMode::None)
-    return codegen::MaybeSaveStatistics(ref(Output), "pipe-llc") == 0 || fail("cannot write the file of -save-stats");
-  if (!GetStatistics().empty())
-    PrintStatistics();
-  return true;
-}
-
-/// Only under a bare `-time-trace`.
-Text pl_time_trace() {
-  Bytes Trace;
-  timeTraceProfilerWrite(Trace);
-  return reply([&](raw_ostream &OS) { OS << Trace.contents(); });
-}
 
 /// Puts a copy in the module's place. It is never freed, because machine code points into it.
 void pl_work_on_copy(Session *S) { S->Shared.Table.Subject = S->M = CloneModule(*S->M).release(); }

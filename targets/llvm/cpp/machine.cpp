@@ -57,7 +57,7 @@ static void startBackEnd(StringRef Name) {
 }
 
 /// Starting a back end writes to what its machines read, so it happens once, before any thread has one.
-static const Target *findTarget(StringRef Architecture, Triple &TT) {
+const Target *findTarget(StringRef Architecture, Triple &TT) {
   static std::mutex Lock;
   static StringSet<> Started;
   const std::lock_guard Held(Lock);

@@ -65,6 +65,13 @@ ModulePassManager stockPasses(PassBuilder &Builder, const Step &Options) {
 } // namespace
 
 extern "C" {
+/// Gives these options to the passes that build a pipeline of their own, in each optimizer that is made from now on.
+void pl_tune_builders(Slice<Argument> Values) {
+  const Step Options{"", {Values.Data, Values.Size}};
+  additions().Tuning = stockTuning(Options);
+  additions().Profile = stockProfile(Options);
+}
+
 /// Whether this failed is left to take.
 Text pl_print_stock_passes(Session *S, Slice<Argument> Values) {
   std::string Printed;

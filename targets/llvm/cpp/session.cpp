@@ -29,11 +29,10 @@ static void fitModule(Session &S) {
     TM.setCodeModel(*Model);
 }
 
-static void verify(const Module &M) {
+bool verify(const Module &M) {
   std::string Faults;
   raw_string_ostream Stream(Faults);
-  if (verifyModule(M, &Stream))
-    failToVerify(M, Faults);
+  return !verifyModule(M, &Stream) || failToVerify(M, Faults);
 }
 
 static void listen(Session &S) {
@@ -81,6 +80,9 @@ Session *pl_open(Machine *Home, Source *Input) {
   auto *S = new Session(*Home, *Input);
   S->Shared.Table.Subject = S->M;
   listen(*S);
+  // `pl_opt_machine` has fitted the two to each other.
+  if (Home->Config.get("conventions") == "opt")
+    return S;
   guarded([&] {
     if (!Home->renew())
       return;

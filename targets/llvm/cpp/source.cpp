@@ -15,31 +15,37 @@ static bool looksLikeMir(StringRef Contents) {
   return Contents.starts_with("---");
 }
 
-static void parse(Source &Input, StringRef Contents, StringRef Name, bool IsMir, DataLayoutCallbackFuncTy Layout,
-                  std::function<void(Function &)> Adjust) {
+LLVMContext &openContext(Source &Input) {
   LLVMContext &Context = *(Input.OwnContext = std::make_unique<LLVMContext>());
   Context.setDiagnosticHandler(std::make_unique<Listener>());
   Context.setDiscardValueNames(toolFlags().DiscardNames);
-  // The parsers of text need a zero byte after it.
+  return Context;
+}
+
+bool parseModule(Source &Input, StringRef Contents, StringRef Name, DataLayoutCallbackFuncTy Layout) {
+  // The parser of text needs a zero byte after it.
   auto Buffer = Contents.size() >= 4 && isBitcode(Contents.bytes_begin(), Contents.bytes_end())
                     ? MemoryBuffer::getMemBuffer(Contents, Name, /*RequiresNullTerminator=*/false)
                     : MemoryBuffer::getMemBufferCopy(Contents, Name);
-  if (IsMir) {
-    Input.Mir = createMIRParser(std::move(Buffer), Context, std::move(Adjust));
-    Input.OwnModule = Input.Mir ? Input.Mir->parseIRModule(Layout) : nullptr;
-  } else {
-    SMDiagnostic Why;
-    Input.OwnModule = parseIR(*Buffer, Why, Context, ParserCallbacks(Layout));
-    if (!Input.OwnModule)
-      failToParse(Why);
-  }
+  SMDiagnostic Why;
+  Input.OwnModule = parseIR(*Buffer, Why, *Input.OwnContext, ParserCallbacks(Layout));
+  Input.M = Input.OwnModule.get();
+  return Input.M || failToParse(Why);
+}
+
+static void parse(Source &Input, StringRef Contents, StringRef Name, bool IsMir, DataLayoutCallbackFuncTy Layout,
+                  std::function<void(Function &)> Adjust) {
+  LLVMContext &Context = openContext(Input);
+  if (!IsMir)
+    return void(parseModule(Input, Contents, Name, Layout));
+  Input.Mir = createMIRParser(MemoryBuffer::getMemBufferCopy(Contents, Name), Context, std::move(Adjust));
+  Input.OwnModule = Input.Mir ? Input.Mir->parseIRModule(Layout) : nullptr;
   Input.M = Input.OwnModule.get();
   if (!Input.M && !hasFailed())
     fail(Name + " holds no module");
 }
 
-/// Null on failure.
-template <class F> static Source *read(F Parse) {
+Source *readSource(function_ref<void(Source &)> Parse) {
   auto *Input = new Source;
   const unsigned Earlier = FatalErrors;
   if (guarded([&] { Parse(*Input); }))
@@ -55,7 +61,7 @@ extern "C" {
 Source *pl_parse(Text Contents, Text Name, Text Layout, Slice<Setting> All) {
   const Settings Config(All);
   const bool IsMir = Config.get("language") ? Config.get("language") == "mir" : looksLikeMir(ref(Contents));
-  return read([&](Source &Input) {
+  return readSource([&](Source &Input) {
     parse(Input, ref(Contents), ref(Name), IsMir, [&](StringRef, StringRef) { return ref(Layout).str(); },
           [Config](Function &F) { codegen::setFunctionAttributes(Config.cpu(), Config.features(), F); });
   });
@@ -66,7 +72,7 @@ Text pl_peek_triple(Text Contents) {
   std::string Found;
   // A parser asks for the data layout as soon as it has the triple, and stops at one that is malformed.
   auto Stop = [&](StringRef Written, StringRef) { return Found = Written.str(), std::string("?"); };
-  delete read([&](Source &Input) { parse(Input, ref(Contents), "", looksLikeMir(ref(Contents)), Stop, nullptr); });
+  delete readSource([&](Source &Input) { parse(Input, ref(Contents), "", looksLikeMir(ref(Contents)), Stop, nullptr); });
   return reply([&](raw_ostream &OS) { OS << Found; });
 }
 

@@ -154,6 +154,25 @@ pub enum Product {
     Remarks,
 }
 
+/// The form in which `pipe-opt` writes its module.
+#[repr(u8)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Written {
+    Nothing,
+    Assembly,
+    Bitcode,
+}
+
+/// What a name is to the legacy pass manager.
+#[repr(u8)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code, reason = "only C++ makes them")]
+pub enum LegacyKind {
+    Unknown,
+    OnIr,
+    OnMachineCode,
+}
+
 /// The value of `-filetype`.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -359,6 +378,7 @@ unsafe extern "C" {
     pub safe fn pl_print_passes(session: Session, passes: Text) -> Reply<u8>;
 
     // optimizer_stock.cpp
+    pub safe fn pl_tune_builders(options: Slice<Argument>);
     pub safe fn pl_print_stock_passes(session: Session, options: Slice<Argument>) -> Reply<u8>;
 
     // plugins.cpp
@@ -369,7 +389,7 @@ unsafe extern "C" {
     pub safe fn pl_declare_llc_flags();
     pub safe fn pl_print_llvm_version();
     pub safe fn pl_compilations() -> c_uint;
-    pub safe fn pl_start_reports();
+    pub safe fn pl_start_reports(program: Text);
     pub safe fn pl_print_options();
     pub safe fn pl_finish_reports(output: Text) -> Status;
     pub safe fn pl_time_trace() -> Reply<u8>;
@@ -400,6 +420,18 @@ unsafe extern "C" {
     pub safe fn pl_free_source(source: Source);
     pub safe fn pl_is_mir(source: Source) -> bool;
     pub safe fn pl_module_flags(source: Source) -> Reply<u8>;
+
+    // opt_flags.cpp, opt_input.cpp, opt_legacy.cpp and opt_run.cpp
+    pub safe fn pl_opt_declare_flags();
+    pub safe fn pl_opt_list_passes() -> Reply<u8>;
+    pub safe fn pl_opt_read(contents: Text, name: Text) -> Option<Source>;
+    pub safe fn pl_opt_machine(source: Source) -> Option<Machine>;
+    pub safe fn pl_opt_legacy_kind(name: Text) -> LegacyKind;
+    pub safe fn pl_opt_tailor(session: Session, extensions: bool) -> Status;
+    pub safe fn pl_opt_describe_ends(session: Session, written: Written) -> Reply<u8>;
+    pub safe fn pl_opt_begin(session: Session) -> Status;
+    pub safe fn pl_opt_end(session: Session, written: Written, thin_link: bool) -> Status;
+    pub safe fn pl_opt_thin_link() -> Reply<u8>;
 
     // target.cpp
     pub safe fn pl_triple(session: Session) -> Reply<u8>;

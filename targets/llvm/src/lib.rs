@@ -38,6 +38,7 @@ mod lend;
 mod levels;
 mod machine;
 mod object;
+mod opt;
 mod optimizer;
 mod optimizing;
 mod options;
@@ -62,6 +63,7 @@ pub use ir::{Block, Cgscc, Function, Instruction, Loop, MachineFunction, Machine
 #[cfg(feature = "inkwell")]
 pub use lend::Lent;
 pub use levels::LoopMssa;
+pub use opt::Opt;
 pub use pass::LlvmPass;
 pub use pipeline_runtime::OptLevel;
 pub use session::{Llvm, Session};

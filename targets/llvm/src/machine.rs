@@ -28,6 +28,11 @@ impl Machine {
         ffi::pl_new_machine(spec.settings().as_slice().into()).map(Self).ok_or_else(ffi::take_error)
     }
 
+    /// The one that `opt` makes for this module. It has no target machine if the module has no triple.
+    pub fn for_opt(source: &Source) -> Result<Self> {
+        ffi::pl_opt_machine(source.0).map(Self).ok_or_else(ffi::take_error)
+    }
+
     pub fn data_layout(&self) -> String {
         ffi::pl_data_layout(self.0).text()
     }
@@ -51,6 +56,11 @@ impl Source {
         let source =
             ffi::pl_parse(contents.into(), name.into(), data_layout.into(), settings.as_slice().into());
         source.map(Self).ok_or_else(ffi::take_error)
+    }
+
+    /// Reads and verifies a module as `opt` does.
+    pub fn for_opt(contents: &[u8], name: &[u8]) -> Result<Self> {
+        ffi::pl_opt_read(contents.into(), name.into()).map(Self).ok_or_else(ffi::take_error)
     }
 
     /// The triple that a module's text or bitcode names.

@@ -147,11 +147,6 @@ impl Args {
         Flag::last(&self.llvm, name).is_some_and(Flag::is_on)
     }
 
-    /// The file that one of LLVM's flags names.
-    pub fn file(&self, name: &str) -> Option<PathBuf> {
-        Flag::last(&self.llvm, name)?.value.clone().filter(|file| !file.is_empty()).map(PathBuf::from)
-    }
-
     /// Whether LLVM is asked to list the target's processors and features.
     pub fn asks_for_processors(&self) -> bool {
         let asks = |flag: &Flag| flag.text().is_some_and(|value| value.split(',').any(|word| word == "help"));

@@ -51,7 +51,7 @@ fn warn(message: &str) {
 #[derive(Default)]
 pub struct Handed(Flags);
 
-/// Moves each report that has `one_dash` from the driver's flags to LLVM's.
+/// [`move_reports`], and what `llc`'s pass manager makes of the other flags for reports.
 pub fn hand_over(one_dash: &[String], flags: &mut Flags, llvm: &mut Vec<Flag>) -> Handed {
     for flag in llvm.iter().filter(|flag| flag.is_on()) {
         if let Some((_, instead)) = IDLE.iter().find(|(names, _)| names.contains(&flag.name.as_str())) {
@@ -67,6 +67,11 @@ pub fn hand_over(one_dash: &[String], flags: &mut Flags, llvm: &mut Vec<Flag>) -
         }
         None => {}
     }
+    move_reports(one_dash, flags, llvm)
+}
+
+/// Moves each report that has `one_dash` from the driver's flags to LLVM's.
+pub fn move_reports(one_dash: &[String], flags: &mut Flags, llvm: &mut Vec<Flag>) -> Handed {
     let shapes_dumps = flags.print_dir.is_some()
         || !flags.only_unit.is_empty()
         || flags.show_instances
@@ -115,12 +120,21 @@ impl Handed {
         let own: Vec<&str> = running.iter().filter(is_own).map(Instance::anchor_name).collect();
         flags.time_passes |= handed.time_passes && !own.is_empty();
         flags.stats |= handed.stats && !own.is_empty();
-        for (ours, anchors, all) in [
-            (&mut flags.print_before, &handed.print_before, handed.print_before_all),
-            (&mut flags.print_after, &handed.print_after, handed.print_after_all),
+        for (ours, all) in [
+            (&mut flags.print_before, handed.print_before_all),
+            (&mut flags.print_after, handed.print_after_all),
         ] {
             ours.extend(own.iter().filter(|_| all).map(|name| format!("\"{name}\"")));
-            for anchor in anchors.iter().filter(|anchor| !anchor.is_empty() && !is_registered(anchor)) {
+        }
+        self.take_back_anchors(flags, whole, is_registered);
+    }
+
+    /// Gives the driver back the places to print at that are no pass of LLVM's.
+    pub fn take_back_anchors(&self, flags: &mut Flags, whole: &Schedule, is_llvms: impl Fn(&str) -> bool) {
+        for (ours, anchors) in
+            [(&mut flags.print_before, &self.0.print_before), (&mut flags.print_after, &self.0.print_after)]
+        {
+            for anchor in anchors.iter().filter(|anchor| !anchor.is_empty() && !is_llvms(anchor)) {
                 match whole.find_all(anchor) {
                     Ok(_) => ours.push(anchor.clone()),
                     Err(why) => warn(&format!(

@@ -6,22 +6,7 @@ use crate::error::{Error, Result};
 use crate::ffi::{self, FileType, Product};
 use crate::session::Session;
 use pipeline_runtime::output;
-use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-
-/// The input's name and contents. A question needs no module, so it does not wait for standard input.
-pub fn read(args: &Args) -> Result<(PathBuf, Vec<u8>)> {
-    let mut contents = Vec::new();
-    let (name, read) = match args.input.as_deref() {
-        None if args.only_asks() => return Ok((PathBuf::new(), contents)),
-        Some(path) if path != "-" => (path, std::fs::read(path)),
-        _ => (Path::new("<stdin>"), std::io::stdin().read_to_end(&mut contents).map(|_| contents)),
-    };
-    Ok((
-        name.to_owned(),
-        read.map_err(|error| Error::new(format!("cannot read {}: {error}", name.display())))?,
-    ))
-}
 
 /// Where each output goes. The code comes first.
 pub struct Outputs(Vec<(Product, PathBuf)>);
@@ -46,13 +31,6 @@ impl Outputs {
         &self.0[0].1
     }
 
-    /// Where a bare `-time-trace` writes.
-    pub fn time_trace(&self, args: &Args) -> Option<PathBuf> {
-        let stem = if self.code() == "-" { Path::new("out") } else { self.code() };
-        args.has("time-trace")
-            .then(|| args.file("time-trace-file").unwrap_or_else(|| stem.with_added_extension("time-trace")))
-    }
-
     /// Whether MIR is asked for even where there is no machine code yet. A file's name decides for a file.
     pub fn wants_mir(&self, args: &Args) -> bool {
         let path = self.code();
@@ -68,19 +46,6 @@ impl Outputs {
         // Where they share standard output, `llc` writes the remarks first.
         output::files(&files.rev().collect::<Vec<_>>()).map_err(|error| Error::new(error.to_string()))
     }
-}
-
-/// Adds to the file of `-info-output-file`, as LLVM does.
-pub fn append(path: &Path, report: &[u8]) -> Result<()> {
-    let written = match path == "-" {
-        true => output::stdout(report),
-        false => std::fs::File::options()
-            .create(true)
-            .append(true)
-            .open(path)
-            .and_then(|mut it| it.write_all(report)),
-    };
-    written.map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))
 }
 
 /// The input's name with `llc`'s extension for the kind of output.

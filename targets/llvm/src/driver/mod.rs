@@ -1,14 +1,16 @@
 //! `pipe-llc`, as a library.
 
 mod args;
+pub(crate) mod command;
 mod derived;
-mod dialect;
+pub(crate) mod dialect;
 mod files;
 mod listed;
 mod points;
+pub(crate) mod reports;
 mod run;
 mod stage;
-mod words;
+pub(crate) mod words;
 
 use crate::codegen::Codegen;
 use crate::draft::{Draft, draft};
@@ -19,10 +21,11 @@ use crate::options::{self, Target};
 use crate::setup::{self, Flag};
 use crate::{Backend, Backends, LlvmPass, Module, backend, ffi, generated};
 use args::Args;
+use command::{from_load, print, warn};
 use files::Outputs;
 use listed::Listed;
 use pipeline_runtime::driver::{Flags, SetupError};
-use pipeline_runtime::{Definition, LoadError, Registry, Schedule, Settings, output};
+use pipeline_runtime::{Definition, Registry, Schedule, Settings, output};
 use points::Span;
 use run::Run;
 use std::ffi::OsString;
@@ -84,30 +87,11 @@ impl Llc {
 
     /// The same for other arguments, of which the first is the program's name.
     pub fn main_with(self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-        self.run(arguments.into_iter().map(Into::into)).unwrap_or_else(|error| {
-            output::stderr(error.for_stderr());
-            ExitCode::FAILURE
-        })
-    }
-
-    fn run(&self, words: impl Iterator<Item = OsString>) -> Result<ExitCode> {
-        setup::start_command()?;
-        ffi::pl_declare_llc_flags();
-        match Args::parse(words)? {
-            Ok(args) => self.compile(args).map(|()| ExitCode::SUCCESS),
-            Err(usage) if usage.use_stderr() => {
-                output::stderr(usage.to_string());
-                Ok(ExitCode::from(2))
-            }
-            Err(help) => {
-                print(&help.to_string())?;
-                // Scripts read LLVM's version and targets from this.
-                if help.kind() == clap::error::ErrorKind::DisplayVersion {
-                    ffi::pl_print_llvm_version();
-                }
-                Ok(ExitCode::SUCCESS)
-            }
-        }
+        let parse = || {
+            ffi::pl_declare_llc_flags();
+            Args::parse(arguments.into_iter().map(Into::into))
+        };
+        command::main(parse, |args| self.compile(args))
     }
 
     fn compile(&self, mut args: Args) -> Result<()> {
@@ -115,8 +99,8 @@ impl Llc {
             args.llvm.insert(0, Flag::new("verify-machineinstrs", "true"));
         }
         setup::add(&args.llvm)?;
-        ffi::pl_start_reports();
-        let (name, contents) = files::read(&args)?;
+        ffi::pl_start_reports("pipe-llc".into());
+        let (name, contents) = command::read(args.input.as_deref(), args.only_asks())?;
         let spec = spec(&args, &contents);
         let mut target = Target::new(spec.clone(), args.level, options::Flags::Own)?;
         target.registry = self.registry;
@@ -166,7 +150,7 @@ impl Llc {
 
         let inputs = [stock.files(), chosen.files()].concat();
         let inputs = inputs.into_iter().chain([args.input.clone().unwrap_or_else(|| "-".into())]);
-        let reports = outputs.time_trace(&args).into_iter().chain(args.file("info-output-file"));
+        let reports = reports::files(&args.llvm, outputs.code());
         let written = outputs.paths().cloned().chain(reports).filter(|_| !args.only_asks());
         let mut flags = args.pipeline.clone();
         flags.fresh_start = true;
@@ -244,15 +228,7 @@ impl Llc {
         flags: &mut Flags,
     ) -> Result<Option<Definition<Module>>> {
         let target = self.targets.iter().rfind(|(other, _)| Some(*other) == backend);
-        let mut own = target.map(|(_, target)| (target.clone(), String::new()));
-        if let Some((file, name)) = flags.pipeline.take() {
-            own = Some((self.registry)().load_with_warnings(&file, &name).map_err(from_load)?);
-        }
-        if !flags.with.is_empty() {
-            let (base, with) = (own.as_ref().map_or(stock, |own| &own.0), std::mem::take(&mut flags.with));
-            own = Some((self.registry)().extend_with_warnings(base, &with).map_err(from_load)?);
-        }
-        Ok(own.map(warn))
+        command::load_own(self.registry, target.map(|(_, target)| target), stock, flags)
     }
 
     fn load_backend(&self, raw: ffi::Session, file: &Path, name: &str) -> Result<Definition<Module>> {
@@ -267,19 +243,6 @@ impl Llc {
             ffi::pl_architecture(raw).text()
         )))
     }
-}
-
-fn from_load(error: LoadError) -> Error {
-    Error::new(error.to_string())
-}
-
-fn warn((definition, warnings): (Definition<Module>, String)) -> Definition<Module> {
-    output::stderr(warnings);
-    definition
-}
-
-fn print(text: &str) -> Result<()> {
-    output::stdout(text).map_err(|error| Error::new(error.to_string()))
 }
 
 /// What the command line says of the machine beyond LLVM's flags, which it reads itself.

@@ -1,28 +1,19 @@
 //! From a driver that is ready to the files that it writes.
 
 use super::args::Args;
-use super::files::{self, Outputs};
+use super::files::Outputs;
 use super::listed::Listed;
-use super::stage;
+use super::{reports, stage};
 use crate::codegen::{Codegen, Job};
 use crate::error::{Error, Result};
 use crate::ffi::{self, FileType, Product};
 use crate::machine::Source;
-use crate::setup::Flag;
 use crate::{Module, Session, crash};
 use pipeline_runtime::driver::Driver;
 use pipeline_runtime::output;
-use std::cell::RefCell;
-use std::ffi::OsStr;
-use std::io::{self, Write};
 use std::mem::ManuallyDrop;
-use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
-
-/// Flags that write files of their own, which a reproducer must not do.
-const WRITERS: [&str; 5] =
-    ["time-trace", "time-trace-file", "info-output-file", "save-stats", "ir-dump-directory"];
 
 pub struct Run<'a> {
     pub codegen: &'a Codegen,
@@ -45,7 +36,7 @@ impl Run<'_> {
             last = Some(self.compile(&mut driver, source)?);
             Ok(())
         });
-        let reported = self.report(driver);
+        let reported = reports::finish(driver, &self.args.llvm, self.outputs.code());
         compiled.and(reported)?;
         ffi::pl_flush_streams();
         last.map_or(Ok(()), |(session, snapshot)| self.outputs.write(&session, snapshot))
@@ -109,64 +100,10 @@ impl Run<'_> {
         Ok((session, snapshot))
     }
 
-    /// The driver's reports, and LLVM's.
-    fn report(&self, mut driver: Driver<'_, Module>) -> Result<()> {
-        let (file, report) = (self.args.file("info-output-file"), Shared::default());
-        if file.is_some() {
-            driver.output(report.clone());
-        }
-        let finished = driver.finish().map_err(|error| Error::new(error.to_string()));
-        if let Some(file) = file.filter(|_| !report.0.borrow().is_empty()) {
-            files::append(&file, &report.0.borrow())?;
-        }
-        ffi::pl_finish_reports(self.outputs.code().as_os_str().as_encoded_bytes().into()).check()?;
-        if let Some(file) = self.outputs.time_trace(self.args) {
-            output::file(file, ffi::pl_time_trace().take()).map_err(|error| Error::new(error.to_string()))?;
-        }
-        finished.map(drop)
-    }
-
     fn add_reproducer_args(&self, driver: &mut Driver<'_, Module>) {
-        for flag in self.args.llvm.iter().filter(|flag| !WRITERS.contains(&flag.name.as_str())) {
-            match file_read(flag) {
-                Some(file) => driver.reproducer_file(&format!("-{}=", flag.name), file, ""),
-                None => driver.reproducer_args([flag.word()]),
-            };
-        }
+        reports::repeat_flags(driver, &self.args.llvm);
         if let Some((file, name)) = &self.args.backend {
             driver.reproducer_file("--backend=", file, &format!(":{name}"));
         }
-        driver.reproducer_args(["-o", "/dev/null"]);
-    }
-}
-
-/// Text that a driver writes, and that outlives it.
-#[derive(Clone, Default)]
-struct Shared(Rc<RefCell<Vec<u8>>>);
-
-impl Write for Shared {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.borrow_mut().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// The file that LLVM reads because of a flag, which a reproducer must bring along.
-fn file_read(flag: &Flag) -> Option<&OsStr> {
-    match (flag.name.as_str(), flag.text()) {
-        (_, Some("")) | ("basic-block-sections", Some("all" | "none")) => None,
-        ("load" | "load-pass-plugin", _) => flag.value.as_deref().filter(|file| Path::new(file).is_file()),
-        (
-            "basic-block-sections"
-            | "fs-profile-file"
-            | "fs-remapping-file"
-            | "ir2vec-vocab-path"
-            | "mir2vec-vocab-path",
-            _,
-        ) => flag.value.as_deref(),
-        _ => None,
     }
 }

@@ -1,4 +1,4 @@
-//! `pipe-llc` and `pipec` beside `llc`.
+//! `pipe-llc`, `pipe-opt` and `pipec` beside LLVM's tools.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -22,10 +22,18 @@ fn compile(program: &OsStr, level: &str, input: &Path, output: &Path) -> Command
 }
 
 pub fn llc() -> Result<Vec<Comparison>> {
-    let (corpus, pipe_llc) =
-        (folder_from("PIPELINE_CORPUS", "the folder of TARGET/*.bc")?, release("pipe-llc")?);
-    let outputs = [scratch("ours.s")?, scratch("llc.s")?];
-    let contestants = [(pipe_llc.as_os_str(), &outputs[0]), (LLC.as_ref(), &outputs[1])];
+    beside_llvm("llc", &folder_from("PIPELINE_CORPUS", "the folder of TARGET/*.bc")?)
+}
+
+pub fn opt() -> Result<Vec<Comparison>> {
+    beside_llvm("opt", &folder_from("PIPELINE_RAW_CORPUS", "the folder of unoptimized TARGET/*.bc")?)
+}
+
+/// Our command beside LLVM's `tool`.
+fn beside_llvm(tool: &str, corpus: &Path) -> Result<Vec<Comparison>> {
+    let (ours, peer) = (release(&format!("pipe-{tool}"))?, format!("{tool}-22"));
+    let outputs = [scratch("ours.out")?, scratch("peer.out")?];
+    let contestants = [(ours.as_os_str(), &outputs[0]), (peer.as_ref(), &outputs[1])];
     let mut all = Vec::new();
     for (target, file) in INPUTS {
         for level in ["-O0", "-O2"] {
@@ -38,8 +46,8 @@ pub fn llc() -> Result<Vec<Comparison>> {
             for (what, unit, [ours, peer], limit) in
                 [("", Unit::Instructions, counts, 1.0), (", peak memory", Unit::Bytes, peaks, 1.1)]
             {
-                let ours = Comparison::of(format!("`pipe-llc {level}`, {target}{what}"), unit, &ours);
-                all.push(ours.beside("`llc`", &peer, Target::AtMost(limit)));
+                let ours = Comparison::of(format!("`pipe-{tool} {level}`, {target}{what}"), unit, &ours);
+                all.push(ours.beside(&format!("`{tool}`"), &peer, Target::AtMost(limit)));
             }
         }
     }
