@@ -8,6 +8,7 @@ mod nest;
 mod oracle;
 mod registry;
 mod text;
+mod traps;
 mod write;
 
 use std::collections::BTreeMap;

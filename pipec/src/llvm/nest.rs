@@ -10,6 +10,7 @@ use pipeline_dsl::internal::{Code, Diagnostic, did_you_mean};
 use super::oracle::Opt;
 use super::registry::{Level, REGISTRY, is_alias, needs_memory_ssa};
 use super::text::{self, Element, error_at, split_params};
+use super::traps;
 
 /// A step with nothing left implicit.
 #[derive(Debug)]
@@ -178,6 +179,7 @@ impl Nester<'_> {
         } else {
             if !scope.from_opt && self.problems.len() < MAX_PROBLEMS {
                 self.problems.extend(unknown_params(element, name, raw, level));
+                self.problems.extend(traps::unverified_fixpoint(element));
             }
             vec![Node::Pass { name: name.to_owned(), raw: raw.map(str::to_owned), level }]
         };
@@ -201,10 +203,13 @@ impl Nester<'_> {
         // These problems point into `opt`'s text, which the user never sees.
         let known = self.problems.len();
         let nodes = self.list(elements, Scope { level, implied: false, memory_ssa: false, from_opt: true });
-        match self.problems.drain(known..).next() {
-            Some(problem) => Err(fail(&format!("in what `opt` printed, {}", problem.message))),
-            None => Ok(nodes),
+        if let Some(problem) = self.problems.drain(known..).next() {
+            return Err(fail(&format!("in what `opt` printed, {}", problem.message)));
         }
+        if known < MAX_PROBLEMS {
+            self.problems.push(traps::lossy_alias(element, &printed));
+        }
+        Ok(nodes)
     }
 
     fn look_up<'e>(&mut self, element: &Element<'e>) -> Result<Pass<'e>, Diagnostic> {

@@ -9,7 +9,10 @@ fn import(sandbox: &Sandbox, text: &str, flags: &[&str]) -> Outcome {
 #[track_caller]
 fn round_trip(sandbox: &Sandbox, text: &str, flags: &[&str]) -> String {
     let outcome = import(sandbox, text, flags);
-    assert_eq!((outcome.status, outcome.stderr.as_str()), (Some(0), ""), "{text}");
+    // Only `default<O2>` and its kin get a warning.
+    let warnings = outcome.stderr.matches("warning").count();
+    let expected = usize::from(text.contains("<O") && !text.contains(','));
+    assert_eq!((outcome.status, warnings), (Some(0), expected), "{text}: {}", outcome.stderr);
     sandbox.passes("imported.pipeline", "imported")
 }
 
@@ -113,6 +116,17 @@ fn a_misspelt_parameter_is_a_warning() {
     let outcome = import(&Sandbox::new(), "sroa<modfy-cfg>", &[]);
     assert_has(&outcome.stderr, &["warning", "did you mean `modify-cfg`"]);
     outcome.ok();
+}
+
+#[test]
+fn an_instcombine_that_would_abort_is_a_warning() {
+    let sandbox = Sandbox::new();
+    for text in ["instcombine", "function(dce,instcombine<max-iterations=2>)"] {
+        let outcome = import(&sandbox, text, &[]);
+        assert_has(&outcome.stderr, &["warning", "fixed point", "`instcombine<no-verify-fixpoint>`"]);
+        outcome.ok();
+    }
+    round_trip(&sandbox, "instcombine<no-verify-fixpoint>,instcombine<verify-fixpoint>", &[]);
 }
 
 #[test]
@@ -263,6 +277,16 @@ mod external {
             assert_eq!(round_trip(&sandbox, &alias, &[]), printed.trim_end());
             assert_eq!(round_trip(&sandbox, &printed, &[]), printed.trim_end());
         }
+    }
+
+    #[test]
+    #[ignore = "needs opt-22"]
+    fn a_stock_pipeline_says_what_its_text_loses() {
+        let warning = |text| import(&Sandbox::new(), text, &[]).stderr;
+        let (small, unoptimized) = (warning("default<Oz>"), warning("default<O0>"));
+        assert_has(&small, &["`default<Oz>` loses", "the inliner's thresholds", "`optimize.pipeline`"]);
+        assert_has(&unoptimized, &["markers of lifetime", "extension points"]);
+        assert!(!small.contains("lifetime") && !unoptimized.contains("thresholds"));
     }
 
     #[test]
