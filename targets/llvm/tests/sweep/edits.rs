@@ -1,5 +1,8 @@
 //! Every edit of one schedule, and a quick way to tell most of those that the checks refuse.
 
+use crate::anchors::{anchors, spelling};
+use crate::optimizer;
+use crate::subjects::Subject;
 use pipeline_llvm::{Backend, PIPELINE_FILES};
 use pipeline_runtime::{Instance, Schedule, Settings, Value};
 use std::collections::{BTreeSet, HashMap};
@@ -36,10 +39,14 @@ pub struct Edits {
 }
 
 impl Edits {
-    pub fn of(schedule: &Schedule) -> Self {
+    pub fn of(subject: &Subject, schedule: &Schedule) -> crate::Result<Self> {
         let (passes, mut bits) = (schedule.passes(), HashMap::new());
         let stock: Vec<Effects> = passes.iter().map(|pass| effects(pass, &mut bits)).collect();
-        let anchors: Vec<String> = passes.iter().map(|pass| anchor(schedule, pass)).collect();
+        // In a joined target, only the optimizer is edited.
+        let optimizer = optimizer::length(schedule);
+        let passes = &passes[..optimizer.unwrap_or(passes.len())];
+        let nested = if optimizer.is_some() { optimizer::nested } else { nested };
+        let anchors = anchors(subject, schedule, passes.len())?;
         let removal = |index: usize| match passes[index].is_required() {
             true => format!("replacePass {} {{ }}", anchors[index]),
             false => format!("disablePass {};", anchors[index]),
@@ -49,7 +56,9 @@ impl Edits {
         let mut all: Vec<Edit> = (0..passes.len())
             .map(|index| Edit { removed: Some(index), ..plain("remove", removal(index)) })
             .collect();
-        all.extend(hooks().map(|hook| plain("override", format!("override {hook} {{ }}"))));
+        all.extend(
+            hooks(optimizer.is_some()).map(|hook| plain("override", format!("override {hook} {{ }}"))),
+        );
         let optional = passes.iter().filter(|pass| !pass.is_required()).count();
         all.extend((0..optional).map(|limit| plain("limit", format!("{LIMIT}{limit}"))));
 
@@ -66,7 +75,7 @@ impl Edits {
         };
         let mut seen = BTreeSet::new();
         for (index, pass) in passes.iter().enumerate() {
-            let is_first = seen.insert(step(pass));
+            let is_first = seen.insert((step(pass), pass.level().to_owned()));
             for (place, text) in insertions(pass, index < selector) {
                 let inserted = Some((place, stock[index]));
                 if place != index && place != index + 1 {
@@ -76,17 +85,17 @@ impl Edits {
                 all.extend(is_first.then_some(Edit { kind: "insert", text, removed: None, inserted }));
             }
         }
-        for other in other_schedules() {
+        for other in if optimizer.is_some() { optimizer::catalogue() } else { other_schedules().collect() } {
             // Arguments are for the back end that gives them.
-            let shared =
-                other.passes().into_iter().filter(|pass| is_shared(pass.name()) && pass.args().count() == 0);
-            for pass in shared.filter(|pass| seen.insert(step(pass))) {
+            let is_plain = |pass: &Instance<'_>| is_shared(pass.name()) && pass.written_args().count() == 0;
+            let shared = other.passes().into_iter().filter(|pass| optimizer.is_some() || is_plain(pass));
+            for pass in shared.filter(|pass| seen.insert((step(pass), pass.level().to_owned()))) {
                 let effects = effects(&pass, &mut bits);
                 let add = |(place, text)| Edit { inserted: Some((place, effects)), ..plain("add", text) };
                 all.extend(insertions(&pass, pass.level() != LEVELS[5]).into_iter().map(add));
             }
         }
-        Self { all, stock }
+        Ok(Self { all, stock })
     }
 
     /// False if a requirement fails when these edits are made together. It is a thousand times as quick as the checks,
@@ -132,21 +141,10 @@ fn effects(pass: &Instance<'_>, bits: &mut HashMap<String, Bits>) -> Effects {
     }
 }
 
-/// With its number, which stays right when other edits add instances.
-fn anchor(schedule: &Schedule, pass: &Instance<'_>) -> String {
-    let is_its = |anchor: &String| {
-        schedule.find(anchor).is_ok_and(|found| found.iter().any(|it| it.id() == pass.id()))
-    };
-    (1..1000)
-        .map(|number| format!("{}[{number}]", pass.anchor_name()))
-        .find(is_its)
-        .expect("each pass has a number")
-}
-
 fn step(pass: &Instance<'_>) -> String {
     let arguments: Vec<String> =
-        pass.args().map(|(name, value)| format!("{name} = {}", literal(value))).collect();
-    let name = pass.anchor_name();
+        pass.written_args().map(|(name, value)| format!("{name} = {}", literal(value))).collect();
+    let name = spelling(pass);
     if arguments.is_empty() { format!("{name};") } else { format!("{name}({});", arguments.join(", ")) }
 }
 
@@ -167,9 +165,10 @@ fn nested(step: &str, level: &str, place: &str) -> Option<String> {
     }
 }
 
-/// Those of every stock file. The checks refuse the ones that a target does not use.
-fn hooks() -> impl Iterator<Item = &'static str> {
-    let lines = PIPELINE_FILES.iter().flat_map(|(_, text)| text.lines());
+/// Those of the optimizer, or of every back end. The checks refuse the ones that a target does not use.
+fn hooks(of_optimizer: bool) -> impl Iterator<Item = &'static str> {
+    let files = PIPELINE_FILES.iter().filter(move |(name, _)| optimizer::owns_file(name) == of_optimizer);
+    let lines = files.flat_map(|(_, text)| text.lines());
     lines.filter_map(|line| {
         line.trim_start_matches("required ").strip_prefix("hook ")?.split([':', '(']).next()
     })

@@ -7,7 +7,9 @@
 //! `sweep --help` lists the flags. As a test, it tries a small seeded sample. With `PIPELINE_CORPUS`, the code includes
 //! zlib and Lua. Each result is logged, so a second run tries only what is new or failed, and is still accepted.
 
+mod anchors;
 mod edits;
+mod optimizer;
 mod pieces;
 mod plan;
 mod random;

@@ -17,6 +17,15 @@ pub const WHOLE: &str = "program-whole";
 
 const INPUTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sweep/inputs");
 const ZLIB: [&str; 8] = ["adler32", "crc32", "deflate", "inffast", "inflate", "inftrees", "trees", "zutil"];
+/// The small files of zlib and Lua that the optimizer gets.
+const FILES: [&str; 6] = [
+    "libz-sys/src/zlib/adler32.c",
+    "libz-sys/src/zlib/inftrees.c",
+    "lua-src/lua-5.4.9/lcorolib.c",
+    "lua-src/lua-5.4.9/lfunc.c",
+    "lua-src/lua-5.4.9/lmem.c",
+    "lua-src/lua-5.4.9/lstring.c",
+];
 
 pub struct Pieces {
     folder: PathBuf,
@@ -30,7 +39,7 @@ impl Pieces {
     /// Makes them, unless that was done from the same sources.
     pub fn prepare(plan: &Plan) -> Result<Self> {
         let mut sources = format!("{} {:?}", plan.subject.flags, plan.subject.variants);
-        for file in ["main.c", "portable.c", "special.c", "rare.ll", "../pieces.rs"] {
+        for file in ["main.c", "portable.c", "special.c", "rare.ll", "layered.cpp", "../pieces.rs"] {
             sources += &fs::read_to_string(Path::new(INPUTS).join(file))?;
         }
         let (folder, stamp) =
@@ -67,7 +76,7 @@ impl Pieces {
             link.arg(path);
         }
         let program = scratch.path().join("program");
-        output(link.arg(self.path("program.so")).arg("-lm").arg("-o").arg(&program))?;
+        output(link.arg(self.path("program.so")).args(["-lm", "-lstdc++"]).arg("-o").arg(&program))?;
         let printed = output(Command::new("prlimit").args(["--cpu=1", "--as=1000000000"]).arg(program))?;
         if Some(&printed) == self.answer.as_ref() {
             Ok(())
@@ -85,6 +94,9 @@ struct Maker<'a> {
 impl Maker<'_> {
     fn make(&self) -> Result<Vec<String>> {
         let (subject, own) = (&self.plan.subject, |name: &str| Path::new(INPUTS).join(name));
+        if subject.optimizes {
+            return self.make_unoptimized();
+        }
         let portable = self.compile(&own("portable.c"), "")?;
         let real = self.real_code()?;
         let program = self.link([portable.clone()].into_iter().chain(real))?;
@@ -119,6 +131,27 @@ impl Maker<'_> {
             let name = format!("variant{}", flags.replace(' ', ""));
             self.tool("llvm-as-22", &[&file, "-o", &format!("{name}.bc")])?;
             names.push(name);
+        }
+        Ok(names)
+    }
+
+    /// Whole files, so that the passes across functions have work.
+    fn make_unoptimized(&self) -> Result<Vec<String>> {
+        let own = [("portable.c", ""), ("layered.cpp", "-std=c++20")];
+        let own = own.map(|(name, flags)| (Path::new(INPUTS).join(name), flags));
+        let optimized: Result<Vec<String>> =
+            own.iter().map(|(file, flags)| self.compile(file, flags)).collect();
+        self.link(optimized?.into_iter().chain(self.real_code()?))?;
+        self.build_program()?;
+
+        let real =
+            self.plan.vendor.iter().flat_map(|vendor| FILES.map(|file| (vendor.join(file), "-DZ_SOLO")));
+        let with_debug_info = [(own[1].0.clone(), "-std=c++20 -g")];
+        let mut names = Vec::new();
+        for (number, (file, flags)) in own.into_iter().chain(with_debug_info).chain(real).enumerate() {
+            let text = self.compile(&file, &format!("{flags} -Xclang -disable-llvm-passes"))?;
+            names.push(format!("program-{number}-{}", text.trim_end_matches(".ll")));
+            self.tool("llvm-as-22", &[&text, "-o", &format!("{}.bc", names[number])])?;
         }
         Ok(names)
     }
@@ -163,8 +196,8 @@ impl Maker<'_> {
     /// Gives the functions that the program calls, since a wrong one of the others would go unnoticed.
     fn build_program(&self) -> Result<HashSet<String>> {
         self.tool("llc-22", &["-relocation-model=pic", "-filetype=obj", "program.ll", "-o", "program.o"])?;
-        self.tool("cc", &["-shared", "program.o", "-lm", "-o", "program.so"])?;
-        self.tool("cc", &["program.o", "-lm", "-o", "program"])?;
+        self.tool("cc", &["-shared", "program.o", "-lm", "-lstdc++", "-o", "program.so"])?;
+        self.tool("cc", &["program.o", "-lm", "-lstdc++", "-o", "program"])?;
         let flags = ["--tool=callgrind", "--callgrind-out-file=calls", "--compress-strings=no", "./program"];
         self.tool("valgrind", &flags)?;
         fs::write(self.folder.join("answer"), output(&mut Command::new(self.folder.join("program")))?)?;

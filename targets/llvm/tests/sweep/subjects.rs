@@ -15,12 +15,24 @@ pub struct Subject {
     pub variants: &'static [&'static str],
     /// Whether the code runs on the machine that the tests run on.
     pub runs: bool,
+    /// Whether the target is a joined one, whose optimizer is edited. Its pieces are whole files that no pass has seen.
+    pub optimizes: bool,
     pub configure: fn(Config) -> Config,
 }
 
 const fn back_end(name: &'static str, triple: &'static str) -> Subject {
-    let (flags, variants) = ("", &["-g"]);
-    Subject { name, target: name, file: name, triple, flags, variants, runs: false, configure: |same| same }
+    let (flags, variants, runs, optimizes) = ("", &["-g"], false, false);
+    Subject {
+        name,
+        target: name,
+        file: name,
+        triple,
+        flags,
+        variants,
+        runs,
+        optimizes,
+        configure: |same| same,
+    }
 }
 
 pub fn all() -> Vec<Subject> {
@@ -33,6 +45,15 @@ pub fn all() -> Vec<Subject> {
             runs: true,
             configure: pic,
             ..back_end("x86", "x86_64-linux-gnu")
+        },
+        Subject {
+            name: "optimize",
+            // Lua hides its functions only where it sees `__ELF__`.
+            flags: "-fPIC -U__ELF__",
+            runs: true,
+            optimizes: true,
+            configure: pic,
+            ..back_end("compile-x86", "x86_64-linux-gnu")
         },
         Subject {
             flags: "-fPIC",

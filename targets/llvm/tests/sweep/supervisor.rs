@@ -25,7 +25,7 @@ pub struct Summary {
 
 pub fn sweep(plan: &Plan) -> Result<Summary> {
     let mut worker = Worker::new(plan)?;
-    let edits = Edits::of(trial::stock(plan)?.schedule());
+    let edits = Edits::of(&plan.subject, trial::stock(plan)?.schedule())?;
     let logged = fs::read_to_string(plan.log()).unwrap_or_default();
     let logged: HashMap<&str, &str> = logged
         .lines()
@@ -145,7 +145,7 @@ impl<'a> Worker<'a> {
         writeln!(child.stdin.as_ref().ok_or("it has a pipe")?, "{edits}\t{piece}")?;
         // In hundredths of a second of CPU time, since the clock says little on a busy machine.
         let (patience, mut since, mut piece) =
-            (if self.plan.whole { 6000 } else { 200 }, None, String::new());
+            (if self.plan.whole || edits == SURVEY { 6000 } else { 200 }, None, String::new());
         let cause = loop {
             match lines.recv_timeout(Duration::from_millis(500)) {
                 Ok(line) => match line.split_once('\t') {

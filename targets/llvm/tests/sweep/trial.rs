@@ -113,7 +113,14 @@ impl<'a> Trials<'a> {
             Ok(compiler) => compiler,
             Err(error) => return Ok((DECLINED, error.to_string())),
         };
-        let difference = Difference::new(self.stock.schedule(), compiler.schedule());
+        let mut difference = Difference::new(self.stock.schedule(), compiler.schedule());
+        if text.contains('[') && difference.concerned.is_empty() {
+            return Err("the edit changes no pass that runs".into());
+        }
+        // The optimizer's required passes lower what the program needs, so a run shows whether their work is lost.
+        if self.plan.subject.optimizes {
+            difference.required.clear();
+        }
         let chosen = match (only, self.plan.whole) {
             ("", true) => vec![WHOLE],
             ("", false) => self.choose(text, &difference),

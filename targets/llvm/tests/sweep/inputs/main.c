@@ -78,8 +78,12 @@ static void lua(void) {
 }
 #endif
 
+// Only the optimizer's program has `layered.cpp`.
+__attribute__((weak)) void layered(void);
+
 int main(void) {
   portable();
+  if (layered) layered();
 #ifdef REAL
   zlib();
   lua();
