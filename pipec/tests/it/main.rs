@@ -14,6 +14,7 @@ mod import_llvm;
 mod llvm_text;
 mod lsp;
 mod manual;
+mod optimizer;
 mod random;
 mod reduce;
 mod reuse;

@@ -13,7 +13,14 @@ pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
     let is_plausible = |candidate: &&str| word.len() > 2 || candidate.eq_ignore_ascii_case(word);
     let mut candidates: Vec<&str> = candidates.into_iter().filter(is_plausible).collect();
     candidates.sort_unstable();
-    (word.len() <= LONG_WORD).then(|| pipeline_outline::nearest(word, candidates))?
+    let renamed = || candidates.iter().copied().find(|it| extends(it, word) || extends(word, it));
+    (word.len() <= LONG_WORD).then(|| pipeline_outline::nearest(word, candidates.clone()).or_else(renamed))?
+}
+
+/// Whether `long` is a name of several words with one more at either end, as `simple-loop-unswitch` is.
+fn extends(long: &str, short: &str) -> bool {
+    let (first, last) = (long.split_once('-'), long.rsplit_once('-'));
+    short.contains('-') && (first.is_some_and(|it| it.1 == short) || last.is_some_and(|it| it.0 == short))
 }
 
 /// The help for a misspelt `word`, if a candidate is near.
