@@ -1,6 +1,6 @@
 //! Compiles formulas such as `x x * 1 +` to machine code, and runs them.
 //!
-//! `formula.rs` builds a module with `inkwell`. A [`Compiler`] runs the target of `jit.pipeline` on it, with the passes
+//! `formula.rs` builds a module with `inkwell`. A [`Compiler`] runs the target of `jit.pipeline` on it, with the pass
 //! of `passes.rs`. `linker.rs` loads the object into this process.
 
 mod error;

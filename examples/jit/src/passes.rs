@@ -1,11 +1,9 @@
-//! The passes that `jit.pipeline` adds to X86.
+//! The pass that `jit.pipeline` adds to the optimizer.
 
 use inkwell::IntPredicate::EQ;
 use inkwell::builder::{Builder, BuilderError};
-use inkwell::passes::PassBuilderOptions;
 use inkwell::values::{InstructionOpcode, InstructionValue};
-use pipeline_llvm::{Error, Function, Module};
-use pipeline_runtime::Context;
+use pipeline_llvm::{Error, Function};
 
 /// Where a division would trap, it divides by 1 instead.
 pub fn guard_divisions(function: &mut Function) -> Result<bool, Error> {
@@ -37,11 +35,4 @@ fn guard<'ctx>(builder: &Builder<'ctx>, division: InstructionValue<'ctx>) -> Res
     let traps = builder.build_or(is(right, 0)?, overflows, "")?;
     division.set_operand(1, builder.build_select(traps, constant(1), right, "")?);
     Ok(())
-}
-
-/// Runs LLVM's optimizer, with the compiler's own target machine.
-pub fn optimize(module: &mut Module, cx: &mut Context<Module>) -> Result<(), Error> {
-    let machine = cx.env().inkwell_target_machine();
-    let optimized = module.as_inkwell().run_passes("default<O2>", &machine, PassBuilderOptions::create());
-    optimized.map_err(|error| Error::new(error.to_string()))
 }

@@ -32,6 +32,8 @@ using Text = Slice<char>;
 inline StringRef ref(Text T) { return {T.Data, T.Size}; }
 inline Text text(StringRef S) { return {S.data(), S.size()}; }
 
+enum class FileType { Assembly, Object, Null };
+
 /// What a pass runs on.
 enum class Kind : uint8_t { Immutable, Module, Cgscc, Function, Loop, Region, MachineFunction };
 

@@ -96,8 +96,6 @@ Text pl_split_words(Text Contents) {
   });
 }
 
-enum class FileType { Assembly, Object, Null };
-
 FileType pl_file_type() {
   const CodeGenFileType Type = codegen::getFileType();
   return Type == CodeGenFileType::AssemblyFile ? FileType::Assembly

@@ -3,6 +3,10 @@
 #include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Bitcode/BitcodeWriterPass.h"
+#include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/IRPrinter/IRPrintingPasses.h"
 #include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/PrettyStackTrace.h"
@@ -175,6 +179,28 @@ void pl_leave_optimizer(Session *S) {
   O.Functions.clear();
   O.Components.clear();
   O.Modules.clear();
+}
+
+/// For the library, what `pl_prepare` is for a back end.
+bool pl_prepare_to_optimize(Session *S) {
+  S->Home.Used = true;
+  return guarded([&] {
+    if (!S->Home.Config.likeCApi())
+      codegen::setFunctionAttributes(S->Home.Cpu, S->Home.Features, *S->M);
+  });
+}
+
+/// Verifies the module if the machine is to, and writes it as the session's code: as text, as bitcode or not at all.
+bool pl_write_ir(Session *S, FileType Form) {
+  return guarded([&] {
+    std::string Faults;
+    if (raw_string_ostream Stream(Faults); S->Home.Verifies && verifyModule(*S->M, &Stream))
+      fail("the passes have left IR that is not valid: " + Faults);
+    else if (Form == FileType::Assembly)
+      PrintModulePass(S->Code).run(*S->M, optimizerOf(*S).Modules);
+    else if (Form == FileType::Object)
+      BitcodeWriterPass(S->Code, /*ShouldPreserveUseListOrder=*/true).run(*S->M, optimizerOf(*S).Modules);
+  });
 }
 }
 } // namespace bridge

@@ -102,6 +102,8 @@ template <class Wrapper> Wrapper around(CallBack Steps) {
 }
 
 bool addBlock(ModulePassManager &PM, const Step &S, CallBack Steps, bool) {
+  if (S.flag("no-rerun"))
+    fail("only a walk in a `cgscc` block can have `no-rerun`");
   if (S.Name == "function")
     PM.addPass(createModuleToFunctionPassAdaptor(std::move(Steps), S.flag("eager-inv")));
   else if (S.Name == "cgscc")

@@ -3,11 +3,13 @@
 use crate::error::Error;
 use crate::ffi::{self, Kind};
 use crate::ir::Followed;
+use crate::optimizing::OPTIMIZER;
 use crate::{Cgscc, Function, Llvm, Loop, Module};
 use pipeline_runtime::{Adaptor, Configure, Context, Level, Pass, PassResult, Site, View};
 
 /// The adaptor of LLVM's optimizer that has the declared name, such as `devirt`. `optimizer.pipeline` has them all.
 pub struct LlvmAdaptor {
+    id: usize,
     /// `None` for `optimizer` itself.
     block: Option<ffi::Runnable>,
 }
@@ -15,11 +17,11 @@ pub struct LlvmAdaptor {
 impl<Args> Configure<Llvm, Args> for LlvmAdaptor {
     fn configure(_: Args, site: &Site<'_, Llvm>) -> Result<Self, Error> {
         let (optimizing, head) = (&site.env().optimizing, site.instance());
-        if head.name() != "optimizer" {
-            return Ok(Self { block: Some(optimizing.make_adaptor(&head)?) });
+        if head.name() != OPTIMIZER {
+            return Ok(Self { id: head.id(), block: Some(optimizing.make_adaptor(&head)?) });
         }
         optimizing.claim(site.schedule(), &head);
-        Ok(Self { block: None })
+        Ok(Self { id: head.id(), block: None })
     }
 }
 
@@ -38,7 +40,9 @@ impl LlvmAdaptor {
             // In the midst of a back end, the steps change the module behind the back of its analyses.
             session.forget(Kind::Module);
             session.forget_visits();
-            return session.optimizing.enter(|| body.run(unit, cx));
+            let preserved = session.optimizing.enter(|| body.run(unit, cx))?;
+            session.offer_optimized(self.id)?;
+            return Ok(preserved);
         };
         if !session.optimizing.is_running() {
             return Err(Error::new(

@@ -60,6 +60,10 @@ impl Backends {
         self
     }
 
+    pub(crate) fn has_own(&self, session: ffi::Session) -> bool {
+        self.own.iter().any(|own| is_for(own, session) == Some(true))
+    }
+
     /// The pipeline that lists `llc`'s passes for the session's triple.
     pub(crate) fn stock_for(&self, session: ffi::Session) -> Result<Definition<Module>> {
         let own = self.own.iter().rfind(|own| is_for(own, session) == Some(true)).cloned();

@@ -25,8 +25,8 @@ pub struct Codegen {
 /// What is worth keeping from one module to the next.
 struct Worker {
     machine: Machine,
-    /// Once it has compiled a module: that module's flags, and the plan.
-    past: Option<(Vec<u8>, Plan)>,
+    /// Once it has compiled a module: that module's flags, and the plan if a back end ran.
+    past: Option<(Vec<u8>, Option<Plan>)>,
 }
 
 /// How a module is to be compiled. A codegen must always be given the same schedule.
@@ -69,16 +69,20 @@ impl Codegen {
     /// A session in which the job's schedule can run.
     pub fn begin(&self, source: Source, job: &Job<'_>) -> Result<Rc<Session>> {
         let flags = source.module_flags();
-        let Worker { machine, past } = match self.take(&flags) {
-            Some(worker) => worker,
-            None => Worker { machine: Machine::new(&self.spec)?, past: None },
-        };
+        let Worker { machine, past } = self.worker(&flags)?;
         let mounted = Mounted::new(machine, source)?;
         for &(product, name) in job.outputs {
             ffi::pl_want_output(mounted.raw(), product, name.into()).check()?;
         }
-        let plan = past.map(|(_, plan)| plan);
+        let plan = past.and_then(|(_, plan)| plan);
         Session::new(mounted, flags, &self.stock, plan, job.schedule, job.checks_passes).map(Rc::new)
+    }
+
+    /// The same for a schedule that has no back end.
+    pub fn begin_optimizing(&self, source: Source, schedule: &Arc<Schedule>) -> Result<Rc<Session>> {
+        let mounted = Mounted::new(self.worker(&source.module_flags())?.machine, source)?;
+        ffi::pl_prepare_to_optimize(mounted.raw()).check()?;
+        Session::optimizing(mounted, schedule, false)
     }
 
     /// Keeps the machine and the plan of a session that has finished. Those of one that failed are dropped with it.
@@ -93,6 +97,10 @@ impl Codegen {
         // Freeing a machine is slow, so other threads must not wait for it.
         drop(idle);
         drop(surplus);
+    }
+
+    fn worker(&self, flags: &[u8]) -> Result<Worker> {
+        self.take(flags).map_or_else(|| Ok(Worker { machine: Machine::new(&self.spec)?, past: None }), Ok)
     }
 
     fn take(&self, flags: &[u8]) -> Option<Worker> {

@@ -2,14 +2,17 @@
 
 use crate::codegen::{Codegen, Job};
 use crate::error::{Error, Result};
-use crate::ffi::{self, Product};
+use crate::ffi::{self, FileType, Product};
 use crate::input::Form;
 use crate::machine::{Mounted, Source};
 use crate::options::{Agreed, Flags, Target};
 use crate::turns::Turn;
-use crate::{Config, Conventions, Diagnostic, Input, Module, backend, crash, reports, setup};
+use crate::{
+    Config, Conventions, Diagnostic, Emit, Input, Module, Stages, backend, crash, optimizer, reports, setup,
+    stages,
+};
 use pipeline_runtime::driver::Scene;
-use pipeline_runtime::{Prepared, Runner, Schedule};
+use pipeline_runtime::{Prepared, Runner, Schedule, Settings};
 use std::fmt;
 use std::sync::Arc;
 
@@ -32,13 +35,15 @@ pub struct Compiler {
     scene: Arc<Scene>,
     triple: String,
     tuning: ffi::Tuning,
+    /// What to write if there is no back end.
+    ir_output: Option<Emit>,
 }
 
 /// What became of a module.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Output {
-    /// The object or the assembly.
+    /// The object or the assembly. From the optimizer alone, bitcode or IR.
     pub bytes: Vec<u8>,
     /// LLVM's warnings, remarks and notes, in the order in which they came.
     pub diagnostics: Vec<Diagnostic>,
@@ -59,8 +64,14 @@ impl Compiler {
     }
 
     fn configure(config: Config) -> Result<Self> {
-        let Config { mut triple, mut spec, level, conventions, pipeline, options, backends, registry } =
-            config;
+        let Config { mut triple, mut spec, level, conventions, emit, stages, registry, .. } = config.clone();
+        let only_optimizes = stages == Some(Stages::Optimizer);
+        let file_type = match emit {
+            Emit::Object if !only_optimizes => "obj",
+            Emit::Assembly if !only_optimizes => "asm",
+            _ => "null",
+        };
+        spec.set("filetype", file_type);
         if conventions == Conventions::CApi {
             spec.set("conventions", "c-api");
         }
@@ -71,21 +82,47 @@ impl Compiler {
         spec.set("module-triple", &triple);
         setup::flags()?;
         let _turn = Turn::alone(setup::first_tuning());
+        // The optimizer has no option for this, so it goes straight to the machine.
+        let mut options = Settings::new();
+        for (name, value) in config.options.iter() {
+            if only_optimizes && name == "disable-verify" {
+                spec.set(name, value)
+            } else {
+                _ = options.set(name, value)
+            }
+        }
         let mut target = Target::new(spec, level, Flags::Shared)?;
         target.registry = registry;
-        let stock = backends.stock_for(target.raw())?;
-        let chosen = pipeline.as_ref().unwrap_or(&stock);
+        let stock = config.backends.stock_for(target.raw())?;
+        let own = stages::pipeline(&config, target.raw(), &stock, &mut options)?;
+        let chosen = own.as_ref().unwrap_or(&stock);
         backend::check(target.raw(), chosen, &stock)?;
-        let agreed = target.agree(&stock, pipeline.as_ref(), &options)?;
-        let pipeline = agreed.edited.as_ref().unwrap_or(chosen).prepare(&agreed.settings)?;
-        check_printer(&agreed, pipeline.schedule())?;
+        let agreed = target.agree(&stock, own.as_ref(), &options)?;
+        let edited = agreed.edited.as_ref().filter(|_| !only_optimizes);
+        let pipeline = edited.unwrap_or(chosen).prepare(&agreed.settings)?;
+        if !only_optimizes {
+            check_printer(&agreed, pipeline.schedule())?;
+        }
+        let is_edited = config.pipeline.is_some() || !config.extensions.is_empty();
+        let unedited = match is_edited || own.is_none() {
+            true => optimizer::unedited(agreed.probe.raw(), chosen, &agreed.settings),
+            false => Some(pipeline.schedule().clone()),
+        };
         // Most back ends write their tuning only when they meet a function.
         ffi::pl_try_subtarget(Mounted::empty(&agreed.spec)?.raw()).check()?;
         let (tuning, codegen) = (ffi::pl_tuning(), Codegen::new(agreed));
         codegen.check_selection_is_first(pipeline.schedule())?;
         let schedule = Arc::new(pipeline.schedule().clone());
-        let scene = Arc::new(Scene::new(&schedule, &codegen.stock));
-        Ok(Self { codegen, schedule, scene, pipeline, triple, tuning })
+        let scene = Arc::new(Scene::new(&schedule, unedited.as_ref().unwrap_or(&codegen.stock)));
+        Ok(Self {
+            codegen,
+            schedule,
+            scene,
+            pipeline,
+            triple,
+            tuning,
+            ir_output: only_optimizes.then_some(emit),
+        })
     }
 
     /// Runs the pipeline on a module. A failure concerns that module alone.
@@ -114,12 +151,23 @@ impl Compiler {
         }
         let _turn = Turn::shared(self.tuning);
         let job = Job { schedule: &self.schedule, outputs: &[], checks_passes: false };
-        let session = self.codegen.begin(source, &job)?;
+        let session = match self.ir_output {
+            Some(_) => self.codegen.begin_optimizing(source, &self.schedule)?,
+            None => self.codegen.begin(source, &job)?,
+        };
         if let Some(bytes) = session.offer_to_plugins()? {
             return Ok(bytes);
         }
         let run = self.pipeline.run_with(&mut Module::new(&session), &session, runner);
         run.map_err(|error| session.explain(&error))?;
+        if let Some(emit) = self.ir_output {
+            let form = match emit {
+                Emit::Object => FileType::Object,
+                Emit::Assembly => FileType::Assembly,
+                Emit::Nothing => FileType::Null,
+            };
+            ffi::pl_write_ir(session.raw, form).check()?;
+        }
         session.finish()?;
         let bytes = session.output(Product::Code);
         self.codegen.recycle(session);

@@ -3,6 +3,7 @@
 use crate::machine::Spec;
 use crate::{Backends, Module, generated};
 use pipeline_runtime::{Definition, OptLevel, Registry, Settings};
+use std::path::PathBuf;
 
 /// A [`Compiler`](crate::Compiler)'s target, level and pipeline, as plain values. What is not set is as in `llc`.
 ///
@@ -24,10 +25,26 @@ pub struct Config {
     pub(crate) spec: Spec,
     pub(crate) level: Option<OptLevel>,
     pub(crate) conventions: Conventions,
+    pub(crate) emit: Emit,
+    /// `None` leaves it to the pipeline.
+    pub(crate) stages: Option<Stages>,
+    pub(crate) extensions: Vec<(PathBuf, String)>,
     pub(crate) pipeline: Option<Definition<Module>>,
     pub(crate) options: Settings,
     pub(crate) backends: Backends,
     pub(crate) registry: fn() -> Registry<Module>,
+}
+
+/// Which of LLVM's two halves a compiler runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stages {
+    /// The back end alone, as in `llc`.
+    Backend,
+    /// The optimizer alone, as in `opt`. The output is bitcode in place of an object, and IR in place of assembly.
+    Optimizer,
+    /// The optimizer and then the back end, as one pipeline.
+    Both,
 }
 
 /// What a compiler writes.
@@ -94,11 +111,12 @@ pub enum Conventions {
 impl Config {
     /// For this target triple, with its most general processor.
     pub fn new(triple: &str) -> Self {
-        let mut spec = Spec::default();
-        spec.set("filetype", "obj");
         Self {
             triple: triple.to_owned(),
-            spec,
+            spec: Spec::default(),
+            emit: Emit::Object,
+            stages: None,
+            extensions: Vec::new(),
             level: None,
             conventions: Conventions::default(),
             pipeline: None,
@@ -171,13 +189,23 @@ impl Config {
     }
 
     /// What to write.
-    pub fn emit(self, emit: Emit) -> Self {
-        let name = match emit {
-            Emit::Object => "obj",
-            Emit::Assembly => "asm",
-            Emit::Nothing => "null",
-        };
-        self.with("filetype", name)
+    pub fn emit(mut self, emit: Emit) -> Self {
+        self.emit = emit;
+        self
+    }
+
+    /// Whether to run the optimizer, the back end or both. The default is the back end or, if you give a
+    /// [`pipeline`](Self::pipeline), all of that.
+    pub fn stages(mut self, stages: Stages) -> Self {
+        self.stages = Some(stages);
+        self
+    }
+
+    /// Applies the extension `name` of a `.pipeline` file to whichever pipeline runs, as `--with` does. Each call adds
+    /// one.
+    pub fn extension(mut self, file: impl Into<PathBuf>, name: &str) -> Self {
+        self.extensions.push((file.into(), name.to_owned()));
+        self
     }
 
     /// Whether the IR is verified, which is the default. LLVM may crash on IR that is not valid. This is the option

@@ -202,6 +202,13 @@ impl Factory {
         }
         ffi::pl_register_passes(true);
         self.by_name(step.name(), switch)?.ok_or_else(|| {
+            _ = ffi::pl_print_passes(self.session, step.name().into());
+            if ffi::check_error().is_ok() && step.level() != Kind::MachineFunction.level() {
+                return Error::new(format!(
+                    "only the optimizer has it, so it must stand in an `optimizer` block ({})",
+                    step.location()
+                ));
+            }
             Error::new(format!(
                 "LLVM cannot make it by name (see --list-passes), and llc would not run it for this target and these flags ({})",
                 step.location()

@@ -176,7 +176,6 @@ pub enum LegacyKind {
 /// The value of `-filetype`.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[allow(dead_code, reason = "only C++ makes them")]
 pub enum FileType {
     Assembly,
     Object,
@@ -355,6 +354,8 @@ unsafe extern "C" {
     pub safe fn pl_visited_members(session: Session) -> Reply<Function>;
     pub safe fn pl_expect_change(session: Session, function: Option<Function>);
     pub safe fn pl_leave_optimizer(session: Session);
+    pub safe fn pl_prepare_to_optimize(session: Session) -> Status;
+    pub safe fn pl_write_ir(session: Session, form: FileType) -> Status;
 
     // optimizer_blocks.cpp
     pub safe fn pl_make_block(

@@ -1,6 +1,6 @@
-//! LLVM 22's back ends, with their passes ordered by `.pipeline` files and run by `pipeline-runtime`.
+//! LLVM 22's optimizer and back ends, with their passes ordered by `.pipeline` files and run by `pipeline-runtime`.
 //!
-//! A [`Compiler`] turns modules into objects in memory, on any number of threads. [`Llc`] is the command `pipe-llc`,
+//! A [`Compiler`] optimizes modules and turns them into objects in memory, on any number of threads. [`Llc`] is the command `pipe-llc`,
 //! which takes `llc`'s place. Either can run a target of your own, which extends a stock one with LLVM's passes
 //! ([`LlvmPass`]) or with passes written in Rust:
 //!
@@ -47,13 +47,14 @@ mod plugins;
 mod reports;
 mod session;
 mod setup;
+mod stages;
 mod turns;
 mod unfit;
 
 pub use adaptor::LlvmAdaptor;
 pub use backend::{Backend, Backends};
 pub use compiler::{Compiler, Output};
-pub use config::{CodeModel, Config, Conventions, Emit, Relocation};
+pub use config::{CodeModel, Config, Conventions, Emit, Relocation, Stages};
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use driver::Llc;
 pub use error::Error;

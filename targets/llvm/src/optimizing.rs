@@ -8,6 +8,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+/// The adaptor whose steps are the optimizer's in a run that has a back end.
+pub const OPTIMIZER: &str = "optimizer";
+
 pub struct Optimizing {
     session: ffi::Session,
     /// Without a back end, every step is the optimizer's.

@@ -37,6 +37,8 @@ impl LlvmPass {
         ffi::pl_register_passes(true);
         let may_exist = ANY_NAME.load(Ordering::Relaxed)
             || name.starts_with(plugins::UNREGISTERED)
+            // A pass plugin has no list of its passes.
+            || ffi::pl_has_callbacks()
             || ffi::pl_is_registered(name.into());
         may_exist.then_some(|site| Ok(Box::new(Self::new(site)?)))
     }
@@ -59,8 +61,7 @@ impl LlvmPass {
     ) -> Option<Result<bool, Error>> {
         let (session, (pass, name)) = (cx.env(), self.optimizing.as_ref()?);
         let changed = crash::in_step(self.id, || session.optimizing.run_pass(*pass, name));
-        // A pass that has changed only attributes or metadata may say that it preserves everything.
-        Some(changed.inspect(|_| unit.follow(cx)).map(|changed| changed || session.checks_passes))
+        Some(changed.inspect(|_| unit.follow(cx)))
     }
 }
 

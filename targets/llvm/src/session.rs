@@ -6,8 +6,9 @@ use crate::factory::{Batch, Factory, Made};
 use crate::ffi::{self, Product};
 use crate::machine::{Machine, Mounted};
 use crate::object::PassObject;
-use crate::optimizing::Optimizing;
+use crate::optimizing::{OPTIMIZER, Optimizing};
 use crate::unfit;
+use pipeline_runtime::describe::{Block, Step};
 use pipeline_runtime::{Instance, Ir, RunError, Schedule};
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::{HashMap, HashSet};
@@ -131,6 +132,36 @@ impl Session {
 
     /// Before the first pass. Gives the code if a pass plugin has written it, and then no pass is to run.
     pub(crate) fn offer_to_plugins(&self) -> Result<Option<Vec<u8>>> {
+        if self.optimizing.is_alone() || self.begins_with_optimizer() {
+            return Ok(None);
+        }
+        self.offer()
+    }
+
+    /// After an `optimizer` block. If that is where the back end begins, plugins get the module only now.
+    pub(crate) fn offer_optimized(&self, block: usize) -> Result<()> {
+        let is_first =
+            self.begins_with_optimizer() && self.first_block().is_some_and(|it| it.head().id() == block);
+        if is_first && !self.optimizing.is_running() && self.offer()?.is_some() {
+            return Err(Error::new(
+                "a plugin wrote the code itself, which it can only where the back end runs alone",
+            ));
+        }
+        Ok(())
+    }
+
+    fn first_block(&self) -> Option<Block<'_>> {
+        self.schedule
+            .steps()
+            .next()
+            .and_then(|step| if let Step::Block(block) = step { Some(block) } else { None })
+    }
+
+    fn begins_with_optimizer(&self) -> bool {
+        self.first_block().is_some_and(|block| block.name() == OPTIMIZER)
+    }
+
+    fn offer(&self) -> Result<Option<Vec<u8>>> {
         let is_taken = ffi::pl_offer_to_plugins(self.raw);
         ffi::check_error()?;
         is_taken
@@ -273,8 +304,8 @@ impl Session {
     }
 
     /// Frees the passes and the module, and gives what another module can use.
-    pub(crate) fn take_apart(self) -> Option<(Machine, Vec<u8>, Plan)> {
-        let plan = self.engine.into_inner()?.ok()?.into_inner().into_plan();
+    pub(crate) fn take_apart(self) -> Option<(Machine, Vec<u8>, Option<Plan>)> {
+        let plan = self.engine.into_inner().transpose().ok()?.map(|engine| engine.into_inner().into_plan());
         Some((self.mounted.into_machine(), self.module_flags, plan))
     }
 }

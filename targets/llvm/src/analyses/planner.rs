@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::factory::Made;
 use crate::ffi::{self, Joint, Kind, PassId, WalkAnalyses};
 use crate::object::{PassObject, Usage};
+use crate::optimizing::OPTIMIZER;
 use crate::setup::{self, Flag};
 use pipeline_runtime::describe::{self, Block};
 use pipeline_runtime::{Instance, Schedule, output};
@@ -78,7 +79,7 @@ impl Planner<'_> {
                     .step(pass.id())
                     .map_err(|error| Error::new(format!("{error} ({})", pass.location())))?,
                 describe::Step::Block(block)
-                    if block.name() == "optimizer"
+                    if block.name() == OPTIMIZER
                         && block.first_pass().is_some_and(|it| (self.is_optimizers)(&it)) => {}
                 describe::Step::Block(block) => {
                     let walked = [Kind::Cgscc, Kind::Function, Kind::Loop, Kind::Region]

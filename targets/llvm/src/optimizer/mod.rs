@@ -9,7 +9,7 @@ use crate::optimizing::with_values;
 use crate::setup::{self, Flag};
 use crate::{Backend, Module, ffi, generated};
 use pipeline_runtime::describe::OptionInfo;
-use pipeline_runtime::{Definition, Registry, Settings};
+use pipeline_runtime::{Definition, Registry, Schedule, Settings};
 use std::path::PathBuf;
 
 /// The options that LLVM's builder is handed, although LLVM or a command has a flag of their name.
@@ -61,6 +61,24 @@ pub fn joined(
             .load_own(&format!("{name}.pipeline"), &name, with)
             .map_err(|error| Error::new(error.to_string())),
     }
+}
+
+/// What would run without anyone's edits, for a crash report. `None` if `chosen` has no stock optimizer.
+pub fn unedited(session: ffi::Session, chosen: &Definition<Module>, settings: &Settings) -> Option<Schedule> {
+    let has = |name: &str| chosen.options().any(|option| option.declared_name() == name);
+    let stock = match has("generate-code") {
+        true => Backend::of(session)?.joined(),
+        false => has(WITNESS).then(|| stock_for(session))?,
+    };
+    let mut same = Settings::new();
+    for (name, value) in settings.iter() {
+        let option =
+            chosen.options().find(|option| option.is_called(name)).and_then(|it| stock.counterpart(it));
+        option
+            .filter(|option| option.fixed_at().is_none())
+            .inspect(|option| _ = same.set(option.name(), value));
+    }
+    stock.schedule(same).ok()
 }
 
 /// Adds to `settings` what follows from LLVM's flags and the triple. Fails unless the stock optimizer then has the

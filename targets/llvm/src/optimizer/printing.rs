@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::ffi;
-use crate::optimizing::Optimizing;
+use crate::optimizing::{OPTIMIZER, Optimizing};
 use pipeline_runtime::Schedule;
 use pipeline_runtime::describe::{BlockKind, Step};
 
@@ -51,7 +51,7 @@ impl Printer {
                 let inner = self.list(steps.into_iter())?;
                 match block.kind() {
                     BlockKind::Walk { .. } => (self.steps.make_walk(block)?, inner),
-                    BlockKind::Adaptor if block.name() == "optimizer" => return Ok(inner),
+                    BlockKind::Adaptor if block.name() == OPTIMIZER => return Ok(inner),
                     BlockKind::Adaptor => (Some(self.steps.make_adaptor(&block.head())?), inner),
                     BlockKind::Repeat { rounds, .. } => return Ok(format!("repeat<{rounds}>({inner})")),
                     _ => return Ok(format!("{}({inner})", block.name())),

@@ -17,11 +17,14 @@ mod library;
 mod manual;
 mod memory;
 mod mir;
+mod optimizer;
 mod options;
 mod order;
 mod plugins;
 mod reports;
 mod reuse;
+#[cfg(feature = "inkwell")]
+mod rust_passes;
 mod slices;
 mod suite;
 mod support;

@@ -201,22 +201,30 @@ pub fn plain(triple: &str) -> String {
     }
 }
 
-/// The library that `inputs/plugin.cpp` makes. It is compiled when that file has changed.
+/// The library that `inputs/plugin.cpp` makes.
 pub fn plugin() -> &'static str {
-    static PATH: LazyLock<String> = LazyLock::new(|| {
-        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/plugin.cpp");
-        let flags = text(&succeed("llvm-config-22", "--cxxflags", &[]).stdout);
-        let key =
-            BuildHasherDefault::<DefaultHasher>::new().hash_one((std::fs::read(source).unwrap(), &flags));
-        let path = format!("{}/plugin-{key:x}.so", env!("CARGO_TARGET_TMPDIR"));
-        if !Path::new(&path).exists() {
-            let partial = format!("{path}.{}", std::process::id());
-            succeed("c++", &format!("-shared -fPIC {flags}"), &[source, "-o", &partial]);
-            std::fs::rename(partial, &path).unwrap();
-        }
-        path
-    });
+    static PATH: LazyLock<String> = LazyLock::new(|| shared_library("plugin"));
     &PATH
+}
+
+/// The same for `inputs/pass-plugin.cpp`, which is for the optimizer.
+pub fn pass_plugin() -> &'static str {
+    static PATH: LazyLock<String> = LazyLock::new(|| shared_library("pass-plugin"));
+    &PATH
+}
+
+/// It is compiled when its file has changed.
+fn shared_library(name: &str) -> String {
+    let source = format!("{}/tests/inputs/{name}.cpp", env!("CARGO_MANIFEST_DIR"));
+    let flags = text(&succeed("llvm-config-22", "--cxxflags", &[]).stdout);
+    let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((std::fs::read(&source).unwrap(), &flags));
+    let path = format!("{}/{name}-{key:x}.so", env!("CARGO_TARGET_TMPDIR"));
+    if !Path::new(&path).exists() {
+        let partial = format!("{path}.{}", std::process::id());
+        succeed("c++", &format!("-shared -fPIC {flags}"), &[&source, "-o", &partial]);
+        std::fs::rename(partial, &path).unwrap();
+    }
+    path
 }
 
 /// `pipec`, which a test run of the whole workspace builds. Only ignored tests may need it.
