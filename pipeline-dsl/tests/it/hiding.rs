@@ -86,6 +86,18 @@ fn hiding_reaches_the_files_that_import_the_hider() {
 }
 
 #[test]
+fn hiding_is_silent_if_the_hidden_item_has_a_prefix() {
+    let beside = |imports: &str| {
+        let own =
+            format!("import \"base.pipeline\"; {imports} pass dce(n: int = 1): m; pipeline t: m {{ dce; }}");
+        codes(&compile(&[("user.pipeline", &own), ("base.pipeline", LIBRARY), ("other.pipeline", "")]))
+            .join(" ")
+    };
+    assert_eq!(beside("import \"base.pipeline\" as old;"), "");
+    assert_eq!(beside("import \"other.pipeline\" as old;"), "W0006");
+}
+
+#[test]
 fn a_prefix_works_in_steps_anchors_conditions_and_on_the_command_line() {
     let compilation = with_library(
         "import \"base.pipeline\" as b; pass own(how: b::mode = y): b::m requires b::p;

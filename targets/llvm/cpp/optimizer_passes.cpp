@@ -224,6 +224,13 @@ Runnable *pl_make_step(Session *S, Kind Level, Text Name, Slice<Argument> Argume
   return Succeeded ? Made : nullptr;
 }
 
+/// Whether a step of this name is the work of a plugin.
+bool pl_is_foreign(Session *S, Text Name) {
+  Optimizer &O = optimizerOf(*S);
+  ModulePassManager Trial;
+  return O.Foreign && errorToBool(PassBuilder(O.TM).parsePassPipeline(Trial, ref(Name)));
+}
+
 /// Only the callbacks of an extension point can be.
 bool pl_step_is_empty(Runnable *R) {
   return std::visit([](auto &PM) { return PM.isEmpty(); }, R->Manager);

@@ -373,6 +373,7 @@ unsafe extern "C" {
         name: Text,
         arguments: Slice<Argument>,
     ) -> Option<Runnable>;
+    pub safe fn pl_is_foreign(session: Session, name: Text) -> bool;
     pub safe fn pl_step_is_empty(step: Runnable) -> bool;
     pub safe fn pl_step_is_on_loops(step: Runnable) -> bool;
     pub safe fn pl_print_step(session: Session, step: Runnable, steps: Text) -> Reply<u8>;

@@ -18,15 +18,27 @@ static ANY_NAME: AtomicBool = AtomicBool::new(false);
 /// ```
 pub struct LlvmPass {
     id: usize,
-    /// The optimizer's pass, with its name. A back end's engine keeps its own.
-    optimizing: Option<(ffi::Runnable, String)>,
+    /// A back end's engine keeps its own.
+    optimizing: Option<OptimizerPass>,
+}
+
+struct OptimizerPass {
+    made: ffi::Runnable,
+    name: String,
+    /// LLVM's own passes say "unchanged" after they have added a flag or sorted a phi, which no analysis notices.
+    /// `--check-passes` would stop at the first, and never reach the user's own passes.
+    counts_as_changed: bool,
 }
 
 impl LlvmPass {
     fn new(site: &Site<'_, Llvm>) -> Result<Self, Error> {
-        let step = site.instance();
-        let made = site.env().make(site.schedule(), &step)?;
-        Ok(Self { id: step.id(), optimizing: made.map(|made| (made, step.name().to_owned())) })
+        let (session, step) = (site.env(), site.instance());
+        let optimizing = session.make(site.schedule(), &step)?.map(|made| OptimizerPass {
+            made,
+            name: step.name().to_owned(),
+            counts_as_changed: session.checks_passes && !ffi::pl_is_foreign(session.raw, step.name().into()),
+        });
+        Ok(Self { id: step.id(), optimizing })
     }
 
     /// For a loaded pipeline's own declarations.
@@ -59,9 +71,9 @@ impl LlvmPass {
         unit: &mut impl Followed,
         cx: &mut Context<'_, L>,
     ) -> Option<Result<bool, Error>> {
-        let (session, (pass, name)) = (cx.env(), self.optimizing.as_ref()?);
-        let changed = crash::in_step(self.id, || session.optimizing.run_pass(*pass, name));
-        Some(changed.inspect(|_| unit.follow(cx)))
+        let (session, pass) = (cx.env(), self.optimizing.as_ref()?);
+        let changed = crash::in_step(self.id, || session.optimizing.run_pass(pass.made, &pass.name));
+        Some(changed.inspect(|_| unit.follow(cx)).map(|changed| changed || pass.counts_as_changed))
     }
 }
 

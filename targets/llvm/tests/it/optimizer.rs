@@ -347,6 +347,8 @@ fn a_plugin_is_checked_and_sees_the_optimized_module() {
     let flags = format!("-load-pass-plugin={} -mtriple=x86_64 -filetype=null --check-passes", pass_plugin());
     let honest = succeed(PIPE_LLC, &flags, &[&joined(&folder, "", ""), &input]);
     assert_eq!(text(&honest.stderr), "the back end gets 1 instructions\n");
+    // LLVM's own passes misreport on this, and must not stop the check.
+    succeed(PIPE_LLC, &flags, &[&joined(&folder, "", ""), &raw("leaf.c", X86)]);
     let lying = joined(&folder, "pass lie: function;", "override Peephole { lie; }");
     assert_has(&refusal(&flags, &[&lying, &input]), &["`lie`", "unchanged"]);
 }

@@ -50,6 +50,7 @@ fn pipe_llc() {
     replay("backends.txt");
     replay("installed.txt");
     replay("edited-back-ends.txt");
+    replay("joined.txt");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod commands;
 mod language;
+mod stages;
 mod ways_in;
 
 /// What the build script generates.

@@ -46,6 +46,23 @@ fn revisits_are_bounded_and_the_bound_is_reported() {
     assert_eq!(warnings, ["f.l3 reached the limit of 1 revisits, and is not visited again"]);
 }
 
+#[test]
+fn a_walk_in_the_irs_own_order_ends_the_visit_of_an_abandoned_unit() {
+    let mut steps = pipeline!(Loop {
+        |(_, key), cx| cx.env().push(format!("<{}", key.0));
+        repeat 3 { |(_, key), cx| _ = (key == Key(2)).then(|| cx.abandon()); }
+        |(_, key), cx| cx.env().push(format!("{}>", key.0));
+    });
+    let mut passes = pipeline!(Function {
+        |function, cx| cx.walk_with::<Loop>(&mut steps, |walker| {
+            [Key(3), Key(2), Key(1)].into_iter().try_for_each(|key| walker.visit_part(key, (&mut *function, key)).map(drop))
+        });
+    });
+    let log = Log::default();
+    passes.run(&mut Function::default(), &log).unwrap();
+    assert_eq!(log.take().join(" "), "<3 3> <2 <1 1>");
+}
+
 /// The loop is in the function, and those directly inside it are finished.
 fn check(function: &Function, key: Key, finished: &[Key]) {
     assert!(function.loops.iter().any(|&(live, _)| live == key));
