@@ -135,13 +135,13 @@ impl<'a> Fit<'a> {
             }
             let finds = self.finds;
             let is_found = |level: LevelId| finds(level.index(), &decl.name);
-            let is_all_found = pass.levels.iter().all(|&level| self.linked(level).is_none_or(is_found));
+            let is_all_found = || pass.levels.iter().all(|&level| self.linked(level).is_none_or(is_found));
             match linker.link(decl, &pass.binding, self.sources) {
                 Ok(linked) => {
                     let known = &self.known.passes[&linked];
                     let other = other_params(decl, &pass.params, &known.params);
                     // A file that named a pass of another library keeps working when the program declares that too.
-                    if other.is_some() && is_all_found {
+                    if other.is_some() && is_all_found() {
                         continue;
                     }
                     self.links.passes.insert(id, linked);
@@ -149,7 +149,7 @@ impl<'a> Fit<'a> {
                         self.errors.extend(other);
                     }
                 }
-                Err(Miss::Unknown) if is_all_found => {}
+                Err(Miss::Unknown) if is_all_found() => {}
                 Err(miss) => self.missing(linker, decl, miss),
             }
         }

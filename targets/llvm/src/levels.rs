@@ -1,12 +1,12 @@
 //! What the runtime's debugging aids need of each level. `optnone` is left to LLVM's passes, which test for it.
 
-use crate::ir::{Block, Cgscc, Function, Loop, MachineFunction, Module, Region};
+use crate::ir::{Block, Cgscc, Function, Loop, LoopMssa, MachineFunction, Module, Region};
 use crate::{Llvm, LlvmPass, Session, ffi};
 use pipeline_runtime::{Constructor, Unit, level};
 
 macro_rules! llvm_level {
-    ([$($level:tt)+], |$unit:ident| name: $name:expr, print: $print:expr, alone: $alone:expr, faults: $faults:expr) => {
-        level!($($level)+ {
+    ($level:ident, |$unit:ident| name: $name:expr, print: $print:expr, alone: $alone:expr, faults: $faults:expr) => {
+        level!($level in Llvm {
             fn name($unit: &Unit<'_, Self>) -> Option<String> {
                 Some($name)
             }
@@ -31,41 +31,38 @@ macro_rules! llvm_level {
     };
 }
 
-llvm_level!([Module in Llvm], |module|
+llvm_level!(Module, |module|
     name: module.name(),
     print: module_text(module),
     alone: ffi::pl_print_module(module.raw).text() + &all_machine_code(module),
     faults: ffi::pl_verify_module(module.raw).text());
 
-llvm_level!([Cgscc in Llvm], |unit|
+llvm_level!(Cgscc, |unit|
     name: format!("({})", unit.members.iter().map(|&member| name(member)).collect::<Vec<_>>().join(", ")),
     print: unit.members.iter().map(|&member| ffi::pl_print_function(member).text()).collect(),
     alone: unit.members.iter().map(|&member| ffi::pl_print_function_alone(member).text()).collect(),
     faults: unit.members.iter().map(|&member| ffi::pl_verify_function(member).text()).collect());
 
-llvm_level!([Function in Llvm], |function|
+llvm_level!(Function, |function|
     name: function.name(),
     print: ffi::pl_print_function(function.raw).text(),
     alone: ffi::pl_print_function_alone(function.raw).text(),
     faults: ffi::pl_verify_function(function.raw).text());
 
 // Loop and region passes also change the blocks around their unit, so the whole function is shown.
-llvm_level!([Loop in Llvm], |unit|
-    name: format!("loop {} of {}", unit.blocks().next().map_or("(deleted)".into(), Block::label), name(unit.function)),
+llvm_level!(Loop, |unit|
+    name: loop_name(unit),
     print: ffi::pl_print_function(unit.function).text(),
     alone: ffi::pl_print_function_alone(unit.function).text(),
     faults: ffi::pl_verify_function(unit.function).text());
 
-llvm_level!([
-    /// A natural loop, in the optimizer's walk that keeps MemorySSA: the level `loop-mssa`. Its unit is a [`Loop`].
-    pub struct LoopMssa in Llvm = &mut Loop
-], |unit|
-    name: Loop::name(unit)?,
-    print: Loop::print(unit)?,
-    alone: Loop::print_alone(unit)?,
+llvm_level!(LoopMssa, |unit|
+    name: loop_name(unit),
+    print: ffi::pl_print_function(unit.function).text(),
+    alone: ffi::pl_print_function_alone(unit.function).text(),
     faults: ffi::pl_verify_function(unit.function).text());
 
-llvm_level!([Region in Llvm], |unit|
+llvm_level!(Region, |unit|
     name: format!("region {} of {}", Block::new(ffi::pl_region_entry(unit.raw)).label(), name(unit.function)),
     print: ffi::pl_print_function(unit.function).text(),
     alone: ffi::pl_print_function_alone(unit.function).text(),
@@ -73,11 +70,19 @@ llvm_level!([Region in Llvm], |unit|
 
 // Machine code is not valid between all of LLVM's passes. `--verify-each` turns on `-verify-machineinstrs`, which
 // knows where it is; what is left to verify here is the work of passes written in Rust.
-llvm_level!([MachineFunction in Llvm], |unit|
+llvm_level!(MachineFunction, |unit|
     name: unit.name(),
     print: unit.code().map(|code| body(ffi::pl_print_machine_function(code))).unwrap_or_default(),
     alone: unit.code().map(|code| body(ffi::pl_print_machine_function_alone(code))).unwrap_or_default(),
     faults: unit.code().filter(|_| unit.unverified.take()).map(|code| ffi::pl_verify_machine_function(code).text()).unwrap_or_default());
+
+fn loop_name(unit: &Loop) -> String {
+    format!(
+        "loop {} of {}",
+        unit.blocks().next().map_or("(deleted)".into(), Block::label),
+        name(unit.function)
+    )
+}
 
 fn name(function: ffi::Function) -> String {
     ffi::pl_function_name(function).text()

@@ -60,10 +60,11 @@ pub use driver::Llc;
 pub use error::Error;
 pub use generated::{ColdFunctions, ExtensionPoint, LtoPhase};
 pub use input::Input;
-pub use ir::{Block, Cgscc, Function, Instruction, Loop, MachineFunction, MachineInstr, Module, Region};
+pub use ir::{
+    Block, Cgscc, Function, Instruction, Loop, LoopMssa, MachineFunction, MachineInstr, Module, Region,
+};
 #[cfg(feature = "inkwell")]
 pub use lend::Lent;
-pub use levels::LoopMssa;
 pub use opt::Opt;
 pub use pass::LlvmPass;
 pub use pipeline_runtime::OptLevel;

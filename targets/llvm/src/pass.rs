@@ -4,12 +4,20 @@ use crate::analyses::Place;
 use crate::error::Error;
 use crate::ir::Followed;
 use crate::{
-    Cgscc, Function, Llvm, Loop, LoopMssa, MachineFunction, Module, Region, Session, crash, ffi, plugins,
+    Backend, Cgscc, Function, Llvm, Loop, LoopMssa, MachineFunction, Module, Region, Session, crash, ffi,
+    plugins,
 };
 use pipeline_runtime::{Configure, Constructor, Context, Level, Pass, PassResult, RunError, Site, Unit};
+use std::collections::HashSet;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 static ANY_NAME: AtomicBool = AtomicBool::new(false);
+
+static BACK_ENDS_PASSES: LazyLock<HashSet<String>> = LazyLock::new(|| {
+    let names = |backend: &Backend| backend.definition().pass_names().map(str::to_owned).collect::<Vec<_>>();
+    Backend::ALL.iter().flat_map(names).collect()
+});
 
 /// The pass of LLVM's that has the declared name. Every declaration of one binds to this type:
 ///
@@ -51,7 +59,9 @@ impl LlvmPass {
             || name.starts_with(plugins::UNREGISTERED)
             // A pass plugin has no list of its passes.
             || ffi::pl_has_callbacks()
-            || ffi::pl_is_registered(name.into());
+            || ffi::pl_is_registered(name.into())
+            // A stored schedule may declare it without parameters that it has gained since.
+            || BACK_ENDS_PASSES.contains(name);
         may_exist.then_some(|site| Ok(Box::new(Self::new(site)?)))
     }
 

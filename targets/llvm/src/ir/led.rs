@@ -1,6 +1,6 @@
 //! The optimizer's walks. Its passes update LLVM's lists of the units to come, so LLVM leads and calls us for each.
 
-use super::{Cgscc, Function, Loop};
+use super::{Cgscc, Function, Loop, LoopMssa};
 use crate::ffi::{self, Kind};
 use crate::optimizing::not_in_the_pipeline;
 use crate::{Llvm, Session};
@@ -48,15 +48,22 @@ pub(super) fn components<P: Level<Ir = Llvm>>(
     lead(session, walker, Kind::Cgscc, visit).map(|changed| walker.changed_parent(changed.into()))
 }
 
-pub(super) fn loops<C>(parent: &Function, walker: &mut Walker<'_, Function, C>) -> WalkResult<Function>
+pub(super) fn loops<C>(
+    parent: &Function,
+    walker: &mut Walker<'_, Function, C>,
+    as_unit: fn(Loop) -> C,
+) -> WalkResult<Function>
 where
-    C: Level<Ir = Llvm> + for<'a> View<'a, Unit = &'a mut Loop>,
+    C: Level<Ir = Llvm> + for<'a> View<'a, Unit = &'a mut C> + 'static,
 {
     let (session, function) = (&parent.session, parent.raw);
     let visit = |walker: &mut Walker<'_, Function, C>| {
         let raw = ffi::pl_visited_loop(session.raw);
         walker
-            .visit_part(Key(0), &mut Loop { function, forest: None, raw, key: Key(0), deleted: false })
+            .visit_part(
+                Key(0),
+                &mut as_unit(Loop { function, forest: None, raw, key: Key(0), deleted: false }),
+            )
             .map(drop)
     };
     // The walk itself brings the loops into shape.
@@ -89,5 +96,11 @@ impl Followed for Loop {
         if self.deleted {
             cx.abandon();
         }
+    }
+}
+
+impl Followed for LoopMssa {
+    fn follow<L: Level<Ir = Llvm>>(&mut self, cx: &mut Context<'_, L>) {
+        self.0.follow(cx);
     }
 }

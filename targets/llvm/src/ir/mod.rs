@@ -16,6 +16,7 @@ use crate::ffi::{self, Kind};
 use pipeline_runtime::Key;
 use std::collections::HashMap;
 use std::ffi::c_void;
+use std::ops::Deref;
 use std::rc::Rc;
 
 /// A whole module: the level `module`.
@@ -59,6 +60,17 @@ pub struct Loop {
     pub(crate) raw: ffi::Loop,
     pub(crate) key: Key,
     pub(crate) deleted: bool,
+}
+
+/// A [`Loop`] in the optimizer's walk that keeps MemorySSA up to date: the level `loop-mssa`.
+pub struct LoopMssa(Loop);
+
+impl Deref for LoopMssa {
+    type Target = Loop;
+
+    fn deref(&self) -> &Loop {
+        &self.0
+    }
 }
 
 /// A part of a function with one entry and one exit: the level `region`.

@@ -1,11 +1,11 @@
 //! The children of each unit, in the order in which `llc` visits them. `led` has the optimizer's walks.
 
 use super::led::{self, Followed, key};
-use super::{Calls, Cgscc, Function, Loop, MachineFunction, Module, Region};
+use super::{Calls, Cgscc, Function, Loop, LoopMssa, MachineFunction, Module, Region};
 use crate::analyses::{Member, NodeId, Place};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Kind, Outcome};
-use crate::{Llvm, LoopMssa, Session};
+use crate::{Llvm, Session};
 use pipeline_runtime::{CallGraph, Context, Key, Level, LoopForest, Unit, Walk, WalkResult, Walker};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -207,14 +207,14 @@ impl Walk<Function> for LoopMssa {
         if !parent.session.optimizing.is_running() {
             return Err(Error::new("only the optimizer has `loop-mssa`: in a back end, write `loop`").into());
         }
-        led::loops(parent, walker)
+        led::loops(parent, walker, LoopMssa)
     }
 }
 
 impl Walk<Function> for Loop {
     fn walk(parent: &mut Function, walker: &mut Walker<'_, Function, Self>) -> WalkResult<Function> {
         if parent.session.optimizing.is_running() {
-            return led::loops(parent, walker);
+            return led::loops(parent, walker, |unit| unit);
         }
         let (session, function) = (&Rc::clone(&parent.session), parent.raw);
         let planned = Planned::enter(session, walker, Kind::Loop, Place::Function(function))?;
