@@ -3,6 +3,7 @@
 #include "llvm/ADT/Statistic.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/DebugCounter.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/TimeProfiler.h"
 #include "llvm/Support/Timer.h"
@@ -50,6 +51,8 @@ bool pl_finish_reports(Text Output) {
     TimerGroup::printAll(*CreateInfoOutputFile());
     TimerGroup::clearAll();
   }
+  if (cl::Option *Counters = cl::getRegisteredOptions().lookup("print-debug-counter"); Counters->getNumOccurrences())
+    DebugCounter::instance().print(errs());
   if (codegen::getSaveStats() != codegen::SaveStatsMode::None)
     return codegen::MaybeSaveStatistics(ref(Output), Reporting->Program) == 0 ||
            fail("cannot write the file of -save-stats");

@@ -46,7 +46,7 @@ Optimizer::Optimizer(Session &S)
       Builder(TM, additions().Tuning.value_or(PipelineTuningOptions()), additions().Profile, &Callbacks) {
   if (hasForeignCallbacks()) {
     registerForeignCallbacks(Builder);
-    registerForeignCallbacks(Foreign.emplace());
+    registerForeignCallbacks(Foreign.emplace(nullptr, PipelineTuningOptions(), std::nullopt, &Unheard));
   }
   additions().Tailor ? additions().Tailor(*this) : tailorPlainly(*this);
   Builder.registerModuleAnalyses(Modules);

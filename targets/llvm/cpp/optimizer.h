@@ -78,6 +78,8 @@ struct Optimizer {
   CGSCCAnalysisManager Components;
   ModuleAnalysisManager Modules;
   PassBuilder Builder;
+  /// For `Foreign`, because a plugin may count on a builder having them. They are never called.
+  PassInstrumentationCallbacks Unheard;
   /// Has only the callbacks of plugins and commands, because a target's passes are steps of its pipeline.
   std::optional<PassBuilder> Foreign;
   std::vector<std::unique_ptr<Runnable>> Steps;

@@ -3,6 +3,7 @@
 #include "llvm/Analysis/InlineAdvisor.h"
 #include "llvm/Analysis/ReplayInlineAdvisor.h"
 #include "llvm/Transforms/Coroutines/CoroConditionalWrapper.h"
+#include "llvm/Transforms/IPO/Inliner.h"
 #include "llvm/Transforms/Scalar/SimpleLoopUnswitch.h"
 #include "llvm/Transforms/Vectorize/LoopVectorize.h"
 
@@ -59,6 +60,11 @@ struct CallBack {
   }
 };
 
+/// The same under the name of that manager, which `-print-changed` and `-debug-pass-manager` show.
+template <class Manager> struct Like : CallBack {
+  static StringRef name() { return Manager::name(); }
+};
+
 /// The value of a flag that LLVM keeps to itself.
 template <class T> const T &hiddenFlag(StringRef Name) {
   return static_cast<cl::opt<T> *>(cl::getRegisteredOptions().lookup(Name))->getValue();
@@ -70,8 +76,8 @@ struct WithAdvisor {
   InlineParams Limits;
   InlineContext Where;
 
-  static StringRef name() { return "ModuleInlinerWrapperPass"; }
-  static bool isRequired() { return true; }
+  // `-opt-bisect-limit` counts that pass, and may skip it.
+  static StringRef name() { return ModuleInlinerWrapperPass::name(); }
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)> Names) { Steps.printPipeline(OS, Names); }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
@@ -105,9 +111,9 @@ bool addBlock(ModulePassManager &PM, const Step &S, CallBack Steps, bool) {
   if (S.flag("no-rerun"))
     fail("only a walk in a `cgscc` block can have `no-rerun`");
   if (S.Name == "function")
-    PM.addPass(createModuleToFunctionPassAdaptor(std::move(Steps), S.flag("eager-inv")));
+    PM.addPass(createModuleToFunctionPassAdaptor(Like<FunctionPassManager>{Steps}, S.flag("eager-inv")));
   else if (S.Name == "cgscc")
-    PM.addPass(createModuleToPostOrderCGSCCPassAdaptor(std::move(Steps)));
+    PM.addPass(createModuleToPostOrderCGSCCPassAdaptor(Like<CGSCCPassManager>{Steps}));
   else if (S.Name == "coro-cond")
     PM.addPass(CoroConditionalWrapper(around<ModulePassManager>(Steps)));
   else if (S.Name == "inline-advisor")
@@ -119,18 +125,19 @@ bool addBlock(ModulePassManager &PM, const Step &S, CallBack Steps, bool) {
 bool addBlock(CGSCCPassManager &PM, const Step &S, CallBack Steps, bool) {
   const int64_t Rounds = std::min<int64_t>(S.number("raw"), INT_MAX);
   if (S.Name == "function")
-    PM.addPass(createCGSCCToFunctionPassAdaptor(std::move(Steps), S.flag("eager-inv"), S.flag("no-rerun")));
+    PM.addPass(createCGSCCToFunctionPassAdaptor(Like<FunctionPassManager>{Steps}, S.flag("eager-inv"), S.flag("no-rerun")));
   else if (S.Name == "devirt" && Rounds > 0)
-    PM.addPass(createDevirtSCCRepeatedPass(std::move(Steps), Rounds));
+    PM.addPass(createDevirtSCCRepeatedPass(Like<CGSCCPassManager>{Steps}, Rounds));
   else if (S.Name == "devirt")
     PM.addPass(std::move(Steps));
   return !PM.isEmpty();
 }
 
 bool addBlock(FunctionPassManager &PM, const Step &S, CallBack Steps, bool OnlyNests) {
-  using Model = detail::PassModel<Loop, CallBack, LoopAnalysisManager, LoopStandardAnalysisResults &, LPMUpdater &>;
+  using Named = Like<LoopPassManager>;
+  using Model = detail::PassModel<Loop, Named, LoopAnalysisManager, LoopStandardAnalysisResults &, LPMUpdater &>;
   if (S.Name == "loop" || S.Name == "loop-mssa")
-    PM.addPass(FunctionToLoopPassAdaptor(std::make_unique<Model>(Steps), S.Name == "loop-mssa", OnlyNests));
+    PM.addPass(FunctionToLoopPassAdaptor(std::make_unique<Model>(Named{Steps}), S.Name == "loop-mssa", OnlyNests));
   else if (S.Name == "extra-vector-passes")
     PM.addPass(around<ExtraFunctionPassManager<ShouldRunExtraVectorPasses>>(Steps));
   return !PM.isEmpty();

@@ -111,11 +111,12 @@ impl Opt {
                 ));
             }
             _ => {
-                let source = source::Source::new(steps, || stock().name().to_owned());
+                let source = source::Source::new(steps);
                 for part in &source.parts {
                     optimizer::agree(raw, &stock(), &with_flags(part))?;
                 }
-                let loaded = (self.registry)().load_text(&source.text, source::NAME);
+                let text = source.text(steps, || stock().name().to_owned());
+                let loaded = (self.registry)().load_text(&text, source::NAME);
                 (loaded.map_err(command::from_load)?, args.settings.clone())
             }
         };

@@ -1,6 +1,7 @@
 //! From a pipeline and a module to the files that are written.
 
 use super::args::Args;
+use super::source;
 use crate::driver::command::print;
 use crate::driver::reports;
 use crate::error::{Error, Result};
@@ -29,6 +30,9 @@ pub fn drive(
     let setup = args.pipeline.setup(definition.clone()).registry(registry).settings(settings);
     let setup = setup.inputs(inputs.chain(args.profiles.iter().cloned())).outputs(outputs.paths(args));
     let adjust = |flags: &mut Flags, whole: &Schedule| {
+        if whole.name() == source::NAME {
+            source::widen_anchors(flags, whole);
+        }
         args.handed.take_back_anchors(flags, whole, |name| optimizer::printed(raw, None, name).is_ok());
         Ok(())
     };

@@ -17,6 +17,7 @@ mod library;
 mod manual;
 mod memory;
 mod mir;
+mod opt;
 mod optimizer;
 mod options;
 mod order;

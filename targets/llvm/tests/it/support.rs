@@ -10,6 +10,7 @@ use tempfile::TempDir;
 pub use test_support::assert_has;
 
 pub const PIPE_LLC: &str = env!("CARGO_BIN_EXE_pipe-llc");
+pub const PIPE_OPT: &str = env!("CARGO_BIN_EXE_pipe-opt");
 pub const LLC: &str = "llc-22";
 
 pub const X86: &str = "x86_64-unknown-linux-gnu";
@@ -148,7 +149,7 @@ pub fn refusal(flags: &str, rest: &[&str]) -> String {
 pub fn difference(ours: &[u8], theirs: &[u8]) -> Option<String> {
     let at = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at))?;
     let around = |bytes: &[u8]| text(&bytes[at.saturating_sub(60)..bytes.len().min(at + 60)]);
-    Some(format!("byte {at} differs: pipe-llc has {:?}, llc has {:?}", around(ours), around(theirs)))
+    Some(format!("byte {at} differs: we have {:?}, LLVM has {:?}", around(ours), around(theirs)))
 }
 
 #[track_caller]

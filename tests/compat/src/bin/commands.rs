@@ -12,6 +12,8 @@ fn main() -> ExitCode {
         Some("pipe-clif") => pipeline_cranelift::main(definition, registry),
         #[cfg(feature = "llvm")]
         Some("pipe-llc") => pipeline_llvm::Llc::new().main(),
+        #[cfg(feature = "llvm")]
+        Some("pipe-opt") => pipeline_llvm::Opt::new().main(),
         _ => panic!("`{}` is none of the commands", called.display()),
     }
 }

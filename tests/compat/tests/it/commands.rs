@@ -12,7 +12,7 @@ fn replay(transcript: &str) {
             Command::new("cp").arg("-R").arg(package.join(inputs).join(".")).arg(folder.path()).status();
         assert!(copy.unwrap().success());
     }
-    for name in ["pipec", "pipe-clif", "pipe-llc"] {
+    for name in ["pipec", "pipe-clif", "pipe-llc", "pipe-opt"] {
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_compat-commands"), folder.path().join(name)).unwrap();
     }
     let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
@@ -51,6 +51,12 @@ fn pipe_llc() {
     replay("installed.txt");
     replay("edited-back-ends.txt");
     replay("joined.txt");
+}
+
+#[cfg(feature = "llvm")]
+#[test]
+fn pipe_opt() {
+    replay("pipe-opt.txt");
 }
 
 #[test]
