@@ -40,6 +40,8 @@ void onCrash(void *) {
   alarm(ReportSeconds);
   announce(Current.Landing ? "LLVM crashed" : "the compiler crashed");
   WriteNotes();
+  // Those that were added after this one, such as that of `-print-on-crash`.
+  sys::RunSignalHandlers();
   errs() << "note: the backtrace is:\n";
   sys::PrintStackTrace(errs(), Frames);
   _exit(CrashStatus);

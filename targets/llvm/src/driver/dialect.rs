@@ -160,7 +160,7 @@ pub fn shape_own_dumps(flags: &mut Flags, llvm: &[Flag]) {
                 flags.only_unit.extend(flag.text().map(str::to_owned))
             }
             "filter-print-funcs" | "filter-passes" | "print-module-scope" => {
-                warn(&format!("-{} has no effect on the dumps that are not in llc's form", flag.name));
+                warn(&format!("-{} has no effect on the dumps that are not in LLVM's form", flag.name));
             }
             _ => {}
         }

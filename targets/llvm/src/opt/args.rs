@@ -61,6 +61,9 @@ const SETTERS: [Setter; 11] = [
     Setter { flag: "enable-loopfusion", option: "loop-fusion", takes: Takes::Nothing(true), help: "Fuse loops" },
 ];
 
+/// The options that name a profile to read.
+const READ: [&str; 3] = ["pgo-file", "pgo-remapping-file", "memprof-file"];
+
 impl Setter {
     fn argument(&self) -> Arg {
         let argument =
@@ -167,6 +170,10 @@ impl Args {
         if one_dash.iter().any(|name| name == "verify-each") && std::mem::take(&mut pipeline.verify_each) {
             llvm.push(Flag::switch("verify-each"));
         }
+        // It turns statistics on, which adds a pass to the default pipelines.
+        if Flag::last(&llvm, "save-stats").is_some() {
+            llvm.push(Flag::switch("stats"));
+        }
         // LLVM's library has this one under another name.
         for flag in llvm.iter_mut().filter(|flag| flag.name == "disable-upgrade-debug-info") {
             flag.name = "disable-auto-upgrade-debug-info".to_owned();
@@ -175,8 +182,16 @@ impl Args {
         if Flag::last(&llvm, "unified-lto").is_some_and(Flag::is_on) {
             settings.set("unified-lto", true);
         }
-        let profiles = settings.iter().filter(|(name, _)| name.ends_with("-file") && *name != "cs-pgo-file");
-        let profiles = profiles.map(|(_, file)| file.into()).collect();
+        let mut profiles = Vec::new();
+        let instruments = settings.iter().any(|setting| setting == ("pgo", "instrument"));
+        let is_read = |name: &str| READ.contains(&name) && !(instruments && name == "pgo-file");
+        for (name, file) in settings.clone().iter().filter(|(name, _)| is_read(name)) {
+            profiles.push(PathBuf::from(file));
+            // A reproducer's pipeline names the file, and may be run from any folder.
+            if let Some(whole) = std::path::absolute(file).ok().filter(|_| pipeline.reproducer.is_some()) {
+                settings.set(name, whole.display());
+            }
+        }
         let path = |name: &str| matches.get_one::<PathBuf>(name).cloned();
         let mut levels = matches.get_many::<String>("level").into_iter().flatten();
         let level = levels.next();
@@ -237,7 +252,7 @@ fn settings(matches: &ArgMatches) -> Result<Settings> {
     // `opt` passes over a flag that does not go with the kind of profile.
     let counts = |flag: &str| match flag {
         "debug-info-for-profiling" | "pseudo-probe-for-profiling" => kind == "none",
-        "profile-file" | "pgo-cold-func-opt" => kind != "none",
+        "profile-file" => kind != "none",
         "profile-remapping-file" => kind.ends_with("use"),
         "cs-profilegen-file" => late_kind == "instrument",
         _ => true,

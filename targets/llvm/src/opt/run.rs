@@ -3,7 +3,7 @@
 use super::args::Args;
 use super::source;
 use crate::driver::command::print;
-use crate::driver::reports;
+use crate::driver::{dialect, reports};
 use crate::error::{Error, Result};
 use crate::ffi::{self, Product, Written};
 use crate::machine::Mounted;
@@ -34,6 +34,7 @@ pub fn drive(
             source::widen_anchors(flags, whole);
         }
         args.handed.take_back_anchors(flags, whole, |name| optimizer::printed(raw, None, name).is_ok());
+        dialect::shape_own_dumps(flags, &args.llvm);
         Ok(())
     };
     let Some(mut driver) = setup.prepare_with(adjust).map_err(|error| Error::new(error.to_string()))? else {
@@ -53,10 +54,7 @@ pub fn drive(
     // Taking a module apart costs time and gains nothing, because the process is about to end.
     let schedule = Arc::new(driver.schedule().clone());
     let session = ManuallyDrop::new(Session::optimizing(mounted, &schedule, args.pipeline.check_passes)?);
-    // An edit is what differs from the stock optimizer, so a text has none.
-    let is_stock = definition.options().any(|option| option.declared_name() == "lto");
-    let stock = || optimizer::stock_for(raw).schedule(settings).ok();
-    let stock = (is_stock && args.is_edited).then(stock).flatten();
+    let stock = args.is_edited.then(|| optimizer::unedited(raw, &definition, settings)).flatten();
     let ran = run(&mut driver, &session, stock.as_ref().unwrap_or(&schedule), &outputs);
     let reported = reports::finish(driver, &args.llvm, outputs.module.unwrap_or(Path::new("-")));
     ffi::pl_flush_streams();

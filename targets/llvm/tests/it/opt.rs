@@ -1,6 +1,8 @@
 //! `pipe-opt` against `opt-22`.
 
 use crate::support::*;
+use std::collections::BTreeSet;
+use std::process::Command;
 use test_support::Page;
 
 const OPT: &str = "opt-22";
@@ -135,6 +137,23 @@ fn flags_have_opts_effect() {
 }
 
 #[test]
+fn each_flag_of_opt_is_known() {
+    let names = |program, flag| {
+        let help = text(&succeed(program, flag, &[]).stdout);
+        // The deeper lines of LLVM's list are values, and passes.
+        let lines = help.lines().filter(|line| flag == "--help" || line.starts_with("  -"));
+        let flags = lines.flat_map(|line| line.split_whitespace().take_while(|word| word.starts_with('-')));
+        let name = |word: &str| word.trim_matches('-').split(['=', ',', '[']).next().unwrap().to_owned();
+        flags.map(name).collect::<BTreeSet<_>>()
+    };
+    let theirs = names(OPT, "--help-list-hidden");
+    let ours = &names(PIPE_OPT, "--help-list-hidden") | &names(PIPE_OPT, "--help");
+    assert!(theirs.len() > 2000);
+    // These are one flag here, and its value.
+    assert_eq!(Vec::from_iter(&theirs - &ours), LEVELS);
+}
+
+#[test]
 fn reports_have_opts_form() {
     let input = input();
     for (flags, part) in [
@@ -150,6 +169,14 @@ fn reports_have_opts_form() {
     }
     let (remarks, _) = assert_same("-O2 -S -pass-remarks-output=- -pass-remarks-filter=inline", &input);
     assert_has(&text(&remarks), &["--- !Missed"]);
+    let folder = Folder::new();
+    succeed(
+        PIPE_OPT,
+        "-O1 -time-trace -time-trace-granularity=0 -save-stats=obj",
+        &[&input, "-o", &folder.path("a.bc")],
+    );
+    assert_has(&std::fs::read_to_string(folder.path("a.bc.time-trace")).unwrap(), &["SROAPass"]);
+    assert_has(&folder.names().join(" "), &["a.stats"]);
     let times = succeed(PIPE_OPT, "-passes=sroa -disable-output -time-passes", &[&input]);
     assert_has(&text(&times.stderr), &["Pass execution timing report", "SROAPass"]);
 }
@@ -210,6 +237,14 @@ fn a_failure_leaves_a_reproducer_that_fails_alike() {
     assert_has(&message, &["`licm`", "requires MemorySSA"]);
     let script = message.split_whitespace().find(|word| word.ends_with(".sh")).expect(&message);
     assert_has(&text(&run("sh", "", &[script]).stderr), &["`licm`", "requires MemorySSA"]);
+}
+
+#[test]
+fn a_crash_names_its_step_and_prints_what_is_asked() {
+    let flags = ["-passes=sroa,trigger-crash-function", "-print-on-crash", "-disable-output", &input()];
+    let output = Command::new(PIPE_OPT).args(flags).env("LLVM_DISABLE_SYMBOLIZATION", "1").output().unwrap();
+    assert_eq!(output.status.code(), Some(70));
+    assert_has(&text(&output.stderr), &["the step is trigger-crash-function", "Dump of IR Before Last Pass"]);
 }
 
 #[test]
