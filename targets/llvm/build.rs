@@ -1,5 +1,7 @@
 //! Compiles the C++ layer against LLVM 22, and the `.pipeline` files to Rust.
 
+#[path = "build/clang.rs"]
+mod clang;
 #[path = "build/llvm.rs"]
 mod llvm;
 #[path = "build/mirror.rs"]
@@ -24,6 +26,7 @@ fn main() -> ExitCode {
 
 fn build() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=cpp");
+    println!("cargo::rerun-if-changed=clang");
     println!("cargo::rerun-if-changed=src/ffi.rs");
     // docs.rs has no LLVM, and documentation links nothing.
     if env::var_os("DOCS_RS").is_none() {
@@ -75,32 +78,43 @@ const STOCK: &[(&str, &[&str])] = &[\n{table}];\n"
 fn compile_layer(llvm: &Llvm) -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     llvm.link(&out)?;
-
-    // Nearly all the time goes into LLVM's headers, so the files are compiled as one.
-    let mut files: Vec<PathBuf> =
-        fs::read_dir("cpp")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "cpp"));
-    files.sort();
-    let includes: String = files.iter().map(|file| format!("#include \"{}\"\n", file.display())).collect();
-    let layer = includes + &mirror::assertions(&fs::read_to_string("src/ffi.rs")?)?;
-    fs::write(out.join("layer.cpp"), &layer)?;
-
-    let mut compiler = llvm.compiler(&out)?;
-    compiler.file(out.join("layer.cpp")).include(".");
-    let object = compile_if_changed(&compiler, &(llvm.ask(&["--version", "--includedir"])? + &layer))?;
-    Ok(cc::Build::new().cpp(true).object(object).try_compile("pipeline_llvm_layer")?)
+    let (compiler, version) = (llvm.compiler(&out)?, llvm.ask(&["--version", "--includedir"])?);
+    let assertions = mirror::assertions(&fs::read_to_string("src/ffi.rs")?)?;
+    let mut archive = cc::Build::new();
+    archive.cpp(true).object(compile_folder(compiler.clone(), "cpp", &assertions, &version)?);
+    if env::var_os("CARGO_FEATURE_CLANG").is_some() {
+        // An object of its own, so that a program which does not use it need not load Clang.
+        let border = fs::read_to_string("cpp/clang.h")? + &fs::read_to_string("cpp/text.h")?;
+        archive.object(compile_folder(clang::add(llvm, compiler, &out)?, "clang", "", &(version + &border))?);
+    }
+    Ok(archive.try_compile("pipeline_llvm_layer")?)
 }
 
+/// Nearly all the time goes into LLVM's headers, so a folder's files are compiled as one, with `last` at its end.
+///
 /// Cargo also runs this script when a `.pipeline` file changes, which must not cost a compilation of the C++.
-fn compile_if_changed(compiler: &cc::Build, other_inputs: &str) -> Result<PathBuf, Box<dyn Error>> {
-    let tool = compiler.try_get_compiler()?;
+fn compile_folder(
+    mut compiler: cc::Build,
+    folder: &str,
+    last: &str,
+    other_inputs: &str,
+) -> Result<PathBuf, Box<dyn Error>> {
+    let mut files: Vec<PathBuf> =
+        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
+    files.sort();
+    let sources = files.iter().filter(|file| file.extension().is_some_and(|extension| extension == "cpp"));
+    let whole = sources.map(|file| format!("#include \"{}\"\n", file.display())).collect::<String>() + last;
+    let source = PathBuf::from(env::var("OUT_DIR")?).join(folder).with_extension("cpp");
+    fs::write(&source, &whole)?;
+    let tool = compiler.file(&source).include(".").try_get_compiler()?;
+
     let mut inputs = DefaultHasher::new();
-    (other_inputs, tool.path(), tool.args()).hash(&mut inputs);
-    for entry in fs::read_dir("cpp")? {
-        fs::read(entry?.path())?.hash(&mut inputs);
+    (other_inputs, whole, tool.path(), tool.args()).hash(&mut inputs);
+    for file in &files {
+        fs::read(file)?.hash(&mut inputs);
     }
-    let object = PathBuf::from(env::var("OUT_DIR")?).join("layer.o");
-    let (stamp, inputs) = (object.with_extension("inputs"), inputs.finish().to_string());
+    let object = source.with_extension("o");
+    let (stamp, inputs) = (source.with_extension("inputs"), inputs.finish().to_string());
     if fs::read_to_string(&stamp).ok().as_ref() != Some(&inputs) {
         let made = compiler.try_compile_intermediates().map_err(|error| format!("{error}\n{INSTALL}"))?;
         fs::rename(&made[0], &object)?;

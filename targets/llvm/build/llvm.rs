@@ -70,14 +70,8 @@ impl Llvm {
             )
             .into());
         };
-        println!("cargo::rerun-if-env-changed=PIPELINE_LLVM_RELOCATABLE");
-        if env::var_os("PIPELINE_LLVM_RELOCATABLE").is_none() {
-            match fs::canonicalize(files) {
-                Ok(library) if env::var("CARGO_CFG_TARGET_OS")? == "linux" => record_path(&library, out)?,
-                // There are several libraries, or this is no ELF system. Only this package's programs get this.
-                _ => println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}"),
-            }
-        }
+        // Set-up calls this function.
+        make_findable(files.as_ref(), &folder, "LLVMResetFatalErrorHandler", out)?;
         println!("cargo::rustc-link-search=native={folder}");
         // Before the C++ library, because the loader searches in this order and most symbols are LLVM's.
         for library in self.ask(&["--link-shared", "--libs"])?.split_whitespace() {
@@ -87,11 +81,24 @@ impl Llvm {
     }
 }
 
+/// Lets programs find a library in `folder` when they start. They must call the function `used` in it.
+pub fn make_findable(library: &Path, folder: &str, used: &str, out: &Path) -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-env-changed=PIPELINE_LLVM_RELOCATABLE");
+    if env::var_os("PIPELINE_LLVM_RELOCATABLE").is_none() {
+        match fs::canonicalize(library) {
+            Ok(library) if env::var("CARGO_CFG_TARGET_OS")? == "linux" => record_path(&library, used, out)?,
+            // There are several libraries, or this is no ELF system. Only this package's programs get this.
+            _ => println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}"),
+        }
+    }
+    Ok(())
+}
+
 /// Makes every program that links this crate find an LLVM that the loader would not.
 ///
 /// Cargo passes libraries on to dependents, but no search path for the loader. So this links a stub whose own name
 /// is LLVM's whole path: the linker records that name, and the loader then opens LLVM itself.
-fn record_path(library: &Path, out: &Path) -> Result<(), Box<dyn Error>> {
+fn record_path(library: &Path, used: &str, out: &Path) -> Result<(), Box<dyn Error>> {
     let folder = library.parent().and_then(Path::to_str).unwrap_or_default();
     let is_searched = ["/usr/lib", "/usr/lib64"].contains(&folder)
         || folder
@@ -100,15 +107,15 @@ fn record_path(library: &Path, out: &Path) -> Result<(), Box<dyn Error>> {
     if is_searched {
         return Ok(());
     }
-    // The linker drops a library from which nothing is used. Set-up calls this function.
+    // The linker drops a library from which nothing is used.
     let source = out.join("stub.c");
-    fs::write(&source, "void LLVMResetFatalErrorHandler(void) {}\n")?;
+    fs::write(&source, format!("void {used}(void) {{}}\n"))?;
     let mut command = cc::Build::new().try_get_compiler()?.to_command();
     command.args(["-shared", "-Xlinker", "-soname", "-Xlinker"]).arg(library).arg(source);
-    if !command.arg("-o").arg(out.join("libpipeline_llvm_path.so")).status()?.success() {
+    if !command.arg("-o").arg(out.join(format!("libpath_for_{used}.so"))).status()?.success() {
         return Err(format!("{command:?} failed").into());
     }
     println!("cargo::rustc-link-search=native={}", out.display());
-    println!("cargo::rustc-link-lib=dylib=pipeline_llvm_path");
+    println!("cargo::rustc-link-lib=dylib=path_for_{used}");
     Ok(())
 }

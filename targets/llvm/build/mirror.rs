@@ -98,6 +98,7 @@ fn spell(ty: &Type, declared: &Declared) -> Result<String> {
         "Slice" | "Reply" => format!("Slice<{inner}>"),
         "Text" => "Text".into(),
         "Notify" => "void (*)()".into(),
+        "Delegate" => "Delegate".into(),
         "bool" => "bool".into(),
         "u8" => "char".into(),
         "c_int" => "int".into(),

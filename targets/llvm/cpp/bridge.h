@@ -2,6 +2,7 @@
 // decides no order. src/ffi.rs mirrors every `extern "C"` function, and the build checks that it does.
 #pragma once
 
+#include "clang.h"
 #include "llvm/Analysis/LoopPass.h"
 #include "llvm/Analysis/RegionPass.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -21,24 +22,10 @@ class PassPlugin;
 }
 
 namespace bridge {
-using namespace llvm;
-
-template <class T> struct Slice {
-  const T *Data;
-  size_t Size;
-};
-using Text = Slice<char>;
-
-inline StringRef ref(Text T) { return {T.Data, T.Size}; }
-inline Text text(StringRef S) { return {S.data(), S.size()}; }
-
 enum class FileType { Assembly, Object, Null };
 
 /// What a pass runs on.
 enum class Kind : uint8_t { Immutable, Module, Cgscc, Function, Loop, Region, MachineFunction };
-
-/// Text that Rust copies before its next call.
-Text reply(function_ref<void(raw_ostream &)> Write);
 
 /// A list that Rust copies before its next call.
 template <class T> Slice<T> reply(std::vector<T> Items) {
@@ -47,8 +34,6 @@ template <class T> Slice<T> reply(std::vector<T> Items) {
   return {Kept.data(), Kept.size()};
 }
 
-/// Adds a line to what `pl_take_error` returns. Always false, for `return fail(...)`.
-bool fail(const Twine &Message);
 bool hasFailed();
 void warn(const Twine &Message);
 /// Reports an error of a parser, with its place, and fails.

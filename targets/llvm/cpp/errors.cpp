@@ -176,7 +176,7 @@ void dropHandles(Module &M) {
   for (GlobalValue &Global : M.global_values())
     Drop(&Global);
   for (Function &F : M) {
-    for (Argument &A : F.args())
+    for (llvm::Argument &A : F.args())
       Drop(&A);
     for (BasicBlock &Block : F)
       Drop(&Block);

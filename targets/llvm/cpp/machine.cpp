@@ -154,13 +154,25 @@ static std::optional<CodeModel::Model> codeModel(const Settings &Config) {
                      .Default(std::nullopt);
 }
 
+/// A machine like Clang's own, for which the flags of `llc` do not count.
+static TargetMachine *copyOfClangs(const Machine &Home, const TargetMachine &Model, CodeGenOptLevel Level) {
+  TargetOptions Options = Model.Options;
+  applySettings(Home.Config, Options);
+  TargetMachine *Copy = Model.getTarget().createTargetMachine(Home.TT, Home.Cpu, Home.Features, Options,
+                                                              Model.getRelocationModel(), Model.getCodeModel(), Level);
+  Copy->setPGOOption(Model.getPGOOption());
+  Copy->setLargeDataThreshold(FromClang->LargeDataThreshold);
+  return Copy;
+}
+
 static bool makeTargetMachine(Machine &Home, const Target &T) {
   const Settings &Config = Home.Config;
+  const CodeGenOptLevel Level = *CodeGenOpt::parseLevel(Config.get("O")->front());
   TargetOptions Options = Config.likeCApi() ? TargetOptions() : optionsOfFlags(Home.TT);
   applySettings(Config, Options);
-  Home.TM.reset(T.createTargetMachine(Home.TT, Home.Cpu, Home.Features, Options, relocationModel(Config),
-                                      codeModel(Config), *CodeGenOpt::parseLevel(Config.get("O")->front()),
-                                      /*JIT=*/Config.get("code-model") == "jit"));
+  Home.TM.reset(FromClang ? copyOfClangs(Home, *FromClang->Machine, Level)
+                          : T.createTargetMachine(Home.TT, Home.Cpu, Home.Features, Options, relocationModel(Config),
+                                                  codeModel(Config), Level, /*JIT=*/Config.get("code-model") == "jit"));
   if (!Home.TM)
     return fail("LLVM has no code generator for '" + Home.TT.str() + "'");
   TargetMachine &TM = *Home.TM;
@@ -222,6 +234,12 @@ Text pl_normal_triple(Text Written) {
   return reply([&](raw_ostream &OS) {
     OS << (Written.Size ? Triple::normalize(ref(Written)) : sys::getDefaultTargetTriple());
   });
+}
+
+/// Registers the back end of a triple, if LLVM has one.
+void pl_start_target(Text Written) {
+  Triple TT(ref(Written));
+  findTarget("", TT);
 }
 
 /// Null on failure.

@@ -24,6 +24,8 @@ static void registerForeignCallbacks(PassBuilder &Builder) {
     Register(Builder);
   for (const PassPlugin &Plugin : passPlugins())
     Plugin.registerPassBuilderCallbacks(Builder);
+  for (const auto &Register : additions().LateCallbacks)
+    Register(Builder);
 }
 
 static void tailorPlainly(Optimizer &O) {
@@ -185,7 +187,7 @@ void pl_leave_optimizer(Session *S) {
 bool pl_prepare_to_optimize(Session *S) {
   S->Home.Used = true;
   return guarded([&] {
-    if (!S->Home.Config.likeCApi())
+    if (!S->Home.Config.likeCApi() && !FromClang)
       codegen::setFunctionAttributes(S->Home.Cpu, S->Home.Features, *S->M);
   });
 }

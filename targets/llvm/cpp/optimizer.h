@@ -110,8 +110,8 @@ void updateCallGraph(Optimizer &O, Visit &V);
 
 /// What a command adds to each optimizer of its process.
 struct Additions {
-  /// These are treated like plugins.
-  std::vector<std::function<void(PassBuilder &)>> Callbacks;
+  /// These are treated like plugins, and come before and after the real ones.
+  std::vector<std::function<void(PassBuilder &)>> Callbacks, LateCallbacks;
   /// Registers instrumentation, and the analyses that differ from the defaults. Without it, `optnone` is honored and the
   /// library functions are those of the target machine.
   std::function<void(Optimizer &)> Tailor;

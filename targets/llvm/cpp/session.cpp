@@ -21,7 +21,7 @@ static void fitModule(Session &S) {
   TargetMachine &TM = S.machine();
   if (!S.Input.OwnModule && !TM.isCompatibleDataLayout(S.M->getDataLayout()))
     S.M->setDataLayout(TM.createDataLayout());
-  if (Config.likeCApi())
+  if (Config.likeCApi() || FromClang)
     return;
   if (auto Forced = Config.get("module-triple"); Forced && S.M->getTargetTriple().str() != *Forced)
     S.M->setTargetTriple(Triple(Forced->str()));
@@ -36,6 +36,9 @@ bool verify(const Module &M) {
 }
 
 static void listen(Session &S) {
+  // Clang knows the place in the source that a diagnostic is about, and the flags that ask for it.
+  if (FromClang && !S.Input.OwnContext)
+    return;
   LLVMContext &Context = S.M->getContext();
   auto Ours = std::make_unique<Listener>();
   Ours->Remarks = S.Home.Remarks ? &*S.Home.Remarks : nullptr;
@@ -103,7 +106,8 @@ void pl_close(Session *S) {
   S->Shared.getImmutablePasses().clear();
   if (S->Remarks)
     finalizeLLVMOptimizationRemarks(Context);
-  Context.setDiagnosticHandler(std::move(S->CallersHandler));
+  if (S->CallersHandler)
+    Context.setDiagnosticHandler(std::move(S->CallersHandler));
   delete S;
 }
 
@@ -145,7 +149,7 @@ Slice<Pass *> pl_passes(Session *S) { return {S->Passes.data(), S->Passes.size()
 bool pl_prepare(Session *S) {
   S->Home.Used = true;
   const bool Succeeded = guarded([&] {
-    if (S->Home.Config.likeCApi())
+    if (S->Home.Config.likeCApi() || FromClang)
       return;
     codegen::setFunctionAttributes(S->Home.Cpu, S->Home.Features, *S->M);
     // The assembly printer does this again. For ELF, doing it twice changes nothing but the time.

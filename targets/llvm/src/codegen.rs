@@ -79,10 +79,10 @@ impl Codegen {
     }
 
     /// The same for a schedule that has no back end.
-    pub fn begin_optimizing(&self, source: Source, schedule: &Arc<Schedule>) -> Result<Rc<Session>> {
+    pub fn begin_optimizing(&self, source: Source, job: &Job<'_>) -> Result<Rc<Session>> {
         let mounted = Mounted::new(self.worker(&source.module_flags())?.machine, source)?;
         ffi::pl_prepare_to_optimize(mounted.raw()).check()?;
-        Session::optimizing(mounted, schedule, false)
+        Session::optimizing(mounted, job.schedule, job.checks_passes)
     }
 
     /// Keeps the machine and the plan of a session that has finished. Those of one that failed are dropped with it.

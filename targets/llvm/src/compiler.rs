@@ -152,7 +152,7 @@ impl Compiler {
         let _turn = Turn::shared(self.tuning);
         let job = Job { schedule: &self.schedule, outputs: &[], checks_passes: false };
         let session = match self.ir_output {
-            Some(_) => self.codegen.begin_optimizing(source, &self.schedule)?,
+            Some(_) => self.codegen.begin_optimizing(source, &job)?,
             None => self.codegen.begin(source, &job)?,
         };
         if let Some(bytes) = session.offer_to_plugins()? {

@@ -85,6 +85,13 @@ impl<T: Copy> Reply<T> {
 }
 
 impl Reply<u8> {
+    /// Words, each of which is ended by a zero byte.
+    pub fn words(self) -> Vec<std::ffi::OsString> {
+        let word =
+            |ended: &[u8]| std::os::unix::ffi::OsStringExt::from_vec(ended[..ended.len() - 1].to_vec());
+        self.take().split_inclusive(|&byte| byte == 0).map(word).collect()
+    }
+
     pub fn text(self) -> String {
         String::from_utf8(self.take())
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
@@ -93,6 +100,10 @@ impl Reply<u8> {
 
 /// A function of ours that C++ calls.
 pub type Notify = extern "C" fn();
+
+/// Compiles a module that Clang has made, and tells whether that succeeded.
+#[cfg(feature = "clang")]
+pub type Delegate = extern "C" fn(Module) -> bool;
 
 /// Whether a call succeeded.
 #[repr(transparent)]
@@ -557,4 +568,17 @@ impl Function {
     pub fn is_defined(self) -> bool {
         LLVMIsDeclaration(self) == 0
     }
+}
+
+// clang.cpp, and clang/ as cpp/clang.h declares it.
+#[cfg(feature = "clang")]
+unsafe extern "C" {
+    pub safe fn pl_follow_clang();
+    pub safe fn pl_clang_expand(words: Slice<Text>) -> Reply<u8>;
+    pub safe fn pl_clang_arity(word: Text) -> c_int;
+    pub safe fn pl_clang_main(words: Slice<Text>, compile: Delegate) -> c_int;
+    pub safe fn pl_clang_facts() -> Reply<u8>;
+    pub safe fn pl_clang_has_errors() -> bool;
+    pub safe fn pl_clang_write_ir(thin_link: bool) -> Reply<u8>;
+    pub safe fn pl_clang_rerun() -> Reply<u8>;
 }

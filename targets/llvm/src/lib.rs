@@ -21,6 +21,8 @@ mod adaptor;
 mod analyses;
 mod backend;
 mod callbacks;
+#[cfg(feature = "clang")]
+mod cc;
 mod codegen;
 mod compiler;
 mod config;
@@ -53,6 +55,8 @@ mod unfit;
 
 pub use adaptor::LlvmAdaptor;
 pub use backend::{Backend, Backends};
+#[cfg(feature = "clang")]
+pub use cc::Cc;
 pub use compiler::{Compiler, Output};
 pub use config::{CodeModel, Config, Conventions, Emit, Relocation, Stages};
 pub use diagnostic::{Diagnostic, Location, Severity};

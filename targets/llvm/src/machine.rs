@@ -13,6 +13,15 @@ impl Spec {
         self.0.insert(name.to_owned(), value.to_string());
     }
 
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// Whether the machine is a copy of the one that Clang has made.
+    pub fn copies_clang(&self) -> bool {
+        self.get("copy-of") == Some("clang")
+    }
+
     fn settings(&self) -> Vec<ffi::Setting<'_>> {
         self.0
             .iter()

@@ -78,15 +78,9 @@ impl Target {
         let flags = setup::flags()?;
         spec.set("O", level.unwrap_or_default().speed());
         let probe = Mounted::empty(&spec)?;
-        Ok(Self {
-            spec,
-            level,
-            owner,
-            flags,
-            machine_options: Settings::new(),
-            probe,
-            registry: generated::registry,
-        })
+        let given = MACHINE_OPTIONS.iter().filter_map(|&name| Some((name, spec.get(name)?)));
+        let machine_options = given.fold(Settings::new(), |all, (name, value)| all.with(name, value));
+        Ok(Self { spec, level, owner, flags, machine_options, probe, registry: generated::registry })
     }
 
     /// A session with an empty module, for questions about the triple.
@@ -172,6 +166,11 @@ impl Target {
             let flag = flag_for(name, value);
             setup::add(std::slice::from_ref(&flag))?;
             self.flags.push(flag);
+            // A copy of Clang's machine reads no flag.
+            if MACHINE_OPTIONS.contains(&name) && self.spec.copies_clang() {
+                self.spec.set(name, value);
+                self.machine_options.set(name, value);
+            }
         } else if MACHINE_OPTIONS.contains(&name) {
             self.spec.set(name, value);
             self.machine_options.set(name, value);
@@ -205,7 +204,8 @@ impl Target {
             format!("the triple `{}` with {}", ffi::pl_triple(self.raw()).text(), Flag::list(&self.flags));
         Err(Error::new(match self.owner {
             Flags::Own => {
-                format!("pipe-llc does not support {}: {difference}", self.culprit(stock).unwrap_or(whole))
+                let command = if self.spec.copies_clang() { "pipe-cc" } else { "pipe-llc" };
+                format!("{command} does not support {}: {difference}", self.culprit(stock).unwrap_or(whole))
             }
             Flags::Shared => format!("no pipeline describes {whole} and these options: {difference}"),
         }))

@@ -4,6 +4,8 @@ mod backends;
 mod bytes;
 #[cfg(feature = "inkwell")]
 mod c_api;
+#[cfg(feature = "clang")]
+mod cc;
 mod command_line;
 mod corpus;
 mod crashes;

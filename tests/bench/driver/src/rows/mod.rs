@@ -1,5 +1,6 @@
 //! The rows, in the order of the table.
 
+mod cc;
 mod compile;
 mod cranelift;
 mod growth;
@@ -22,6 +23,7 @@ pub const ROWS: &[Row] = &[
     Row { name: "analyses", about: "a cached lookup and an invalidation", measure: managers::analyses },
     Row { name: "llc", about: "pipe-llc on real programs; needs PIPELINE_CORPUS", measure: llvm::llc },
     Row { name: "opt", about: "pipe-opt on the same; needs PIPELINE_RAW_CORPUS", measure: llvm::opt },
+    Row { name: "cc", about: "pipe-cc on Lua; needs PIPELINE_CORPUS", measure: cc::lua },
     Row { name: "library", about: "1,000 small modules, beside LLVM's C API", measure: library::one_thread },
     Row {
         name: "library-2",
