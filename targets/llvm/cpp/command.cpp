@@ -5,6 +5,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/DebugCounter.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/DebugCounter.h"
 #include "llvm/Support/TimeProfiler.h"
 #include "llvm/Support/Timer.h"
 #include "llvm/TargetParser/Host.h"
@@ -44,9 +45,14 @@ void pl_start_reports(Text Program) {
 
 void pl_print_options() { cl::PrintOptionValues(); }
 
-/// Prints the times and statistics that flags ask for, as LLVM does when it is shut down. `Output` names the file of
-/// `-save-stats`.
+/// Prints the counts, times and statistics that flags ask for, as LLVM would when it is shut down. `Output` names the
+/// file of `-save-stats`.
 bool pl_finish_reports(Text Output) {
+  auto *Counts = static_cast<cl::opt<bool, true> *>(cl::getRegisteredOptions().lookup("print-debug-counter"));
+  if (Counts && Counts->getValue()) {
+    DebugCounter::instance().print(errs());
+    Counts->setValue(false);
+  }
   if (TimePassesIsEnabled) {
     TimerGroup::printAll(*CreateInfoOutputFile());
     TimerGroup::clearAll();

@@ -77,7 +77,7 @@ bool addPasses(Session &S, legacy::PassManagerBase &List, MachineModuleInfoWrapp
 
 /// How far a function's machine code has come, beyond what its properties say.
 struct Progress {
-  bool HasCode, HasStubIr, IsGeneric, HasFrameIndices, HasPrologue;
+  bool HasCode, HasStubIr, IsGeneric, HasVirtualRegisters, HasFrameIndices, HasPrologue;
 };
 
 extern "C" {
@@ -109,8 +109,10 @@ Progress pl_progress(Session *S, Function *F) {
   for (const MachineBasicBlock &Block : *MF)
     for (const MachineInstr &I : Block.instrs()) {
       Found.IsGeneric |= I.isPreISelOpcode() && !MF->getProperties().hasSelected();
-      Found.HasFrameIndices |=
-          !I.isMetaInstruction() && any_of(I.operands(), [](const MachineOperand &Operand) { return Operand.isFI(); });
+      for (const MachineOperand &Operand : I.operands()) {
+        Found.HasVirtualRegisters |= !I.isMetaInstruction() && Operand.isReg() && Operand.getReg().isVirtual();
+        Found.HasFrameIndices |= !I.isMetaInstruction() && Operand.isFI();
+      }
       Found.HasPrologue |= I.getFlag(MachineInstr::FrameSetup) && MF->getFrameInfo().isCalleeSavedInfoValid();
     }
   return Found;

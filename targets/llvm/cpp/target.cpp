@@ -40,6 +40,9 @@ Text pl_facts(Session *S) {
     Word("triple-vendor", Triple::getVendorTypeName(TT.getVendor()));
     Word("triple-os", Triple::getOSTypeName(TT.getOS()));
     Word("triple-environment", Triple::getEnvironmentTypeName(TT.getEnvironment()));
+    // A target's own flag can turn optimization off.
+    if (TM.getOptLevel() == CodeGenOptLevel::None && S->Home.Config.get("O") != "0")
+      Word("opt", "O0");
     Word("mcpu-name", TM.getTargetCPU());
     Word("os", osName(TT));
     Word("object-format", formatName(TT));

@@ -310,6 +310,7 @@ pub struct Progress {
     /// Whether its IR is only the `unreachable` that stands in where a MIR file has none.
     pub has_stub_ir: bool,
     pub is_generic: bool,
+    pub has_virtual_registers: bool,
     pub has_frame_indices: bool,
     pub has_prologue: bool,
 }

@@ -110,7 +110,10 @@ impl Span {
             };
             Ok(2 * schedule.passes().partition_point(|pass| Some(pass.id()) < id) + offset)
         };
-        Ok(Self(position(&flags.start, 0)?..position(&flags.stop, usize::MAX)?))
+        // A reproducer has lost its start point, and begins with the pass after it.
+        let is_cut =
+            schedule.passes().first().is_some_and(|first| first.level() == Kind::MachineFunction.level());
+        Ok(Self(position(&flags.start, is_cut.into())?..position(&flags.stop, usize::MAX)?))
     }
 
     pub fn passes<'a>(&self, schedule: &'a Schedule) -> Vec<Instance<'a>> {

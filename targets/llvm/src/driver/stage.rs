@@ -51,7 +51,14 @@ fn fault(code: Code, steps: &[Instance<'_>], listed: &Listed) -> Option<String> 
     let place = |name: &str| steps.iter().position(|step| step.name() == name);
     let selector = &listed.selector()?.name;
     let first = steps.iter().find(|step| step.level() == Kind::MachineFunction.level())?.name();
-    let Progress { has_code, has_stub_ir, is_generic, has_frame_indices, has_prologue } = code.progress;
+    let Progress {
+        has_code,
+        has_stub_ir,
+        is_generic,
+        has_virtual_registers,
+        has_frame_indices,
+        has_prologue,
+    } = code.progress;
     if !has_code {
         let awaits_fallback = first.ends_with("-isel") && first != "finalize-isel";
         return (place(selector).is_none() && !awaits_fallback)
@@ -72,8 +79,10 @@ fn fault(code: Code, steps: &[Instance<'_>], listed: &Listed) -> Option<String> 
         return Some(format!("has stack slots, to which only `{FRAME}` gives addresses"));
     }
     let allocates = ALLOCATORS.into_iter().any(|allocator| place(allocator).is_some());
-    if !code.has("NoVRegs") && !allocates && place(REWRITER).is_some() {
-        return Some(format!("has virtual registers, and no allocator would run before `{REWRITER}`"));
+    let needs_allocation = ALLOCATORS.into_iter().any(|allocator| listed.named(allocator).is_some())
+        && printer.or(place(REWRITER)).is_some();
+    if has_virtual_registers && needs_allocation && !allocates {
+        return Some("has virtual registers, and no allocator would run".to_owned());
     }
     unmet(code, steps, listed, allocates)
 }

@@ -61,6 +61,7 @@ fn flags_that_add_passes_or_runs_give_llcs_bytes() {
         (AMDGPU, "-debugify-and-strip-all-safe -O1"),
         (X86, "-enable-block-placement-stats -enable-new-pm=0 -stop-after="),
         (X86, "-stop-after=livedebugvars"),
+        (HEXAGON, "-hexagon-noopt"),
         (AARCH64, "-O0 -global-isel=false -fast-isel=false"),
     ] {
         assert_same_bytes(flags, &plain(triple));

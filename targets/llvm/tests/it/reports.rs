@@ -39,6 +39,7 @@ fn dumps_with_one_dash_are_llcs() {
         "-print-after=loop-reduce -print-module-scope",
         "-print-after-isel",
         "-print-isel-input",
+        "-debug-counter=machine-cp-fwd=0 -print-debug-counter",
         "-print-changed -filter-print-funcs=even",
         "--print-changed=diff-quiet -filter-passes=machine-scheduler,prologepilog",
         "-debugify-check-and-strip-all-safe -verify-machineinstrs",
