@@ -42,6 +42,8 @@ struct Properties<'c, 'a> {
     history: IdMap<Fact, Vec<Change>>,
     regions: Vec<Region>,
     reported: IdSet<(Span, Fact)>,
+    /// Each fact that was reported, with how many passes had changed it by then. Later needs fail for the same cause.
+    causes: IdSet<(Fact, usize)>,
 }
 
 pub(super) fn check(survey: &mut Survey<'_>) {
@@ -72,8 +74,8 @@ fn follow(survey: &mut Survey<'_>, assumed: Runs) {
     let history =
         needed.filter(|fact| !doubted.contains(&fact.property)).map(|fact| (fact, Vec::new())).collect();
     let of_input = outline.requires.iter().map(|&property| Fact { property, holds: true }).collect();
-    let (missing, regions, reported) = Default::default();
-    let mut state = Properties { survey, assumed, missing, of_input, history, regions, reported };
+    let (missing, regions, reported, causes) = Default::default();
+    let mut state = Properties { survey, assumed, missing, of_input, history, regions, reported, causes };
 
     for (index, event) in draft.events.iter().enumerate() {
         match *event {
@@ -214,7 +216,8 @@ impl Properties<'_, '_> {
         let rest = sets.minus(missing, failing);
         self.change(need.fact, rest, NONE);
         let (error, span) = unmet::headline(self.survey, need);
-        if !self.survey.is_full() && self.reported.insert((span, need.fact)) {
+        let is_new = self.causes.insert((need.fact, self.history[&need.fact].len()));
+        if !self.survey.is_full() && is_new && self.reported.insert((span, need.fact)) {
             let error = unmet::explain(
                 self.survey,
                 error,

@@ -130,6 +130,10 @@ pub(super) fn explain(
     } else if let Some(change) = later.next() {
         let label = format!("`{}` {good}s it, but not for this setting", outline.step_name(change.step));
         error = error.label(survey.span(change.step), label);
+    } else if let Some(step) = later_provider(survey, Need { when: failing, ..need }).filter(|_| spoiler.is_none()) {
+        let name = outline.step_name(step);
+        error = error.label(survey.span(step), format!("`{name}` provides it, but only later"));
+        help = format!("change the order, so that `{name}` comes first");
     } else if spoiler.is_none() && need.fact.holds {
         error = error.note(format!("no earlier pass provides `{property}`, and the input does not have it"));
         help = format!(
@@ -139,7 +143,26 @@ pub(super) fn explain(
         error = error.note(format!("the input has `{property}`, and no earlier pass destroys it"));
         help = format!("run a pass that destroys `{property}` first");
     }
+    // The first paragraph of the property's documentation is the reason for the requirement.
+    let docs = &survey.input.program.properties[need.fact.property].docs;
+    let reason: Vec<&str> = docs.lines().map(str::trim).take_while(|line| !line.is_empty()).collect();
+    if !reason.is_empty() {
+        error = error.note(format!("`{property}`: {}", reason.join(" ")));
+    }
     error.note(survey.failing(failing)).help(help)
+}
+
+/// The first pass after the need that provides its property for a failing setting.
+fn later_provider(survey: &mut Survey<'_>, need: Need) -> Option<StepId> {
+    let outline = survey.outline;
+    survey.draft.events[need.event + 1..].iter().filter(|_| need.fact.holds).find_map(|event| {
+        let Event::Open(step) = *event else { return None };
+        let StepKind::Pass(pass) = &outline.steps[step].kind else { return None };
+        let effect = pass.provides.iter().find(|effect| effect.property == need.fact.property)?;
+        let condition = survey.space.condition(effect.when);
+        let when = survey.space.sets.and(survey.reach[step], condition);
+        survey.space.sets.overlap(when, need.when).then_some(step)
+    })
 }
 
 /// For a requirement that fails only if an adaptor with no count skips its body.

@@ -2,6 +2,10 @@
 #include "bridge.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/Analysis/CallGraphSCCPass.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/Passes.h"
 
 namespace bridge {
 std::tuple<Pass *, bool> AnalysisTable::getOnTheFlyPass(Pass *User, AnalysisID ID, Function &F) {
@@ -40,6 +44,17 @@ template <class F> static int attempt(Pass *P, Function *Subject, F Body) {
 /// The same for a run on a unit.
 template <class F> static int attemptRun(Pass *P, Function *Subject, F Body) {
   return attempt(P, Subject, [&] { return ReportsOnRuns ? runWithReports(P, Subject, Body) : Body(); });
+}
+
+/// `prologepilog` takes the slot in a lifetime marker for an address, and crashes. LLVM leaves it to two optional
+/// passes to delete the markers, `stack-coloring` and `dead-mi-elimination`, and both may have been skipped.
+static void dropLifetimeMarkers(Pass *P, Function &F) {
+  if (MachineFunction *MF = P->getAnalysis<MachineModuleInfoWrapperPass>().getMMI().getMachineFunction(F))
+    if (MF->getFrameInfo().hasStackObjects())
+      for (MachineBasicBlock &Block : *MF)
+        for (MachineInstr &I : make_early_inc_range(Block))
+          if (I.isLifetimeMarker())
+            I.eraseFromParent();
 }
 
 enum class Joint : uint8_t {
@@ -106,6 +121,8 @@ int pl_run_on_module(Session *S, ModulePass *P) {
 
 /// Also for a machine pass, which finds the function's machine code itself.
 int pl_run_on_function(FunctionPass *P, Function *F) {
+  if (P->getPassID() == &PrologEpilogCodeInserterID)
+    dropLifetimeMarkers(P, *F);
   return attemptRun(P, F, [&] { return P->runOnFunction(*F); });
 }
 

@@ -28,7 +28,7 @@ const MACHINE_OPTIONS: [&str; 10] = [
 ];
 
 /// The stock options that are neither one of LLVM's flags nor a fact about the machine.
-const CHOICES: [&str; 4] = ["opt", "architectures", "attached-passes", "can-outline"];
+const CHOICES: [&str; 5] = ["opt", "any-input", "architectures", "attached-passes", "can-outline"];
 
 /// How the documentation of an option ends if LLVM itself must see its flag, so that no order of passes can stand in.
 const FIXED: &str = "Fixed at set-up.";

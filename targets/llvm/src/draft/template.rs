@@ -53,7 +53,12 @@ pub fn load() -> Result<Definition<Module>> {
     let (mut marks, mut overrides) = (String::new(), String::new());
     for (hook, level, _) in hooks() {
         // The marks stand in for the target's selector and printer.
-        marks += &format!("pass start-{hook}, end-{hook}: {level} provides IsSSA, emitted;\n");
+        let provides = match hook {
+            "addInstSelector" => "provides IsSSA",
+            "addAsmPrinter" => "provides emitted",
+            _ => "",
+        };
+        marks += &format!("pass start-{hook}, end-{hook}: {level} {provides};\n");
         overrides += &format!("override {hook} {{ start-{hook}; super; end-{hook}; }}\n");
     }
     let text =

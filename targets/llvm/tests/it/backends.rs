@@ -86,8 +86,8 @@ fn a_back_end_must_list_llcs_passes_for_its_triple() {
     };
     assert_has(&refused("Filler;", ""), &["llc would run"]);
     assert_has(
-        &refused("Filler;", "machine-sink;"),
-        &["llc would run `Filler` where `sparcv9` has `machine-sink`"],
+        &refused("Filler;", "machine-cp;"),
+        &["llc would run `Filler` where `sparcv9` has `machine-cp`"],
     );
     assert_has(&refused("= \"sparcv9\"", "= \"sparc\""), &["no back end for the triple", "lack `sparcv9`"]);
     assert_has(&refusal("--backend=draft.pipeline", &[&plain(SPARC)]), &["FILE:NAME"]);

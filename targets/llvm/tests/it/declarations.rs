@@ -1,11 +1,13 @@
-//! The declared level and properties of each pass are those that LLVM's pass object reports.
+//! Each pass is declared with the level and the properties that LLVM's pass object reports. It may require more.
 
 use crate::support::*;
 use pipeline_llvm::Backend;
 use pipeline_runtime::{Instance, Schedule, Settings};
 use std::collections::BTreeSet;
 
-/// What a pass does without LLVM declaring it.
+const OF_LLVM: [&str; 7] = ["IsSSA", "NoPHIs", "TracksLiveness", "NoVRegs", "Legalized", "RegBankSelected", "Selected"];
+
+/// What a pass does to those without LLVM declaring it.
 fn undeclared(pass: &str) -> &'static [&'static str] {
     match pass {
         "phi-node-elimination" => &["destroys IsSSA"],
@@ -15,7 +17,6 @@ fn undeclared(pass: &str) -> &'static [&'static str] {
         _ if pass == "irtranslator" || pass.ends_with("-isel") && pass != "finalize-isel" => {
             &["provides IsSSA", "provides TracksLiveness"]
         }
-        _ if pass.ends_with("-asm-printer") => &["provides emitted"],
         _ => &[],
     }
 }
@@ -38,11 +39,15 @@ fn reported(line: &str) -> Facts {
     facts
 }
 
-fn declared(pass: &Instance<'_>) -> Facts {
-    let mut facts = Facts::from([format!("pass {}: {}", pass.name(), pass.level())]);
+/// Without our own properties, and without the requirements that are not among the `reported` ones.
+fn declared(pass: &Instance<'_>, reported: &Facts) -> Facts {
+    let mut facts = Facts::new();
     facts.extend(pass.requires().map(|property| format!("requires {property}")));
+    facts.retain(|fact| reported.contains(fact));
     facts.extend(pass.provides().map(|property| format!("provides {property}")));
     facts.extend(pass.destroys().map(|property| format!("destroys {property}")));
+    facts.retain(|fact| fact.split(' ').any(|word| OF_LLVM.contains(&word)));
+    facts.insert(format!("pass {}: {}", pass.name(), pass.level()));
     facts
 }
 
@@ -95,7 +100,8 @@ fn every_declared_pass_matches_llvm() {
         let lines = ask(&format!("-mtriple={triple} {flags} --print-declarations"));
         assert_eq!(lines.lines().count(), schedule.passes().len());
         for (line, pass) in lines.lines().zip(schedule.passes()) {
-            assert_eq!(declared(&pass), reported(line), "{triple} {flags}");
+            let reported = reported(line);
+            assert_eq!(declared(&pass, &reported), reported, "{triple} {flags}");
             compared.insert(pass.name().to_owned());
         }
     }
@@ -109,8 +115,9 @@ fn every_declared_pass_matches_llvm() {
 #[test]
 fn the_comparison_sees_a_wrong_level_and_a_wrong_property() {
     let schedule = schedule(X86, "");
-    let cse = declared(&schedule.find("machine-cse").unwrap()[0]);
-    assert_eq!(cse, reported("pass machine-cse: machine-function requires IsSSA;"));
-    assert_ne!(cse, reported("pass machine-cse: function requires IsSSA;"));
-    assert_ne!(cse, reported("pass machine-cse: machine-function provides IsSSA;"));
+    let agrees = |line| declared(&schedule.find("machine-cse").unwrap()[0], &reported(line)) == reported(line);
+    assert!(agrees("pass machine-cse: machine-function requires IsSSA;"));
+    assert!(!agrees("pass machine-cse: function requires IsSSA;"));
+    assert!(!agrees("pass machine-cse: machine-function provides IsSSA;"));
+    assert!(!agrees("pass machine-cse: machine-function requires IsSSA, NoVRegs;"));
 }

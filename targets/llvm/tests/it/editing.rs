@@ -101,7 +101,8 @@ fn declarations_that_do_not_fit_llvm_are_refused() {
         &["`dce`", "a `function` pass"],
     );
     assert_has(&refused("", "insertAfter x86-tile-config { greedy(class = \"odd\"); }"), &["class = odd"]);
-    assert_has(&refused("", "insertAfter x86-asm-printer { x86-asm-printer; }"), &["one assembly printer"]);
+    let printer = "pass x86-asm-printer: machine-function;";
+    assert_has(&refused(printer, "insertAfter x86-lvi-ret { x86-asm-printer; }"), &["one assembly printer"]);
     let unchecked =
         refused("pass if-converter: machine-function;", "insertAfter machine-cse { if-converter; }");
     assert_has(&unchecked, &["`if-converter` requires NoVRegs"]);

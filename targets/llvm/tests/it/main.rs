@@ -31,3 +31,4 @@ mod rust_passes;
 mod slices;
 mod suite;
 mod support;
+mod unsafe_edits;

@@ -57,6 +57,7 @@ fn pipe_llc() {
 #[test]
 fn pipe_opt() {
     replay("pipe-opt.txt");
+    replay("own-properties.txt");
 }
 
 #[test]
