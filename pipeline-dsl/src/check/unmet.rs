@@ -130,7 +130,9 @@ pub(super) fn explain(
     } else if let Some(change) = later.next() {
         let label = format!("`{}` {good}s it, but not for this setting", outline.step_name(change.step));
         error = error.label(survey.span(change.step), label);
-    } else if let Some(step) = later_provider(survey, Need { when: failing, ..need }).filter(|_| spoiler.is_none()) {
+    } else if let Some(step) =
+        later_provider(survey, Need { when: failing, ..need }).filter(|_| spoiler.is_none())
+    {
         let name = outline.step_name(step);
         error = error.label(survey.span(step), format!("`{name}` provides it, but only later"));
         help = format!("change the order, so that `{name}` comes first");

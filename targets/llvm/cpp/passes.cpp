@@ -1,5 +1,6 @@
 // Making passes, and asking them about themselves.
 #include "bridge.h"
+#include "llvm/Analysis/IVUsers.h"
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/AsmPrinter.h"
@@ -195,8 +196,12 @@ Usage pl_usage(Pass *P) {
   static thread_local AnalysisUsage U;
   U = AnalysisUsage();
   P->getAnalysisUsage(U);
+  // `loop-reduce` claims to keep this analysis, but deletes values that it points to. A second instance would crash.
+  static thread_local SmallVector<AnalysisID> Preserved;
+  Preserved.assign(U.getPreservedSet());
+  erase(Preserved, static_cast<AnalysisID>(&IVUsersWrapperPass::ID));
   return {sliceOf(U.getRequiredSet()), sliceOf(U.getRequiredTransitiveSet()), sliceOf(U.getUsedSet()),
-          sliceOf(U.getPreservedSet()), U.getPreservesAll()};
+          sliceOf(Preserved), U.getPreservesAll()};
 }
 
 Properties pl_properties(MachineFunctionPass *P) {

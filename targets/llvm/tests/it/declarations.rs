@@ -5,7 +5,8 @@ use pipeline_llvm::Backend;
 use pipeline_runtime::{Instance, Schedule, Settings};
 use std::collections::BTreeSet;
 
-const OF_LLVM: [&str; 7] = ["IsSSA", "NoPHIs", "TracksLiveness", "NoVRegs", "Legalized", "RegBankSelected", "Selected"];
+const OF_LLVM: [&str; 7] =
+    ["IsSSA", "NoPHIs", "TracksLiveness", "NoVRegs", "Legalized", "RegBankSelected", "Selected"];
 
 /// What a pass does to those without LLVM declaring it.
 fn undeclared(pass: &str) -> &'static [&'static str] {
@@ -115,7 +116,8 @@ fn every_declared_pass_matches_llvm() {
 #[test]
 fn the_comparison_sees_a_wrong_level_and_a_wrong_property() {
     let schedule = schedule(X86, "");
-    let agrees = |line| declared(&schedule.find("machine-cse").unwrap()[0], &reported(line)) == reported(line);
+    let agrees =
+        |line| declared(&schedule.find("machine-cse").unwrap()[0], &reported(line)) == reported(line);
     assert!(agrees("pass machine-cse: machine-function requires IsSSA;"));
     assert!(!agrees("pass machine-cse: function requires IsSSA;"));
     assert!(!agrees("pass machine-cse: machine-function provides IsSSA;"));

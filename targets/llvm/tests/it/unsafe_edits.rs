@@ -20,7 +20,10 @@ fn check(items: &str, edits: &str) -> Result<(), String> {
 fn each_is_refused_with_its_reason() {
     let expected: [(&str, &[&str]); 8] = [
         ("late-sink", &["`machine-sink` requires `IsSSA`", "has one definition"]),
-        ("no-super", &["requires `ReturnsThunked`", "Spectre", "`x86-return-thunks` is removed by this override"]),
+        (
+            "no-super",
+            &["requires `ReturnsThunked`", "Spectre", "`x86-return-thunks` is removed by this override"],
+        ),
         ("early-scheduler", &["`machine-scheduler` requires `TwoAddress`", "provides it, but only later"]),
         ("early-placement", &["`block-placement` requires `NoPHIs`"]),
         ("before-rewrite", &["`dead-mi-elimination` requires `!Assigned`", "wait for `virtregrewriter`"]),
@@ -28,10 +31,12 @@ fn each_is_refused_with_its_reason() {
         ("no-frame", &["requires `FrameLaidOut`", "`prologepilog` is replaced"]),
         ("early-rewrite", &["`virtregrewriter` requires `Allocated`", "provides it, but only later"]),
     ];
-    let targets = include_str!("../inputs/unsafe-edits.pipeline").lines().filter(|line| line.starts_with("target"));
+    let targets =
+        include_str!("../inputs/unsafe-edits.pipeline").lines().filter(|line| line.starts_with("target"));
     assert_eq!(targets.clone().count(), expected.len());
     for (target, (name, parts)) in targets.zip(expected) {
-        let refusal = pipeline_llvm::registry().load_text(&format!("import \"x86.pipeline\";\n{target}"), name);
+        let refusal =
+            pipeline_llvm::registry().load_text(&format!("import \"x86.pipeline\";\n{target}"), name);
         assert_has(&refusal.err().expect(name).to_string(), parts);
     }
 }
@@ -41,7 +46,10 @@ fn a_mitigation_goes_only_if_the_target_says_that_its_input_needs_none() {
     let removal = "replacePass x86-return-thunks { }";
     assert_has(&check("", removal).unwrap_err(), &["ReturnsThunked", "any-input=true"]);
     assert_eq!(check("", &format!("set any-input = false; {removal}")), Ok(()));
-    assert_has(&check("", "set any-input = false; replacePass prologepilog { }").unwrap_err(), &["FrameLaidOut"]);
+    assert_has(
+        &check("", "set any-input = false; replacePass prologepilog { }").unwrap_err(),
+        &["FrameLaidOut"],
+    );
 }
 
 #[test]

@@ -17,6 +17,8 @@ const LEVELS: [&str; 6] = ["module", "cgscc", "function", "loop", "region", "mac
 pub struct Edit {
     pub kind: &'static str,
     pub text: String,
+    /// The pass that it removes or inserts.
+    pub pass: Option<String>,
     removed: Option<usize>,
     /// How many of the schedule's passes come before the new one, and what it does.
     inserted: Option<(usize, Effects)>,
@@ -51,10 +53,14 @@ impl Edits {
             true => format!("replacePass {} {{ }}", anchors[index]),
             false => format!("disablePass {};", anchors[index]),
         };
-        let plain = |kind, text| Edit { kind, text, removed: None, inserted: None };
+        let plain = |kind, text| Edit { kind, text, pass: None, removed: None, inserted: None };
+        let of = |pass: &Instance<'_>, kind, text| Edit {
+            pass: Some(pass.name().to_owned()),
+            ..plain(kind, text)
+        };
 
         let mut all: Vec<Edit> = (0..passes.len())
-            .map(|index| Edit { removed: Some(index), ..plain("remove", removal(index)) })
+            .map(|index| Edit { removed: Some(index), ..of(&passes[index], "remove", removal(index)) })
             .collect();
         all.extend(
             hooks(optimizer.is_some()).map(|hook| plain("override", format!("override {hook} {{ }}"))),
@@ -80,9 +86,9 @@ impl Edits {
                 let inserted = Some((place, stock[index]));
                 if place != index && place != index + 1 {
                     let text = format!("{} {text}", removal(index));
-                    all.push(Edit { kind: "move", text, removed: Some(index), inserted });
+                    all.push(Edit { removed: Some(index), inserted, ..of(pass, "move", text) });
                 }
-                all.extend(is_first.then_some(Edit { kind: "insert", text, removed: None, inserted }));
+                all.extend(is_first.then_some(Edit { inserted, ..of(pass, "insert", text) }));
             }
         }
         for other in if optimizer.is_some() { optimizer::catalogue() } else { other_schedules().collect() } {
@@ -91,7 +97,7 @@ impl Edits {
             let shared = other.passes().into_iter().filter(|pass| optimizer.is_some() || is_plain(pass));
             for pass in shared.filter(|pass| seen.insert((step(pass), pass.level().to_owned()))) {
                 let effects = effects(&pass, &mut bits);
-                let add = |(place, text)| Edit { inserted: Some((place, effects)), ..plain("add", text) };
+                let add = |(place, text)| Edit { inserted: Some((place, effects)), ..of(&pass, "add", text) };
                 all.extend(insertions(&pass, pass.level() != LEVELS[5]).into_iter().map(add));
             }
         }

@@ -36,7 +36,7 @@ impl Plan {
             .arg(flag("set", "OPTION=VALUE, for the pipeline").action(ArgAction::Append))
             .arg(flag("kinds", "The kinds of edits [default: all]").value_delimiter(',').value_parser(KINDS))
             .arg(flag("only", "Only the edits whose text has this").default_value(""))
-            .arg(number("sample", "How many trials to draw from the accepted edits [default: all]"))
+            .arg(number("sample", "How many of the accepted edits to try [default: all]"))
             .arg(number("together", "How many edits to make in one trial").default_value("1"))
             .arg(number("pieces", "How many functions to compile in one trial").default_value("4"))
             .arg(switch("whole", "Compile the whole program in each trial"))
@@ -86,9 +86,9 @@ impl Plan {
         self.subject.name.to_owned() + &settings.collect::<String>()
     }
 
-    /// A result holds only for the same choice of code, so each choice has its own log.
+    /// A result holds only for the same choice of code and company, so each choice has its own log.
     pub fn log(&self) -> PathBuf {
         let code = if self.whole { "whole".to_owned() } else { self.pieces.to_string() };
-        self.folder.join(format!("{}-{code}{}.log", self.title(), self.seed))
+        self.folder.join(format!("{}-{}-{code}{}.log", self.title(), self.together, self.seed))
     }
 }

@@ -6,7 +6,7 @@ use crate::pieces::Pieces;
 use crate::plan::Plan;
 use crate::random::Random;
 use crate::trial::{self, DECLINED, FAILS, ON, REFUSED, SURVEY, WORKS};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
@@ -18,10 +18,19 @@ pub const WORKER: &str = "worker";
 
 #[derive(Default)]
 pub struct Summary {
-    /// How many trials had each verdict.
+    /// How many edits had each verdict.
     pub verdicts: BTreeMap<String, usize>,
     pub failures: Vec<String>,
 }
+
+impl Summary {
+    fn count(&mut self, verdict: &str) {
+        *self.verdicts.entry(verdict.to_owned()).or_default() += 1;
+    }
+}
+
+/// Takes one edit, or a set that fails although its parts do not, and its answer.
+type Record<'a> = dyn FnMut(&[&Edit], &str) -> Result<()> + 'a;
 
 pub fn sweep(plan: &Plan) -> Result<Summary> {
     let mut worker = Worker::new(plan)?;
@@ -44,23 +53,26 @@ pub fn sweep(plan: &Plan) -> Result<Summary> {
     let size = open.len() + refused.len();
     println!("{}: {size} edits, of which {} have an unmet requirement", plan.title(), refused.len());
 
-    let mut summary = Summary::default();
-    for group in groups(plan, &edits, &open) {
-        let text = joined(&group);
-        let answer = match logged.get(text.as_str()) {
-            Some(&settled @ (WORKS | DECLINED)) => settled.to_owned(),
-            _ => {
-                let answer = worker.ask(&text, "")?;
-                writeln!(log, "{text}\t{answer}")?;
-                answer
-            }
-        };
-        if verdict(&answer) == FAILS {
-            let failure = worker.shrink(&edits, group, answer.clone())?;
-            println!("{failure}");
-            summary.failures.push(failure);
+    let (mut summary, mut waiting) = (Summary::default(), VecDeque::new());
+    for edit in open.into_iter().take(plan.sample) {
+        match logged.get(edit.text.as_str()) {
+            Some(&settled @ (WORKS | DECLINED)) => summary.count(settled),
+            _ => waiting.push_back(edit),
         }
-        *summary.verdicts.entry(verdict(&answer).to_owned()).or_default() += 1;
+    }
+    while !waiting.is_empty() {
+        let set = take_set(&mut waiting, plan.together, &edits);
+        worker.settle(&edits, &set, &mut |set, answer| {
+            if let [edit] = set {
+                writeln!(log, "{}\t{answer}", edit.text)?;
+            }
+            summary.count(verdict(answer));
+            if verdict(answer) == FAILS {
+                println!("{}\t{answer}", joined(set));
+                summary.failures.push(joined(set));
+            }
+            Ok(())
+        })?;
     }
     let lost = refused.iter().filter(|edit| logged.get(edit.text.as_str()) == Some(&WORKS)).count();
     println!(
@@ -79,31 +91,19 @@ fn joined(edits: &[&Edit]) -> String {
     edits.iter().map(|edit| edit.text.as_str()).collect::<Vec<_>>().join(" ")
 }
 
-/// Each edit alone, or random sets that may be accepted together, in which each edit stands about once.
-fn groups<'a>(plan: &Plan, edits: &Edits, open: &[&'a Edit]) -> Vec<Vec<&'a Edit>> {
-    if plan.together == 1 {
-        return open.iter().take(plan.sample).map(|&edit| vec![edit]).collect();
-    }
-    let mut open: Vec<&Edit> =
-        open.iter().copied().filter(|edit| !["override", "limit"].contains(&edit.kind)).collect();
-    let count = if plan.sample == usize::MAX { open.len().div_ceil(plan.together) } else { plan.sample };
-    let (mut random, mut next) = (Random::new(&plan.seed), 0);
-    let mut group = || {
-        let mut group = Vec::new();
-        for _ in 0..open.len().min(plan.together) {
-            if next == open.len() {
-                random.shuffle(&mut open);
-                next = 0;
-            }
-            group.push(open[next]);
+/// The first edit, and others that may be accepted with it and are of other passes, which could hide its effect.
+fn take_set<'a>(waiting: &mut VecDeque<&'a Edit>, size: usize, edits: &Edits) -> Vec<&'a Edit> {
+    let (mut set, mut next) = (Vec::from_iter(waiting.pop_front()), 0);
+    while set.len() < size && set[0].pass.is_some() && next < waiting.len().min(4 * size) {
+        let edit = waiting[next];
+        let is_apart = edit.pass.is_some() && set.iter().all(|other| other.pass != edit.pass);
+        if is_apart && edits.may_be_accepted(&[&set[..], &[edit]].concat()) {
+            set.extend(waiting.remove(next));
+        } else {
             next += 1;
-            if !edits.may_be_accepted(&group) {
-                group.pop();
-            }
         }
-        group
-    };
-    (0..count).map(|_| group()).collect()
+    }
+    set
 }
 
 pub struct Worker<'a> {
@@ -170,22 +170,53 @@ impl<'a> Worker<'a> {
         Ok(format!("{FAILS}\t{piece}\t{cause} {}", hint.unwrap_or_default()))
     }
 
-    /// Drops the edits without which a set fails too.
-    fn shrink(&mut self, edits: &Edits, mut group: Vec<&Edit>, mut answer: String) -> Result<String> {
+    /// Records an answer for each edit of a set.
+    fn settle(&mut self, edits: &Edits, set: &[&Edit], record: &mut Record<'_>) -> Result<()> {
+        let answer = self.ask(&joined(set), "")?;
+        if set.len() == 1 || verdict(&answer) == WORKS {
+            return set.iter().try_for_each(|&edit| record(&[edit], &answer));
+        }
+        if verdict(&answer) != FAILS {
+            let (first, second) = set.split_at(set.len() / 2);
+            return [first, second].into_iter().try_for_each(|half| self.settle(edits, half, record));
+        }
+        let (culprits, answer) = self.shrink(edits, set.to_vec(), answer)?;
+        // One edit can rightly leave no work for the pass that another moves.
+        if culprits.len() == 1 || !answer.contains(trial::LOST) {
+            record(&culprits, &answer)?;
+        }
+        let (culprits, others): (Vec<&Edit>, Vec<&Edit>) =
+            set.iter().partition(|edit| culprits.iter().any(|culprit| culprit.text == edit.text));
+        let alone = culprits.chunks(1).filter(|_| culprits.len() > 1);
+        alone
+            .chain([&others[..]])
+            .filter(|set| !set.is_empty())
+            .try_for_each(|set| self.settle(edits, set, record))
+    }
+
+    /// Drops the edits without which a set fails too, on the piece that it failed on.
+    fn shrink<'e>(
+        &mut self,
+        edits: &Edits,
+        mut set: Vec<&'e Edit>,
+        mut answer: String,
+    ) -> Result<(Vec<&'e Edit>, String)> {
         let piece = answer.split('\t').nth(1).unwrap_or_default().to_owned();
-        let mut step = group.len() / 2;
-        while step > 0 {
+        let mut step = set.len().div_ceil(2);
+        loop {
             let mut start = 0;
-            while start < group.len() && group.len() > 1 {
-                let rest = [&group[..start], &group[group.len().min(start + step)..]].concat();
+            while start < set.len() && set.len() > step {
+                let rest = [&set[..start], &set[set.len().min(start + step)..]].concat();
                 match edits.may_be_accepted(&rest).then(|| self.ask(&joined(&rest), &piece)).transpose()? {
-                    Some(again) if verdict(&again) == FAILS => (group, answer) = (rest, again),
+                    Some(again) if verdict(&again) == FAILS => (set, answer) = (rest, again),
                     _ => start += step,
                 }
             }
-            step /= 2;
+            if step == 1 {
+                return Ok((set, answer));
+            }
+            step = step.div_ceil(2);
         }
-        Ok(format!("{}\t{answer}", joined(&group)))
     }
 
     fn stop(&mut self) {
@@ -205,6 +236,8 @@ impl Drop for Worker<'_> {
 fn start(plan: &Plan, errors: File) -> Result<(Child, Receiver<String>)> {
     let mut command = Command::new("prlimit");
     command.args(["--as=4000000000", "--core=0"]).arg(std::env::current_exe()?);
+    // Naming the frames of a crash would take longer than many trials.
+    command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
     command.args([WORKER, &plan.origin.0.to_string()]).args(&plan.origin.1);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors).spawn()?;
     let (output, (sender, lines)) =

@@ -26,6 +26,26 @@ pub const REFUSED: &str = "refused";
 /// By the compiler, with a message and whatever the input.
 pub const DECLINED: &str = "declined";
 
+pub const LOST: &str = "the code lacks the work of";
+
+/// Required passes whose work may be lost. Whoever removes one of the first by name asks for just that, and the others
+/// do what a later pass does too.
+const DISPENSABLE: &[&str] = &[
+    "fentry-insert",
+    "xray-instrumentation",
+    "patchable-function",
+    "post-inline-ee-instrument",
+    "pseudo-probe-inserter",
+    "machine-sanmd",
+    "stackmap-liveness",
+    "expand-reductions",
+    "stack-protector",
+    "processimpdefs",
+    "livevars",
+    "unreachable-mbb-elimination",
+    "unreachableblockelim",
+];
+
 /// The compiler for the subject as it is.
 pub fn stock(plan: &Plan) -> Result<Compiler> {
     Setup::new().flag("-verify-machineinstrs").report_crashes().init()?;
@@ -154,7 +174,7 @@ impl<'a> Trials<'a> {
                 // No verifier misses a mitigation, so a required pass must still do whatever work it did.
                 let (busy, mut required) = (watch.found(), difference.required.iter());
                 if let Some(idle) = required.find(|&&pass| changers.contains(pass) && !busy.contains(pass)) {
-                    return Err(format!("the work of `{idle}` is lost").into());
+                    return Err(format!("{LOST} `{idle}`").into());
                 }
             }
             effect = "other code";
@@ -222,6 +242,7 @@ impl<'a> Difference<'a> {
         let adds = !concerned.is_empty();
         concerned.extend(gone.iter().chain(neighbours).map(Instance::name));
         concerned.dedup();
+        gone.retain(|pass| !DISPENSABLE.contains(&pass.name()));
         Self {
             concerned,
             required: gone.iter().filter(|pass| pass.is_required()).map(Instance::name).collect(),

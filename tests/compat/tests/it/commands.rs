@@ -50,6 +50,7 @@ fn pipe_llc() {
     replay("backends.txt");
     replay("installed.txt");
     replay("edited-back-ends.txt");
+    replay("own-properties.txt");
     replay("joined.txt");
 }
 
@@ -57,7 +58,6 @@ fn pipe_llc() {
 #[test]
 fn pipe_opt() {
     replay("pipe-opt.txt");
-    replay("own-properties.txt");
 }
 
 #[test]

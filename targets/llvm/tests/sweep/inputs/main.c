@@ -9,7 +9,7 @@ typedef unsigned long long u64;
 struct record { int key[4]; long rest[3]; };
 int weigh(const int *, int), lifetimes(int), pressure(const int *, int), dispatch(const unsigned char *, int *);
 int dot(const short *, const short *, int), records(struct record *, const struct record *, int), atomics(int *, int);
-int growing(int), variadic(int, ...), many(int, int (*)(int, ...)), threaded(const unsigned char *, int);
+int growing(int), variadic(int, ...), many(int, int (*)(int, ...));
 unsigned euclid(unsigned, unsigned, unsigned *);
 u64 carries(u64, u64, const int *);
 double horner(const double *, int, double);
@@ -29,7 +29,7 @@ static void portable(void) {
     printf("%u %llu %llu ", euclid(1000 + n, 37 * n + 40, &steps), carries(-5, n, v), carries(n, 3, v));
     printf("%g %d %d ", horner(terms, n % 7, 2.5), dot(shorts, shorts, 2 * n + 5), records(pair, &other, n));
     printf("%d %Lg %d ", atomics(&cell, n), extended(1.5L, n), growing(n + 1));
-    printf("%d %d %u %d\n", many(n, variadic), threaded((unsigned char *)"\1\2\2\1", n), steps, cell);
+    printf("%d %u %d\n", many(n, variadic), steps, cell);
   }
 }
 

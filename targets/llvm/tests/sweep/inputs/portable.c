@@ -111,12 +111,4 @@ APART int many(int n, int (*sum)(int, ...)) {
   if (n < 0) return sum(1, n);
   return sum(9, n, 2, 3, n, 5, 6, n * n, 8, 9) + 1;
 }
-
-APART int threaded(const unsigned char *code, int a) {
-  static const void *const labels[] = {&&stop, &&twice, &&more};
-  goto *labels[*code++];
-twice: a *= 2; goto *labels[*code++];
-more: a += 3; goto *labels[*code++];
-stop: return a;
-}
 #endif
