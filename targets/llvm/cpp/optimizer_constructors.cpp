@@ -5,6 +5,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
+#include "llvm/CodeGen/LibcallLoweringInfo.h"
 #include "llvm/Support/VirtualFileSystem.h"
 #include "llvm/Transforms/IPO/AlwaysInliner.h"
 #include "llvm/Transforms/IPO/ExpandVariadics.h"
@@ -132,7 +134,12 @@ bool construct(Optimizer &, const Step &S, CGSCCPassManager &PM) {
   return isOurs(S, "openmp-opt-cgscc", "phase") && made(PM, OpenMPOptCGSCCPass(S.phase("phase")));
 }
 
-bool construct(Optimizer &, const Step &S, FunctionPassManager &PM) {
+bool construct(Optimizer &O, const Step &S, FunctionPassManager &PM) {
+  // These expect a back end to have computed an analysis of the module, and cannot ask for it. No change invalidates it.
+  if (S.Name == "codegenprepare" || S.Name == "select-optimize")
+    O.Modules.getResult<ProfileSummaryAnalysis>(O.M);
+  if (S.Name == "expand-ir-insts")
+    O.Modules.getResult<LibcallLoweringModuleAnalysis>(O.M);
   if (isOurs(S, "tailcallelim", "update-entry-count"))
     return made(PM, TailCallElimPass(S.flag("update-entry-count")));
   if (isOurs(S, "vector-combine", "early"))

@@ -208,7 +208,7 @@ template <class Manager> bool addPass(Optimizer &O, const Step &S, Manager &PM) 
     return addCallbacks(O, S, PM);
   if (S.has("from-target") && S.text("from-target") != "none")
     return addFromTarget(O, S, PM);
-  return (!S.Arguments.empty() && construct(O, S, PM)) || addByName(O, S, PM);
+  return construct(O, S, PM) || addByName(O, S, PM);
 }
 } // namespace
 

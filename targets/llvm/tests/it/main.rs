@@ -21,6 +21,7 @@ mod memory;
 mod mir;
 mod opt;
 mod optimizer;
+mod optimize_settings;
 mod options;
 mod order;
 mod plugins;

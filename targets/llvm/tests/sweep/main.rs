@@ -10,6 +10,7 @@
 mod anchors;
 mod edits;
 mod optimizer;
+mod optimizer_sample;
 mod pieces;
 mod plan;
 mod random;

@@ -5,10 +5,18 @@ use pipeline_runtime::describe::Step;
 use pipeline_runtime::{Schedule, Settings};
 use std::process::Command;
 
-/// The starts of the names of passes that are not added. They are meant to change what the program does or what it links
-/// with, to end the compiler, or to show something.
-const LEFT_OUT: &str = "asan dfsan hwasan msan nsan rtsan tsan tysan memprof sancov insert-gcov pgo-instr instrprof \
-    ctx-instr sample-profile internalize function-import hipstdpar lower-invoke metarenamer trigger- print dot- view-";
+/// The starts of the names of passes that are not added.
+const LEFT_OUT: [&str; 4] = [
+    // They are meant to change what the program does, or what it links with.
+    "asan dfsan hwasan msan nsan rtsan tsan tysan memprof sancov insert-gcov pgo-instr instrprof ctx-instr \
+     internalize hipstdpar lower-invoke sjlj-eh-prepare metarenamer",
+    // They need a file, and say so.
+    "sample-profile function-import inliner-ml-advisor require<ir2vec-vocab>",
+    // They are for testing LLVM, or only show something.
+    "free-machine unify-loop trigger- prof-inject prof-verify print dot- view-",
+    // Other analyses point into these.
+    "invalidate<runtime-libcall-info> invalidate<libcall-lowering-info>",
+];
 
 /// How many of the schedule's passes are the optimizer's, if it has one. They come first.
 pub fn length(schedule: &Schedule) -> Option<usize> {
@@ -38,7 +46,11 @@ pub fn catalogue() -> Vec<Schedule> {
         })
     };
     let is_wanted = |(name, level): &(String, String)| {
-        has(name, level) && !LEFT_OUT.split_whitespace().any(|start| name.starts_with(start))
+        has(name, level)
+            && !LEFT_OUT
+                .iter()
+                .flat_map(|names| names.split_whitespace())
+                .any(|start| name.starts_with(start))
     };
     let steps = declared().filter(is_wanted).map(|(name, level)| match level.as_str() {
         "module" => format!("{name:?};"),

@@ -137,7 +137,7 @@ impl Maker<'_> {
 
     /// Whole files, so that the passes across functions have work.
     fn make_unoptimized(&self) -> Result<Vec<String>> {
-        let own = [("portable.c", ""), ("layered.cpp", "-std=c++20")];
+        let own = [("portable.c", ""), ("layered.cpp", "-std=c++20 -g")];
         let own = own.map(|(name, flags)| (Path::new(INPUTS).join(name), flags));
         let optimized: Result<Vec<String>> =
             own.iter().map(|(file, flags)| self.compile(file, flags)).collect();
@@ -146,9 +146,8 @@ impl Maker<'_> {
 
         let real =
             self.plan.vendor.iter().flat_map(|vendor| FILES.map(|file| (vendor.join(file), "-DZ_SOLO")));
-        let with_debug_info = [(own[1].0.clone(), "-std=c++20 -g")];
         let mut names = Vec::new();
-        for (number, (file, flags)) in own.into_iter().chain(with_debug_info).chain(real).enumerate() {
+        for (number, (file, flags)) in own.into_iter().chain(real).enumerate() {
             let text = self.compile(&file, &format!("{flags} -Xclang -disable-llvm-passes"))?;
             names.push(format!("program-{number}-{}", text.trim_end_matches(".ll")));
             self.tool("llvm-as-22", &[&text, "-o", &format!("{}.bc", names[number])])?;

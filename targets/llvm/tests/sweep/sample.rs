@@ -19,6 +19,7 @@ pub fn run() -> Result<()> {
         assert_eq!(summary.failures, [""; 0], "{}", plan.title());
         assert!(summary.verdicts[WORKS] >= 60, "{}: {:?}", plan.title(), summary.verdicts);
     }
+    crate::optimizer_sample::run(&plans("optimize --kinds move,insert,add --together 40 --sample 120")[0])?;
     each_kind_of_failure_is_noticed(&plans("x86 --set any-input=false")[0])
 }
 
