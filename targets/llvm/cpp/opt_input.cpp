@@ -89,10 +89,13 @@ void describeLibrary(const Machine &Home) {
 } // namespace
 
 extern "C" {
-/// Null on failure.
+/// Without a name the module is empty, for a run that only answers a question. Null on failure.
 Source *pl_opt_read(Text Contents, Text Name) {
   return readSource([&](Source &Input) {
     LLVMContext &Context = openContext(Input);
+    // LLVM reads no text without names, not even an empty one.
+    if (!Name.Size)
+      Context.setDiscardValueNames(false);
     if (!optFlags().NoTypeMap)
       Context.enableDebugTypeODRUniquing();
     if (parseModule(Input, ref(Contents), ref(Name), chosenLayout))
