@@ -6,18 +6,15 @@ use test_support::Page;
 
 use crate::support::{PIPEC, Sandbox, project};
 
-fn assert_true(page: &str) {
-    Page::read(page).check_in_shell(&Sandbox::new().path(""), PIPEC, |_| true);
-}
-
 #[test]
 fn each_command_prints_what_the_manual_shows() {
-    assert_true("docs/pipec.md");
+    Page::read("docs/pipec.md").check_in_shell(&Sandbox::new().path(""), PIPEC, |_| true);
 }
 
 #[test]
 fn each_command_prints_what_the_readme_shows() {
-    assert_true("README.md");
+    // The crates that the other commands run have tests for those.
+    Page::read("README.md").check_in_shell(&Sandbox::new().path(""), PIPEC, |command| command.contains("pipec "));
 }
 
 #[test]
