@@ -86,6 +86,7 @@ impl<T: Copy> Reply<T> {
 
 impl Reply<u8> {
     /// Words, each of which is ended by a zero byte.
+    #[cfg(feature = "clang")]
     pub fn words(self) -> Vec<std::ffi::OsString> {
         let word =
             |ended: &[u8]| std::os::unix::ffi::OsStringExt::from_vec(ended[..ended.len() - 1].to_vec());

@@ -56,7 +56,7 @@ fn a_walk_in_the_irs_own_order_ends_the_visit_of_an_abandoned_unit() {
     let mut passes = pipeline!(Function {
         |function, cx| cx.walk_with::<Loop>(&mut steps, |walker| {
             [Key(3), Key(2), Key(1)].into_iter().try_for_each(|key| walker.visit_part(key, (&mut *function, key)).map(drop))
-        });
+        }).unwrap();
     });
     let log = Log::default();
     passes.run(&mut Function::default(), &log).unwrap();
