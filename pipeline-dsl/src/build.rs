@@ -35,6 +35,7 @@ pub struct Builder {
     runtime: Option<String>,
     out_dir: Option<PathBuf>,
     registry: bool,
+    boxed: bool,
     untyped: bool,
     export: bool,
     quiet: bool,
@@ -84,6 +85,13 @@ impl Builder {
     /// pass needs its Rust type, used or not.
     pub fn registry(mut self, registry: bool) -> Self {
         self.registry = registry;
+        self
+    }
+
+    /// Puts each step in a box, for a shorter release build. The types, their methods and the checks stay the same, and
+    /// running a pass costs a dynamic call.
+    pub fn boxed(mut self, boxed: bool) -> Self {
+        self.boxed = boxed;
         self
     }
 
@@ -168,7 +176,11 @@ impl Builder {
     }
 
     fn items(&self) -> Items {
-        if self.untyped { Items::Definitions } else { Items::Types { registry: self.registry } }
+        if self.untyped {
+            Items::Definitions
+        } else {
+            Items::Types { registry: self.registry, boxed: self.boxed }
+        }
     }
 
     fn compile(&self, file: &Path) -> Compilation {
@@ -189,7 +201,7 @@ impl Builder {
 
 /// The formatted Rust for a compilation that has no errors, as `pipec gen` shows it.
 pub fn generate(compilation: &Compilation) -> Result<String, BuildError> {
-    rust(compilation, rust_path(DEFAULT_RUNTIME)?, Items::Types { registry: false })
+    rust(compilation, rust_path(DEFAULT_RUNTIME)?, Items::Types { registry: false, boxed: false })
 }
 
 fn rust(compilation: &Compilation, runtime: TokenStream, items: Items) -> Result<String, BuildError> {

@@ -92,7 +92,7 @@ pub mod __private {
     pub use crate::manager::{And, Manager, Not, Or, Steps, Visitor};
     pub use crate::plan::Tag;
     pub use crate::{
-        Adapted, Context, Error, Level, Nested, Parallel, ParallelWalker, Pass, Repeat, RunError, Unit,
+        Adapted, Context, Error, Level, Nested, Parallel, ParallelWalker, Pass, Repeat, RunError, Site, Unit,
         WalkResult, Walker, When, from_fn,
     };
     #[cfg(feature = "macros")]

@@ -17,7 +17,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     if fs::read_to_string(&file).ok().as_ref() != Some(&text) {
         fs::write(&file, text)?;
     }
-    pipeline_dsl::Builder::new().file(file).include("pipelines").registry(true).warnings(false).generate()?;
+    let builder = pipeline_dsl::Builder::new().file(file).include("pipelines").warnings(false);
+    builder.clone().registry(true).generate()?;
+    fs::create_dir_all(out.join("boxed"))?;
+    builder.boxed(true).out_dir(out.join("boxed")).generate()?;
 
     let [pipeline, parent, child] = ROOTS;
     let rows = (0..model::COMPILED).map(|seed| {

@@ -143,6 +143,24 @@ impl Emitter<'_> {
         self.table(&Bound { decl, binding, params, level, role: Role::Pass })
     }
 
+    /// An expression that builds the pass for `site`, in a box. Where no manager needs its table, a type gets none.
+    pub(super) fn boxed_pass(&mut self, id: PassId, level: LevelId) -> TokenStream {
+        let pass = &self.compilation.program.passes[id];
+        if pass.binding.is_fn || !self.options.items.are_boxed() {
+            let table = self.pass(id, level).table;
+            return quote!(#table.boxed(site));
+        }
+        let (decl, binding, params) = (&pass.decl, &pass.binding, &pass.params);
+        let (kept, owned) = self.args(params);
+        let key = format!("{} {kept} {level:?}", self.path(binding));
+        if let Some(boxing) = self.bindings.boxings.get(&key) {
+            return boxing.clone();
+        }
+        let (bound, levels) = (Bound { decl, binding, params, level, role: Role::Pass }, [self.level(level)]);
+        let (_, checked, make) = self.instance(&bound, "BoxedPass", &levels, (&kept, &owned));
+        self.bindings.boxings.entry(key).or_insert(quote!(#checked::boxed(#make, site))).clone()
+    }
+
     pub(super) fn adaptor(&mut self, id: AdaptorId, level: LevelId) -> Table {
         let adaptor = &self.compilation.program.adaptors[id];
         let (decl, binding, params) = (&adaptor.decl, &adaptor.binding, &adaptor.params);
@@ -173,7 +191,11 @@ impl Emitter<'_> {
         }
         let (ty, value) = match bound.binding.is_fn {
             true => (kept, self.function(bound, path, &levels)),
-            false => self.instance(bound, &levels, &kept, &owned),
+            false => {
+                let (ty, checked, make) =
+                    self.instance(bound, bound.role.names().0, &levels, (&kept, &owned));
+                (ty, quote!(#checked::table(#make)))
+            }
         };
         let name = self.names.unique(&format!("{}_table", snake(&bound.decl.name)));
         let (rt, table, generics) = (&self.rt, bound.role.names().1, self.generics.declared(None));
@@ -184,14 +206,14 @@ impl Emitter<'_> {
         self.bindings.tables.entry(key).or_insert(Table { ty, table: quote!(#name #types()) }).clone()
     }
 
-    /// The instance type and the call that makes the table, for a binding that names a type.
+    /// For a binding that names a type: that type, the same as one that passed the check `kind`, and its constructor.
     fn instance(
         &mut self,
         bound: &Bound<'_>,
+        kind: &str,
         levels: &[TokenStream],
-        kept: &TokenStream,
-        owned: &TokenStream,
-    ) -> (TokenStream, TokenStream) {
+        (kept, owned): (&TokenStream, &TokenStream),
+    ) -> (TokenStream, TokenStream, TokenStream) {
         let (ty, what, at) =
             (self.alias(bound.decl, bound.binding, "Binding", false), self.what(bound), bound.binding.span);
         let needed = bound.role.names().0;
@@ -200,7 +222,7 @@ impl Emitter<'_> {
             label: &format!("not {what}"),
             note: &format!("implement `{needed}` for it at that level, or correct the declaration"),
         };
-        let is_one = self.located(needed, quote!(#(#levels),*), at, wording);
+        let is_one = self.located(kind, quote!(#(#levels),*), at, wording);
         let wording = Wording {
             message: "a pipeline cannot build `{Self}` from the arguments `{Args}`",
             label: "no constructor for the declared parameters",
@@ -210,7 +232,7 @@ impl Emitter<'_> {
         let buildable = self.located("Buildable", quote!(#rt::IrOf<#level>, #owned, _), at, wording);
         let subject = respan(ty.clone(), (self.options.span)(at));
         let make = quote_spanned!((self.options.span)(at)=> #buildable::maker(#rt::Make::<#ty, #level, #kept>::WAY, ::core::marker::PhantomData::<#subject>));
-        (ty, quote!(<#subject as #is_one>::table(#make)))
+        (ty, quote!(<#subject as #is_one>), make)
     }
 
     /// The call that makes the table for a function, whose instance is its arguments.

@@ -24,20 +24,15 @@ struct Field {
     doc: String,
     ty: TokenStream,
     build: TokenStream,
-    kind: Kind,
-}
-
-enum Kind {
-    Pass { step: Literal, table: TokenStream },
-    Block,
-    Steps,
+    /// If it is a pass, its step and its table.
+    pass: Option<(Literal, TokenStream)>,
 }
 
 /// The enum of what can stand at one level of the blocks that are split.
 struct Parts {
     name: Ident,
-    /// Each with the first and last step that it is built for.
-    variants: Vec<(Field, StepId, StepId)>,
+    /// Each with the step that it is built for, or for a stretch its first and last.
+    variants: Vec<(Field, StepId, Option<StepId>)>,
 }
 
 struct Managers<'a, 'e> {
@@ -98,7 +93,7 @@ impl Managers<'_, '_> {
             let (first, step) = (stretch[0], &self.outline.steps[stretch[0]]);
             if !self.splits[first] {
                 let field = self.stretch(level, stretch);
-                self.add_part(level, field, first, self.last[stretch[stretch.len() - 1]]);
+                self.add_part(level, field, first, Some(self.last[stretch[stretch.len() - 1]]));
                 continue;
             }
             match step.kind {
@@ -107,21 +102,21 @@ impl Managers<'_, '_> {
                     self.cut(entered, &step.body);
                     let body = self.parts_type(entered);
                     let walk = self.block(first, self.outline.steps[above].level, body, true);
-                    self.add_part(self.outline.steps[above].level, walk, first, first);
+                    self.add_part(self.outline.steps[above].level, walk, first, None);
                     if self.entered.insert((above, entered)) {
                         let body = self.parts_type(self.outline.body_level(above));
                         let walk = self.block(above, entered, body, true);
-                        self.add_part(entered, walk, above, above);
+                        self.add_part(entered, walk, above, None);
                     }
                 }
                 StepKind::When(ref test) => {
                     let when = self.when(first, test, true);
-                    self.add_part(level, when, first, first);
+                    self.add_part(level, when, first, None);
                 }
                 _ => {
                     let body = self.body(self.outline.body_level(first), &step.body, "");
                     let block = self.block(first, level, body, true);
-                    self.add_part(level, block, first, first);
+                    self.add_part(level, block, first, None);
                 }
             }
         }
@@ -137,7 +132,7 @@ impl Managers<'_, '_> {
                 let (rt, step) = (&self.emitter.rt, Literal::usize_unsuffixed(id.index()));
                 let name = pass.label.as_deref().unwrap_or(self.outline.step_name(id)).to_owned();
                 let (ty, build) = (quote!(#rt::Option<#ty>), quote!(builder.pass(#step, #table)));
-                Some(Field { name, doc: self.describe(id), ty, build, kind: Kind::Pass { step, table } })
+                Some(Field { name, doc: self.describe(id), ty, build, pass: Some((step, table)) })
             }
             _ => {
                 let about =
@@ -153,16 +148,11 @@ impl Managers<'_, '_> {
         let (step, inner) = (&self.outline.steps[id], self.outline.body_level(id));
         let (rt, level, node) = (self.emitter.rt.clone(), self.emitter.level(inner), self.node(id, is_part));
         let (ty, build) = match step.kind {
-            StepKind::Repeat(_) => {
-                (quote!(#rt::Repeat<#rt::Manager<#body>>), quote!(builder.repeat::<#level, _>(#node)))
-            }
+            StepKind::Repeat(_) => (quote!(#rt::Repeat<#body>), quote!(builder.repeat::<#level, _>(#node))),
             StepKind::Adaptor { adaptor, .. } => {
                 let Table { ty, table } = self.emitter.adaptor(adaptor, step.level);
                 let outer = self.emitter.level(step.level);
-                (
-                    quote!(#rt::Adapted<#outer, #level, #ty, #rt::Manager<#body>>),
-                    quote!(builder.adapt(#node, #table)),
-                )
+                (quote!(#rt::Adapted<#outer, #level, #ty, #body>), quote!(builder.adapt(#node, #table)))
             }
             _ => {
                 let parallel = matches!(step.kind, StepKind::Walk { parallel: true, .. });
@@ -177,12 +167,13 @@ impl Managers<'_, '_> {
             }
         };
         let name = self.outline.step_name(id).to_owned();
-        Field { name, doc: self.describe(id), ty: quote!(#rt::Option<#ty>), build, kind: Kind::Block }
+        Field { name, doc: self.describe(id), ty: quote!(#rt::Option<#ty>), build, pass: None }
     }
 
     fn when(&mut self, id: StepId, test: &Test, is_part: bool) -> Field {
         let step = &self.outline.steps[id];
-        let mut branches = [quote!(()), quote!(())];
+        let rt = &self.emitter.rt;
+        let mut branches = [(); 2].map(|()| quote!(#rt::Manager<()>));
         for (ty, &branch) in branches.iter_mut().zip(&step.body) {
             let about = format!("A branch of the `when` at {}.", step.location);
             *ty = self.body(step.level, &self.outline.steps[branch].body, &about);
@@ -194,7 +185,7 @@ impl Managers<'_, '_> {
             doc: self.describe(id),
             ty: quote!(#rt::Option<#rt::When<#test, #(#rt::Branch<#branches>),*>>),
             build: quote!(builder.when::<#level, _, _, _>(#node, |questions| #rt::Some(#ask))),
-            kind: Kind::Block,
+            pass: None,
         }
     }
 
@@ -238,8 +229,8 @@ impl Managers<'_, '_> {
         let doc = format!("The steps from {} on.", self.outline.steps[steps[0]].location);
         let (ty, level) = (self.body(level, steps, &doc), self.emitter.level(level));
         let rt = &self.emitter.rt;
-        let build = quote!(#rt::Build::<#level>::build(builder, node));
-        Field { name: "steps".to_owned(), doc, ty, build, kind: Kind::Steps }
+        let build = quote!(builder.stretch::<#level, _>());
+        Field { name: "steps".to_owned(), doc, ty: quote!(#rt::Option<#ty>), build, pass: None }
     }
 
     fn describe(&self, id: StepId) -> String {
@@ -262,19 +253,8 @@ impl Managers<'_, '_> {
         quote!(#rt::Parts<#name #ir>)
     }
 
-    fn add_part(&mut self, level: LevelId, field: Field, first: StepId, last: StepId) {
+    fn add_part(&mut self, level: LevelId, field: Field, first: StepId, last: Option<StepId>) {
         self.parts(level).variants.push((field, first, last));
-    }
-
-    /// Shows the field at `place` to the visitor.
-    fn visit(&self, field: &Field, place: &TokenStream) -> TokenStream {
-        match &field.kind {
-            Kind::Pass { step, table } => {
-                quote!(visitor.step(#step, &mut #place, #table))
-            }
-            Kind::Block => quote!(visitor.block(#place.as_mut())),
-            Kind::Steps => quote!(visitor.stretch(&mut #place)),
-        }
     }
 
     fn declare_struct(&mut self, level_id: LevelId, fields: Vec<Field>, about: &str) -> TokenStream {
@@ -287,8 +267,15 @@ impl Managers<'_, '_> {
         let mut scope = Names::default();
         let marker = scope.unique("_ir");
         let names: Vec<Ident> = fields.iter().map(|field| scope.unique(&snake(&field.name))).collect();
-        let visits: Vec<_> =
-            fields.iter().zip(&names).map(|(field, name)| self.visit(field, &quote!(self.#name))).collect();
+        let rt = &self.emitter.rt;
+        let (steps, visits): (Vec<_>, Vec<_>) = (fields.iter().zip(&names).enumerate())
+            .map(|(index, (field, name))| match (Literal::usize_unsuffixed(index), &field.pass) {
+                (index, Some((step, table))) => {
+                    (quote!(#step), quote!(visitor.pass(#index, &mut self.#name, #table)))
+                }
+                (index, None) => (quote!(#rt::BLOCK), quote!(visitor.block(#index, &mut self.#name))),
+            })
+            .unzip();
         let (docs, types, builds) = (
             fields.iter().map(|field| self.emitter.comment(|| field.doc.clone())).collect::<Vec<_>>(),
             fields.iter().map(|field| &field.ty),
@@ -304,20 +291,21 @@ impl Managers<'_, '_> {
         private(quote! {
             #about
             struct #name #declared { #(#docs #names: #types,)* #marker_field }
-            impl #declared #rt::Build<#level> for #name #named {
+            impl #declared #rt::BuildFields<#level> for #name #named {
                 #[inline(never)]
-                fn build(builder: &#rt::BuilderFor<'_, #level>, node: #rt::NodeId) -> Self {
+                fn build(builder: &#rt::BuilderFor<'_, #level>) -> Self {
                     Self { #(#names: #builds,)* #marker_value }
                 }
             }
-            impl #declared #rt::Steps<#level> for #name #named {
+            impl #declared #rt::Fields<#level> for #name #named {
+                const STEPS: &'static [usize] = &[#(#steps),*];
                 #[inline(always)]
-                fn each<#visitor: #rt::Visitor<#level>>(&mut self, visitor: &mut #visitor) -> bool {
+                fn each<#visitor: #rt::FieldVisitor<#level>>(&mut self, visitor: &mut #visitor) -> bool {
                     #(#visits &&)* true
                 }
             }
         });
-        quote!(#name #named)
+        quote!(#rt::Listed<#name #named>)
     }
 
     fn declare_parts(&mut self, level_id: LevelId, Parts { name, variants }: Parts) {
@@ -328,15 +316,13 @@ impl Managers<'_, '_> {
         for (field, first, last) in &variants {
             let variant = scope.unique(&camel(&field.name));
             let (doc, ty, build, rt) = (doc(&field.doc), &field.ty, &field.build, &self.emitter.rt);
-            let (first, last) =
-                (Literal::usize_unsuffixed(first.index()), Literal::usize_unsuffixed(last.index()));
+            let first = Literal::usize_unsuffixed(first.index());
             declarations.push(quote!(#doc #variant(#ty)));
-            builds.push(match field.kind {
-                Kind::Steps => quote!(#first..=#last => (Self::#variant(#build), #rt::Some(#last))),
-                _ => quote!(#first => (Self::#variant(#build), #rt::None)),
+            builds.push(match last.map(|last| Literal::usize_unsuffixed(last.index())) {
+                Some(last) => quote!(#first..=#last => (Self::#variant(#build), #rt::Some(#last))),
+                None => quote!(#first => (Self::#variant(#build), #rt::None)),
             });
-            let visit = self.visit(field, &quote!((*part)));
-            visits.push(quote!(Self::#variant(part) => #visit));
+            visits.push(quote!(Self::#variant(part) => visitor.block(part.as_mut())));
         }
         let about =
             doc(&format!("What barriers can make of the `{}` blocks.", self.outline.levels[level_id].name));

@@ -5,6 +5,7 @@
 //! manager, and each outline as a string, from which the runtime decides what to build.
 
 mod bindings;
+mod catalog;
 mod docs;
 mod enums;
 mod errors;
@@ -69,11 +70,21 @@ impl Options<'_> {
 /// The public items of the output.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Items {
-    /// The types of each pipeline, and perhaps `registry()`.
-    Types { registry: bool },
+    /// The types of each pipeline, and perhaps `registry()`. If `boxed`, the types run their steps as loaded ones.
+    Types { registry: bool, boxed: bool },
     /// `registry()`, and `definition(name)` for pipelines that run as loaded ones do.
     #[cfg_attr(not(feature = "build"), allow(dead_code))]
     Definitions,
+}
+
+impl Items {
+    fn are_boxed(self) -> bool {
+        !matches!(self, Self::Types { boxed: false, .. })
+    }
+
+    fn have_registry(self) -> bool {
+        !matches!(self, Self::Types { registry: false, .. })
+    }
 }
 
 /// Takes items as they are made. As tokens, all of a large program's would need gigabytes.
@@ -105,6 +116,8 @@ struct Bindings {
     aliases: HashMap<(String, bool), TokenStream>,
     /// Declarations that differ only in their names share a table.
     tables: HashMap<String, Table>,
+    /// The same for the expressions that box a type.
+    boxings: HashMap<String, TokenStream>,
     /// The enums that are generated.
     enums: HashMap<EnumId, Ident>,
     choices: HashMap<EnumId, Choice>,
@@ -167,12 +180,17 @@ pub(crate) fn emit(compilation: &Compilation, options: &Options<'_>, public: Sin
         private,
     };
     emitter.enums();
-    for ((pipeline, expansion), (name, options)) in pipelines.iter().zip(&types) {
-        let root = emitter.managers(name, expansion);
-        emitter.public_items(name, options, pipeline, expansion, &root);
+    let catalogs =
+        (options.items.are_boxed() || options.items.have_registry()).then(|| emitter.catalogs(&pipelines));
+    for ((pipeline, expansion), (name, options_name)) in pipelines.iter().zip(&types) {
+        let root = match catalogs.as_ref().filter(|_| options.items.are_boxed()) {
+            Some(catalogs) => emitter.loaded(&catalogs.types, expansion.outline.root, &quote!('_)),
+            None => emitter.managers(name, expansion),
+        };
+        emitter.public_items(name, options_name, pipeline, expansion, &root);
     }
-    if options.items != (Items::Types { registry: false }) {
-        emitter.registry(&pipelines);
+    if let Some(catalogs) = catalogs.filter(|_| options.items.have_registry()) {
+        emitter.registry(&pipelines, &catalogs);
     }
 }
 

@@ -10,6 +10,7 @@ use crate::load::Library;
 pub(super) struct Header {
     runtime: Option<TokenStream>,
     pub(super) registry: bool,
+    pub(super) boxed: bool,
     pub(super) include_paths: Vec<String>,
     pub(super) libraries: Vec<Library>,
     pub(super) library_paths: Vec<TokenStream>,
@@ -31,6 +32,7 @@ impl Header {
             let name = inside.first().map(ToString::to_string).unwrap_or_default();
             match (name.as_str(), inside.get(1..).unwrap_or_default()) {
                 ("registry", []) => header.registry = true,
+                ("boxed", []) => header.boxed = true,
                 ("runtime", [TokenTree::Group(path)]) => header.runtime = Some(path.stream()),
                 ("library", [TokenTree::Group(path)]) => header.wanted.push(path.stream()),
                 ("include", [TokenTree::Group(folder)]) => {
@@ -42,7 +44,7 @@ impl Header {
                 _ => {
                     return Err(Error::new(
                         line.span(),
-                        "expected `#![library(CRATE)]`, `#![include(\"FOLDER\")]` or `#![registry]`",
+                        "expected `#![library(CRATE)]`, `#![include(\"FOLDER\")]`, `#![registry]` or `#![boxed]`",
                     ));
                 }
             }

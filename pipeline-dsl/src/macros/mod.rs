@@ -119,7 +119,8 @@ impl Header {
         let runtime = self.runtime();
         let library = &|label: &str| self.library_paths.get(label.parse::<usize>().ok()?).cloned();
         // `rustc` reports what is no type better than we could.
-        let (items, is_type) = (emit::Items::Types { registry: self.registry }, |_: &TokenStream| true);
+        let (items, is_type) =
+            (emit::Items::Types { registry: self.registry, boxed: self.boxed }, |_: &TokenStream| true);
         let options = emit::Options { runtime, library, items, span, is_type, is_read: false };
         let (mut public, mut private) = (TokenStream::new(), TokenStream::new());
         emit::emit(compilation, &options, &mut |item| public.extend(item), &mut |item| private.extend(item));

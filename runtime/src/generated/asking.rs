@@ -5,8 +5,9 @@ use super::parameters::Parameters;
 use crate::error::RunError;
 use crate::ir::{Ir, Unit};
 use crate::manager::{MakeFn, Manager, Predicate, PredicateResult, When};
-use crate::pass::{Context, Level};
+use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
 use crate::plan::NodeId;
+use crate::preserved::Preserved;
 use crate::site::Site;
 use pipeline_outline::{StepKind, Test};
 
@@ -48,7 +49,22 @@ impl<L: Level, P> Predicate<L> for Asked<L, P> {
 }
 
 /// A branch, which has no steps if none of its passes runs under the settings.
-pub type Branch<S> = Manager<Option<S>>;
+pub struct Branch<S>(Option<S>);
+
+impl<L: Level, S: Pass<L>> Pass<L> for Branch<S> {
+    #[inline]
+    fn run(&mut self, unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
+        self.0.as_mut().map_or(Ok(Preserved::UNCHANGED), |steps| steps.run(unit, cx))
+    }
+
+    fn start(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
+        self.0.as_mut().map_or(Ok(()), |steps| steps.start(env))
+    }
+
+    fn finish(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
+        self.0.as_mut().map_or(Ok(()), |steps| steps.finish(env))
+    }
+}
 
 /// What a `when` is built from: its node, and the predicates that its test has yet to build, in written order.
 pub struct Questions<'a, 'b, I: Ir> {
@@ -85,12 +101,14 @@ impl<'a, I: Ir> Builder<'a, I> {
         let predicate = ask(&mut Questions { builder: self, node, rest: test.leaves().into_iter() })?;
         let mut branches = self.plan.nodes[node].body.iter().copied().peekable();
         let then = branches.next_if(|&branch| steps[self.step(branch)].kind == StepKind::Then);
-        let then = Manager(then.map(|then| T::build(self, then)));
-        Some(When::new(predicate, then, Manager(branches.next().map(|otherwise| E::build(self, otherwise)))))
+        let then = Branch(then.map(|then| T::build(self, then)));
+        Some(When::new(predicate, then, Branch(branches.next().map(|otherwise| E::build(self, otherwise)))))
     }
 }
 
 /// The `else` that is not written.
-impl<L: Level> Build<L> for () {
-    fn build(_: &Builder<'_, L::Ir>, _: NodeId) {}
+impl<L: Level> Build<L> for Manager<()> {
+    fn build(_: &Builder<'_, L::Ir>, _: NodeId) -> Self {
+        Self(())
+    }
 }

@@ -5,35 +5,17 @@
 //! as long to check a constant.
 
 use super::parameters::Parameters;
-use crate::ir::{Ir, Unit};
-use crate::manager::{Adaptor, AdaptorFn, Calls, LendFn, MakeFn, RunFn, Slow, Table};
-use crate::pass::{Context, Level, Pass, PassResult};
+use crate::ir::Ir;
+use crate::manager::{Adaptor, AdaptorFn, MakeFn, NotifyFn, RunFn, Table};
+use crate::pass::{Level, Pass};
 use crate::site::{Configure, Site};
 use std::marker::PhantomData;
-
-/// A function and its arguments, as a pass.
-struct Applied<'a, L: Level, Args>(RunFn<L, Args>, &'a mut Args);
-
-impl<L: Level, Args> Pass<L> for Applied<'_, L, Args> {
-    fn run(&mut self, unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
-        (self.0)(self.1, unit, cx)
-    }
-}
-
-fn lend_pass<L: Level, P: Pass<L>>(
-    pass: &mut P,
-    _: RunFn<L, P>,
-    step: Option<usize>,
-    slow: &mut Slow<'_, '_, '_, L>,
-) -> bool {
-    slow.visit_step(step, pass)
-}
 
 impl<L: Level, P: Pass<L>> Table<L, P> {
     /// For a type.
     #[inline(always)]
     pub fn of_type(make: MakeFn<L, P>) -> Self {
-        Self { calls: Calls { run: P::run, lend: lend_pass }, make }
+        Self { run: P::run, start: P::start, finish: P::finish, make }
     }
 }
 
@@ -41,9 +23,8 @@ impl<L: Level, Args: Parameters> Table<L, Args> {
     /// For a function, whose only state is its arguments.
     #[inline(always)]
     pub fn of_function(run: RunFn<L, Args>) -> Self {
-        let lend: LendFn<L, Args> =
-            |args, run, step, slow| slow.visit_step(step, &mut Applied::<L, Args>(run, args));
-        Self { calls: Calls { run, lend }, make: |site| Ok(Args::at(site)) }
+        let nothing: NotifyFn<L, Args> = |_, _| Ok(());
+        Self { run, start: nothing, finish: nothing, make: |site| Ok(Args::at(site)) }
     }
 }
 

@@ -4,8 +4,8 @@ use super::binding::AdaptorTable;
 use crate::context::run_once;
 use crate::error::RunError;
 use crate::ir::{Ir, Unit};
-use crate::manager::{Adapted, Manager, Repeat, Steps, Table, Visitor};
-use crate::pass::{Context, Level, PassResult};
+use crate::manager::{Adapted, Fields, Listed, Manager, Repeat, Steps, Table, Visitor};
+use crate::pass::{Context, Level, Pass, PassResult};
 use crate::plan::{NodeId, Plan, Tag};
 use crate::site::Site;
 use pipeline_outline::StepKind;
@@ -18,9 +18,21 @@ pub type IrOf<L> = <L as Level>::Ir;
 pub type BuilderFor<'a, L> = Builder<'a, IrOf<L>>;
 
 /// Steps that can be built from the plan.
-pub trait Build<L: Level>: Steps<L> + Sized {
+pub trait Build<L: Level>: Pass<L> + Sized {
     /// The steps inside `node`.
     fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Self;
+}
+
+/// The same for a generated struct.
+pub trait BuildFields<L: Level>: Fields<L> {
+    /// The steps of its block that run.
+    fn build(builder: &Builder<'_, L::Ir>) -> Self;
+}
+
+impl<L: Level, F: BuildFields<L>> Build<L> for Listed<F> {
+    fn build(builder: &Builder<'_, L::Ir>, _: NodeId) -> Self {
+        Self(F::build(builder))
+    }
 }
 
 /// Builds the steps inside a node, starts them, runs them and finishes them.
@@ -31,7 +43,7 @@ pub fn run_fresh<L: Level, S: Build<L>>(
 ) -> PassResult<L> {
     let plan = cx.scope.run.shared.plan.expect("generated managers run only inside a `Pipeline`");
     let builder = Builder { plan, env: cx.env(), failure: OnceCell::new() };
-    let mut manager = Manager(S::build(&builder, node));
+    let mut manager = S::build(&builder, node);
     if let Some(failure) = builder.failure.into_inner() {
         return Err(failure);
     }
@@ -76,7 +88,12 @@ impl<'a, I: Ir> Builder<'a, I> {
         if !self.wants(step) {
             return None;
         }
-        match make(&self.site(step)) {
+        self.made(step, make(&self.site(step)))
+    }
+
+    #[inline(always)]
+    pub(super) fn made<T>(&self, step: usize, result: Result<T, I::Error>) -> Option<T> {
+        match result {
             Ok(made) => Some(made),
             Err(error) => {
                 self.refused(step, error);
@@ -100,10 +117,15 @@ impl<'a, I: Ir> Builder<'a, I> {
         self.make(step, table.make)
     }
 
+    /// Some of a block's steps, which have a struct of their own.
+    pub fn stretch<L: Level<Ir = I>, F: BuildFields<L>>(&self) -> Option<Listed<F>> {
+        Some(Listed(F::build(self)))
+    }
+
     /// A `repeat`.
-    pub fn repeat<L: Level<Ir = I>, S: Build<L>>(&self, node: Option<NodeId>) -> Option<Repeat<Manager<S>>> {
+    pub fn repeat<L: Level<Ir = I>, S: Build<L>>(&self, node: Option<NodeId>) -> Option<Repeat<S>> {
         let rounds = self.plan.schedule.rounds(self.step(node?).into())?;
-        Some(Repeat::new(rounds, Manager(S::build(self, node?))))
+        Some(Repeat::new(rounds, S::build(self, node?)))
     }
 
     /// An adaptor's block.
@@ -111,19 +133,13 @@ impl<'a, I: Ir> Builder<'a, I> {
         &self,
         node: Option<NodeId>,
         table: AdaptorTable<P, C, A>,
-    ) -> Option<Adapted<P, C, A, Manager<S>>> {
+    ) -> Option<Adapted<P, C, A, S>> {
         let (step, outline) = (self.step(node?), self.plan.schedule.outline());
         let StepKind::Adaptor { adaptor, .. } = &outline.steps[step].kind else { return None };
         // Across levels, the body runs once for each child.
         let runs = outline.adaptors[adaptor].runs.filter(|_| outline.adaptors[adaptor].parent.is_none());
         let adaptor = self.make(step, table.make)?;
-        Some(Adapted {
-            tag: Tag::Step(step),
-            runs,
-            adaptor,
-            run: table.run,
-            body: Manager(S::build(self, node?)),
-        })
+        Some(Adapted { tag: Tag::Step(step), runs, adaptor, run: table.run, body: S::build(self, node?) })
     }
 }
 
@@ -135,7 +151,9 @@ pub trait Part<L: Level>: Steps<L> + Sized {
 }
 
 /// The steps of one walk of such a block.
-pub struct Parts<P>(Vec<P>);
+pub type Parts<P> = Manager<PartList<P>>;
+
+pub struct PartList<P>(Vec<P>);
 
 impl<L: Level, P: Part<L>> Build<L> for Parts<P> {
     fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Self {
@@ -147,12 +165,12 @@ impl<L: Level, P: Part<L>> Build<L> for Parts<P> {
             while nodes.next_if(|&&node| covered(builder.step(node))).is_some() {}
             parts.push(part);
         }
-        Self(parts)
+        Self(PartList(parts))
     }
 }
 
-impl<L: Level, P: Steps<L>> Steps<L> for Parts<P> {
+impl<L: Level, P: Steps<L>> Steps<L> for PartList<P> {
     fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool {
-        self.0.iter_mut().all(|part| visitor.stretch(part))
+        self.0.iter_mut().all(|part| part.each(visitor))
     }
 }

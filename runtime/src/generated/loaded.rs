@@ -6,11 +6,10 @@ use super::parameters::Parameters;
 use super::walks::ParallelRoute;
 use crate::error::RunError;
 use crate::ir::{Ir, Unit};
-use crate::manager::{
-    Calls, Moment, Not, PassManager, Predicate, PredicateResult, Slow, Steps, Table, Visitor,
-};
+use crate::manager::{Not, PassManager, Predicate, PredicateResult, Table};
 use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
 use crate::plan::NodeId;
+use crate::site::Site;
 use crate::walk::{ParallelWalk, ParallelWalker, WalkResult};
 use pipeline_outline::{Idx, Links, StepKind, Test};
 use std::collections::BTreeMap;
@@ -20,13 +19,16 @@ use std::marker::PhantomData;
 /// `'static`.
 pub type Boxed<'x, L> = Option<Box<dyn Pass<L> + 'x>>;
 
+/// What building a boxed pass gives.
+pub type Boxing<'x, L> = Result<Box<dyn Pass<L> + 'x>, Error<L>>;
+
 /// The same for a predicate.
 pub type BoxedPredicate<'x, L> = Option<Box<dyn Predicate<L> + 'x>>;
 
 /// Everything compiled in that can stand in a block of level `L`, by its id in the program.
 pub trait Catalog<'x, L: Level> {
     /// A pass.
-    fn pass(builder: &Builder<'_, L::Ir>, node: NodeId, id: usize) -> Boxed<'x, L>;
+    fn pass(site: &Site<'_, L::Ir>, id: usize) -> Option<Boxing<'x, L>>;
 
     /// An adaptor's block.
     fn adaptor(builder: &Builder<'_, L::Ir>, node: NodeId, id: usize) -> Boxed<'x, L>;
@@ -36,6 +38,14 @@ pub trait Catalog<'x, L: Level> {
 
     /// The next predicate of a `when`.
     fn predicate(questions: &mut Questions<'_, '_, L::Ir>, id: usize) -> BoxedPredicate<'x, L>;
+}
+
+/// [`Catalog::pass`] for some of the passes.
+type SomePasses<I, T> = fn(&Site<'_, I>, usize) -> Option<T>;
+
+/// The pass from the part of a catalog that has it.
+pub fn first_of<I: Ir, T>(parts: &[SomePasses<I, T>], site: &Site<'_, I>, id: usize) -> Option<T> {
+    parts.iter().find_map(|part| part(site, id))
 }
 
 /// The steps of one block, taken from the catalog `K`.
@@ -52,9 +62,11 @@ impl<'x, L: Level + 'x, K: Catalog<'x, L> + 'x> Build<L> for Loaded<'x, L, K> {
                 K::walk(builder, node, linked(links.map(|it| &it.levels), level)?, parallel)
             };
             let built = match kind {
+                _ if builder.has_failed() => break,
                 StepKind::Pass(used) => (linked(links.map(|it| &it.passes), &used.pass))
-                    .and_then(|id| K::pass(builder, node, id))
-                    .or_else(|| builder.make(step, L::find_pass(name())?)),
+                    .and_then(|id| K::pass(&builder.site(step), id))
+                    .or_else(|| Some(L::find_pass(name())?(&builder.site(step))))
+                    .and_then(|made| builder.made(step, made)),
                 StepKind::Walk { level, parallel, .. } => walk(level, *parallel),
                 StepKind::Enter { level, .. } => walk(level, false),
                 StepKind::Adaptor { adaptor, .. } => {
@@ -117,14 +129,22 @@ impl<L: Level, P: Predicate<L>> Predicate<L> for Chain<P> {
     }
 }
 
-impl<L: Level, K> Steps<L> for Loaded<'_, L, K> {
-    fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool {
-        visitor.block(Some(&mut self.0))
+impl<L: Level, K> Pass<L> for Loaded<'_, L, K> {
+    fn run(&mut self, unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
+        self.0.run(unit, cx)
+    }
+
+    fn start(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
+        self.0.start(env)
+    }
+
+    fn finish(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
+        self.0.finish(env)
     }
 }
 
-/// A `P` and its calls, as a pass.
-struct Owned<L: Level, P>(P, Calls<L, P>);
+/// A `P` and its table, as a pass.
+struct Owned<L: Level, P>(P, Table<L, P>);
 
 impl<L: Level, P> Pass<L> for Owned<L, P> {
     fn run(&mut self, unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
@@ -132,11 +152,11 @@ impl<L: Level, P> Pass<L> for Owned<L, P> {
     }
 
     fn start(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        Slow::outside_run(Moment::Start, env, &mut |slow| (self.1.lend)(&mut self.0, self.1.run, None, slow))
+        (self.1.start)(&mut self.0, env)
     }
 
     fn finish(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        Slow::outside_run(Moment::Finish, env, &mut |slow| (self.1.lend)(&mut self.0, self.1.run, None, slow))
+        (self.1.finish)(&mut self.0, env)
     }
 }
 
@@ -145,14 +165,14 @@ pub fn boxed<'x, L: Level, B: Pass<L> + 'x>(block: Option<B>) -> Option<Box<dyn 
     Some(Box::new(block?))
 }
 
-impl<I: Ir> Builder<'_, I> {
-    /// A pass, in a box.
-    pub fn boxed_pass<'x, L: Level<Ir = I> + 'x, P: 'x>(
-        &self,
-        node: NodeId,
-        table: Table<L, P>,
-    ) -> Boxed<'x, L> {
-        Some(Box::new(Owned(self.make(self.step(node), table.make)?, table.calls)))
+impl<L: Level, P> Table<L, P> {
+    /// Its pass, in a box.
+    pub fn boxed<'x>(self, site: &Site<'_, L::Ir>) -> Boxing<'x, L>
+    where
+        L: 'x,
+        P: 'x,
+    {
+        Ok(Box::new(Owned((self.make)(site)?, self)))
     }
 }
 

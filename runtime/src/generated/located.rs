@@ -34,6 +34,17 @@ macro_rules! __located {
             [fn table(make: $crate::__private::MakeFn<L, Self>) -> $crate::__private::Table<L, Self>]
             { $crate::__private::Table::of_type(make) });
     };
+    (BoxedPass $($words:tt)+) => {
+        $crate::__located!(@declare [$($words)+] [L: $crate::Level] [L] [$crate::Pass<L>]
+            [fn boxed<'x>(
+                make: $crate::__private::MakeFn<L, Self>,
+                site: &$crate::Site<'_, L::Ir>,
+            ) -> $crate::__private::Boxing<'x, L> where Self: 'x]
+            { match make(site) {
+                ::core::result::Result::Ok(pass) => ::core::result::Result::Ok(::std::boxed::Box::new(pass)),
+                ::core::result::Result::Err(error) => ::core::result::Result::Err(error),
+            } });
+    };
     (Predicate $($words:tt)+) => {
         $crate::__located!(@declare [$($words)+] [L: $crate::Level] [L] [$crate::Predicate<L>]
             [fn table(make: $crate::__private::MakeFn<L, Self>) -> $crate::__private::PredicateTable<L, Self>]

@@ -12,17 +12,17 @@ mod walks;
 
 pub use asking::{Asked, Branch, PredicateTable, Questions};
 pub use binding::{AdaptorTable, Buildable, ByDefault, Make};
-pub use build::{Build, Builder, BuilderFor, IrOf, Part, Parts, run_fresh};
+pub use build::{Build, BuildFields, Builder, BuilderFor, IrOf, Part, Parts, run_fresh};
 pub use call::{Adapting, Call, Inferred, Seen, Wants, Yields};
 pub use expression::{
     Block, HasParallelWalk, HasWalk, Returns, Then, closure, question, question_with_context, step, test,
 };
-pub use loaded::{Boxed, BoxedPredicate, Catalog, Loaded, NoSplit, Split, boxed};
+pub use loaded::{Boxed, BoxedPredicate, Boxing, Catalog, Loaded, NoSplit, Split, boxed, first_of};
 pub use located::At;
 pub use parameters::{Choice, Lend, Parameters, Variants};
 pub use walks::{Fresh, ParallelRoute, Route, Walked};
 
-pub use crate::manager::{AdaptorFn, MakeFn, Table};
+pub use crate::manager::{AdaptorFn, BLOCK, FieldVisitor, Fields, Listed, MakeFn, Table};
 use crate::pass::Level;
 use crate::pipeline::{Definition, Registry};
 pub use crate::pipeline::{RootFn, Source, Twin};

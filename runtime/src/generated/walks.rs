@@ -7,7 +7,7 @@ use super::build::{Build, Builder, run_fresh};
 use super::parameters::Parameters;
 use crate::error::RunError;
 use crate::ir::{Ir, Unit};
-use crate::manager::{Manager, Steps, start_and_finish_body};
+use crate::manager::start_and_finish_body;
 use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
 use crate::plan::NodeId;
 use crate::walk::{ParallelWalker, WalkResult, Walker};
@@ -29,11 +29,11 @@ pub trait ParallelRoute<P: Level, C: Level, Args: Parameters> {
 pub struct Walked<R, C, S, Args: Parameters> {
     node: NodeId,
     args: Args::Owned,
-    body: Manager<S>,
+    body: S,
     route: PhantomData<fn() -> (R, C)>,
 }
 
-impl<P: Level, C: Level<Ir = P::Ir>, R: Route<P, C, Args>, S: Steps<C>, Args: Parameters> Pass<P>
+impl<P: Level, C: Level<Ir = P::Ir>, R: Route<P, C, Args>, S: Pass<C>, Args: Parameters> Pass<P>
     for Walked<R, C, S, Args>
 {
     fn run(&mut self, unit: Unit<'_, P>, cx: &mut Context<'_, P>) -> PassResult<P> {
@@ -68,7 +68,7 @@ impl<I: Ir> Builder<'_, I> {
     ) -> Option<Walked<R, C, S, Args>> {
         let node = node?;
         let args = Args::at(&self.site(self.step(node))).into_owned();
-        Some(Walked { node, args, body: Manager(S::build(self, node)), route: PhantomData })
+        Some(Walked { node, args, body: S::build(self, node), route: PhantomData })
     }
 
     /// A `parallel` walk.

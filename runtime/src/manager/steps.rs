@@ -1,7 +1,7 @@
-//! The one loop behind generated, loaded and hand-built managers.
+//! The loop behind loaded and hand-built managers, and what follows each pass in any manager.
 //!
-//! A manager only lists its steps, to a [`Visitor`]. The list is compiled twice: with [`Fast`], where all of this
-//! inlines to a call and a test for each pass, and with [`Slow`], for everything that may take its time.
+//! Such a manager only lists its steps, to a [`Visitor`]: [`Fast`], which inlines to a call and a test for each pass,
+//! or [`Slow`], for everything that may take its time.
 
 use crate::cache::Frame;
 use crate::error::RunError;
@@ -9,7 +9,6 @@ use crate::ir::{Ir, Unit};
 use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
 use crate::plan::Tag;
 use crate::preserved::Preserved;
-use crate::site::Site;
 use crate::state::{Run, UPDATES};
 
 /// A list of steps of level `L`.
@@ -18,110 +17,66 @@ pub trait Steps<L: Level> {
     fn each<V: Visitor<L>>(&mut self, visitor: &mut V) -> bool;
 }
 
-/// Does one thing to each step, and tells whether to go on. It keeps any failure itself, because a `?` for each
-/// step would be a large part of the time that `rustc` spends on a pipeline.
+/// Does one thing to each step, and tells whether to go on. It keeps any failure itself.
 pub trait Visitor<L: Level> {
-    /// A pass of the schedule. It is `None` if it does not run under the settings.
-    fn step<P>(&mut self, step: usize, pass: &mut Option<P>, table: Table<L, P>) -> bool;
-
-    /// Any other pass.
+    /// A pass.
     fn pass(&mut self, tag: Tag<'_>, pass: &mut impl Pass<L>) -> bool;
 
     /// A walk, a `repeat` or an adaptor, which instruments do not see.
     fn block(&mut self, block: Option<&mut impl Pass<L>>) -> bool;
-
-    /// A stretch of the list, which is compiled as a function of its own.
-    fn stretch(&mut self, steps: &mut impl Steps<L>) -> bool;
-}
-
-pub(crate) type RunFn<L, P> = fn(&mut P, Unit<'_, L>, &mut Context<'_, L>) -> PassResult<L>;
-
-/// Builds a `P` for a step of level `L`.
-pub type MakeFn<L, P> = fn(&Site<'_, <L as Level>::Ir>) -> Result<P, Error<L>>;
-
-/// How to call a `P`, which is a pass or else the arguments of a function.
-pub struct Calls<L: Level, P> {
-    pub(crate) run: RunFn<L, P>,
-    /// Shows it to the slow visitor as a `dyn Pass`, given `run` and its step.
-    pub(crate) lend: LendFn<L, P>,
-}
-
-pub(crate) type LendFn<L, P> = fn(&mut P, RunFn<L, P>, Option<usize>, &mut Slow<'_, '_, '_, L>) -> bool;
-
-/// How to build and call one declared pass at one level.
-pub struct Table<L: Level, P> {
-    pub(crate) calls: Calls<L, P>,
-    pub(crate) make: MakeFn<L, P>,
 }
 
 /// A list of steps, as a pass.
 pub struct Manager<S>(pub S);
 
 impl<L: Level, S: Steps<L>> Pass<L> for Manager<S> {
-    fn run(&mut self, mut unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
-        let (unit, mut failure) = (L::reborrow(&mut unit), None);
-        let Ran { changed, .. } = if cx.scope.watched {
-            run_watched(&mut self.0, unit, cx, &mut failure)
-        } else {
-            run_fast(&mut self.0, unit, cx, &mut failure)
-        };
-        failure.map_or(Ok(Preserved::EVERYTHING.if_changed(changed)), Err)
+    fn run(&mut self, unit: Unit<'_, L>, cx: &mut Context<'_, L>) -> PassResult<L> {
+        if cx.scope.watched {
+            return run_watched(&mut self.0, unit, cx);
+        }
+        Fast::drive(unit, cx, |fast| !fast.cx.is_abandoned() && self.0.each(fast))
     }
 
     fn start(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        Slow::outside_run(Moment::Start, env, &mut |slow| slow.stretch(&mut self.0))
+        notify(&mut self.0, Moment::Start, env)
     }
 
     fn finish(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        Slow::outside_run(Moment::Finish, env, &mut |slow| slow.stretch(&mut self.0))
+        notify(&mut self.0, Moment::Finish, env)
     }
 }
 
 type Failure<L> = Option<RunError<Error<L>>>;
 
-struct Ran {
-    goes_on: bool,
-    changed: bool,
+#[inline(never)]
+fn run_watched<L: Level>(
+    steps: &mut impl Steps<L>,
+    unit: Unit<'_, L>,
+    cx: &mut Context<'_, L>,
+) -> PassResult<L> {
+    Fast::drive(unit, cx, |fast| !fast.cx.is_abandoned() && steps.each(&mut Slow::Run(fast)))
 }
 
 #[inline(never)]
-fn run_fast<'a, L: Level>(
+fn notify<L: Level>(
     steps: &mut impl Steps<L>,
-    unit: Unit<'a, L>,
-    cx: &'a mut Context<'_, L>,
-    failure: &'a mut Failure<L>,
-) -> Ran {
-    let mut fast = Fast { unit, cx, changed: false, failure };
-    Ran { goes_on: !fast.cx.is_abandoned() && steps.each(&mut fast), changed: fast.changed }
+    moment: Moment,
+    env: &Env<L>,
+) -> Result<(), RunError<Error<L>>> {
+    let mut failure = None;
+    steps.each(&mut Slow::OutsideRun(moment, env, &mut failure));
+    failure.map_or(Ok(()), Err)
 }
 
-#[inline(never)]
-fn run_watched<'a, L: Level>(
-    steps: &mut impl Steps<L>,
-    unit: Unit<'a, L>,
-    cx: &'a mut Context<'_, L>,
-    failure: &'a mut Failure<L>,
-) -> Ran {
-    let mut fast = Fast { unit, cx, changed: false, failure };
-    Ran { goes_on: !fast.cx.is_abandoned() && Slow::Run(&mut fast).stretch(steps), changed: fast.changed }
-}
-
-pub(crate) struct Fast<'a, 'cx, L: Level> {
-    unit: Unit<'a, L>,
-    cx: &'a mut Context<'cx, L>,
-    changed: bool,
+pub(super) struct Fast<'a, 'cx, L: Level> {
+    pub(super) unit: Unit<'a, L>,
+    pub(super) cx: &'a mut Context<'cx, L>,
+    pub(super) changed: bool,
     /// Borrowed, so that no call sees the address of this struct, and its fields stay in registers.
     failure: &'a mut Failure<L>,
 }
 
 impl<L: Level> Visitor<L> for Fast<'_, '_, L> {
-    #[inline(always)]
-    fn step<P>(&mut self, step: usize, pass: &mut Option<P>, table: Table<L, P>) -> bool {
-        let Some(pass) = pass else { return true };
-        let result = (table.calls.run)(pass, L::reborrow(&mut self.unit), self.cx);
-        self.after(Some(Tag::Step(step)), result)
-    }
-
     #[inline(always)]
     fn pass(&mut self, tag: Tag<'_>, pass: &mut impl Pass<L>) -> bool {
         let result = pass.run(L::reborrow(&mut self.unit), self.cx);
@@ -134,18 +89,27 @@ impl<L: Level> Visitor<L> for Fast<'_, '_, L> {
         let result = block.run(L::reborrow(&mut self.unit), self.cx);
         self.after(None, result)
     }
-
-    #[inline(always)]
-    fn stretch(&mut self, steps: &mut impl Steps<L>) -> bool {
-        let ran = run_fast(steps, L::reborrow(&mut self.unit), self.cx, self.failure);
-        self.changed |= ran.changed;
-        ran.goes_on
-    }
 }
 
-impl<L: Level> Fast<'_, '_, L> {
+impl<'cx, L: Level> Fast<'_, 'cx, L> {
+    /// What a manager gives once `steps` has run them.
     #[inline(always)]
-    fn after(&mut self, tag: Option<Tag<'_>>, result: PassResult<L>) -> bool {
+    pub(super) fn drive(
+        mut unit: Unit<'_, L>,
+        cx: &mut Context<'cx, L>,
+        steps: impl FnOnce(&mut Fast<'_, 'cx, L>) -> bool,
+    ) -> PassResult<L> {
+        let mut failure = None;
+        let changed = {
+            let mut fast = Fast { unit: L::reborrow(&mut unit), cx, changed: false, failure: &mut failure };
+            steps(&mut fast);
+            fast.changed
+        };
+        failure.map_or(Ok(Preserved::EVERYTHING.if_changed(changed)), Err)
+    }
+
+    #[inline(always)]
+    pub(super) fn after(&mut self, tag: Option<Tag<'_>>, result: PassResult<L>) -> bool {
         match result {
             Ok(preserved) => {
                 self.changed |= preserved.changed();
@@ -166,7 +130,7 @@ impl<L: Level> Fast<'_, '_, L> {
     }
 
     /// Runs a pass or a block with instruments and checks.
-    fn watched(&mut self, tag: Option<Tag<'_>>, pass: &mut dyn Pass<L>) -> bool {
+    pub(super) fn watched(&mut self, tag: Option<Tag<'_>>, pass: &mut dyn Pass<L>) -> bool {
         let Self { unit, cx, changed, failure } = self;
         let result = match tag {
             Some(tag) => cx.watch(tag, pass, unit),
@@ -241,18 +205,26 @@ pub(crate) enum Moment {
     Finish,
 }
 
-pub(crate) enum Slow<'s, 'a, 'cx, L: Level> {
+impl Moment {
+    #[inline(always)]
+    pub(crate) fn tell<L: Level>(
+        self,
+        pass: &mut (impl Pass<L> + ?Sized),
+        env: &Env<L>,
+    ) -> Result<(), RunError<Error<L>>> {
+        match self {
+            Self::Start => pass.start(env),
+            Self::Finish => pass.finish(env),
+        }
+    }
+}
+
+enum Slow<'s, 'a, 'cx, L: Level> {
     Run(&'s mut Fast<'a, 'cx, L>),
     OutsideRun(Moment, &'s Env<L>, &'s mut Failure<L>),
 }
 
 impl<L: Level> Visitor<L> for Slow<'_, '_, '_, L> {
-    #[inline(always)]
-    fn step<P>(&mut self, step: usize, pass: &mut Option<P>, table: Table<L, P>) -> bool {
-        let (Some(pass), Calls { run, lend }) = (pass, table.calls) else { return true };
-        lend(pass, run, Some(step), self)
-    }
-
     fn pass(&mut self, tag: Tag<'_>, pass: &mut impl Pass<L>) -> bool {
         self.visit(Some(tag), pass)
     }
@@ -260,38 +232,16 @@ impl<L: Level> Visitor<L> for Slow<'_, '_, '_, L> {
     fn block(&mut self, block: Option<&mut impl Pass<L>>) -> bool {
         block.is_none_or(|block| self.visit(None, block))
     }
-
-    #[inline(never)]
-    fn stretch(&mut self, steps: &mut impl Steps<L>) -> bool {
-        steps.each(self)
-    }
 }
 
 impl<L: Level> Slow<'_, '_, '_, L> {
-    /// Starts or finishes the passes that `each` shows to the visitor.
-    pub(crate) fn outside_run(
-        moment: Moment,
-        env: &Env<L>,
-        each: &mut dyn FnMut(&mut Slow<'_, '_, '_, L>) -> bool,
-    ) -> Result<(), RunError<Error<L>>> {
-        let mut failure = None;
-        each(&mut Slow::OutsideRun(moment, env, &mut failure));
-        failure.map_or(Ok(()), Err)
-    }
-
-    /// Out of line, and with arguments that fit in registers, because each pass of a pipeline calls it.
-    #[inline(never)]
-    pub(crate) fn visit_step(&mut self, step: Option<usize>, pass: &mut dyn Pass<L>) -> bool {
-        self.visit(step.map(Tag::Step), pass)
-    }
-
     fn visit(&mut self, tag: Option<Tag<'_>>, pass: &mut dyn Pass<L>) -> bool {
-        let (result, failure) = match self {
-            Self::Run(fast) => return fast.watched(tag, pass),
-            Self::OutsideRun(Moment::Start, env, failure) => (pass.start(env), failure),
-            Self::OutsideRun(Moment::Finish, env, failure) => (pass.finish(env), failure),
-        };
-        **failure = result.err().map(|error| error.before_or_after_run(tag));
-        failure.is_none()
+        match self {
+            Self::Run(fast) => fast.watched(tag, pass),
+            Self::OutsideRun(moment, env, failure) => {
+                **failure = moment.tell(pass, env).err().map(|error| error.before_or_after_run(tag));
+                failure.is_none()
+            }
+        }
     }
 }

@@ -18,6 +18,16 @@ fn generated() -> Vec<[Definition<Module>; 3]> {
     include!(concat!(env!("OUT_DIR"), "/definitions.rs")).into()
 }
 
+mod boxed {
+    use super::*;
+
+    include!(concat!(env!("OUT_DIR"), "/boxed/random.rs"));
+
+    pub fn generated() -> Vec<[Definition<Module>; 3]> {
+        include!(concat!(env!("OUT_DIR"), "/definitions.rs")).into()
+    }
+}
+
 fn loaded(program: &Program, item: usize) -> Definition<Module> {
     let text = IMPORTS.to_owned() + &program.text();
     let definition = registry().load_text(&text, &program.name(Name::Item(item)));
@@ -65,13 +75,13 @@ fn compare(definition: &Definition<Module>, program: &Program, item: usize) -> R
 #[test]
 fn generated_code_runs_what_the_model_predicts() {
     let mut runs = 0;
-    for (seed, definitions) in (0..).zip(generated()) {
+    for (seed, definitions) in (0..).zip(generated()).chain((0..).zip(boxed::generated())) {
         let program = Program::random(seed);
         for (definition, item) in definitions.iter().zip(ROOTS) {
             runs += compare(definition, &program, item).unwrap_or_else(|difference| panic!("{difference}"));
         }
     }
-    assert!(runs > 10_000, "the programs are too small to show much: {runs} pass runs");
+    assert!(runs > 20_000, "the programs are too small to show much: {runs} pass runs");
 }
 
 /// `RANDOM_PROGRAMS` gives the number for a longer search.

@@ -59,7 +59,7 @@ const MISTAKES: &[(&str, &str, &str)] = &[
 ];
 
 /// The errors, each after its mistake's name. `None` is the way of `pipelines!`.
-fn errors(name: &str, way: Option<Way>) -> String {
+fn errors(name: &str, way: Option<Way>, script: &str) -> String {
     let user = Crate::new(name);
     let (mut main, mut calls) = (RUST.to_owned(), String::new());
     for (name, declarations, steps) in MISTAKES {
@@ -78,7 +78,7 @@ fn errors(name: &str, way: Option<Way>) -> String {
         calls += &format!(".file(\"{name}.pipeline\").warnings(false)");
     }
     if let Some(Way::Script) = way {
-        user.script(&calls);
+        user.script(&(calls + script));
     }
     let build = user.file("src/main.rs", &main).cargo(&["build"]);
     let mut errors = build.messages();
@@ -113,17 +113,19 @@ fn assert_short(error: &str) {
 
 #[test]
 fn in_a_build_script() {
-    insta::assert_snapshot!(errors("mistakes-script", Some(Way::Script)));
+    let typed = errors("mistakes-script", Some(Way::Script), "");
+    insta::assert_snapshot!(typed);
+    assert_eq!(errors("mistakes-boxed", Some(Way::Script), ".boxed(true)"), typed);
 }
 
 #[test]
 fn in_the_file_macro() {
-    insta::assert_snapshot!(errors("mistakes-file", Some(Way::Macro)));
+    insta::assert_snapshot!(errors("mistakes-file", Some(Way::Macro), ""));
 }
 
 #[test]
 fn in_inline_items() {
-    insta::assert_snapshot!(errors("mistakes-inline", None));
+    insta::assert_snapshot!(errors("mistakes-inline", None, ""));
 }
 
 #[test]

@@ -45,6 +45,8 @@ pub fn lua() -> Result<Vec<Comparison>> {
         totals.iter_mut().zip(times).for_each(|(total, times)| *total += times.best());
     }
     let [stock, extended, clang] = totals.map(|total| Samples(vec![total]));
-    let row = |what, ours| Comparison::of(what, Unit::Nanoseconds, ours).beside("`clang`", &clang, Target::AtMost(1.1));
+    let row = |what, ours| {
+        Comparison::of(what, Unit::Nanoseconds, ours).beside("`clang`", &clang, Target::AtMost(1.1))
+    };
     Ok(vec![row("`pipe-cc -O2`, Lua", &stock), row("`pipe-cc -O2 --with`, Lua", &extended)])
 }

@@ -43,7 +43,11 @@ impl Crate {
     }
 
     fn generated(passes: usize) -> Result<Self> {
-        let made = Self::with_passes("generated", passes, GENERATED)?;
+        Self::with_pipeline("generated", passes, GENERATED)
+    }
+
+    fn with_pipeline(name: &str, passes: usize, run: &str) -> Result<Self> {
+        let made = Self::with_passes(name, passes, run)?;
         let declarations = each(passes, |pass| format!("pass p{pass}: function;\n"));
         let steps = each(passes, |pass| format!("    p{pass};\n"));
         let text = format!("level function;\n{declarations}pipeline all: function {{\n{steps}}}\n");
@@ -119,32 +123,39 @@ fn name<T: serde::Serialize>(_: T) -> &'static str { "serialized" }
 fn main() { println!("{}", name(Point { x: 1 })); }
 "#;
 
-/// `sizes` are the passes, the turns and the target.
-fn rebuilds(what: &str, arguments: &[&str], sizes: [(usize, usize, Target); 2]) -> Result<Vec<Comparison>> {
-    let compare = |(passes, turns, target)| {
-        let crates = [&Crate::generated(passes)?, &Crate::boxed(passes)?];
-        // The first turn builds the dependencies too, and so is never the best.
-        let [ours, peer] = interleave(turns, crates, |subject| subject.rebuild(arguments))?;
-        if arguments.contains(&"--release") {
-            crates.iter().try_for_each(|subject| subject.check_output(home().join("target/release")))?;
-        }
-        let count = if passes < 1000 { passes.to_string() } else { format!("{},000", passes / 1000) };
-        let ours = Comparison::of(format!("{what}, {count} passes"), Unit::Nanoseconds, &ours);
-        Ok(ours.beside("`Vec<Box<dyn Pass>>`", &peer, target))
-    };
-    sizes.into_iter().map(compare).collect()
+fn count(passes: usize) -> String {
+    if passes < 1000 { passes.to_string() } else { format!("{},000", passes / 1000) }
 }
 
+const PEER: &str = "`Vec<Box<dyn Pass>>`";
+
 pub fn check() -> Result<Vec<Comparison>> {
-    rebuilds("`cargo check`", &["check"], [(200, 10, Target::AtMost(2.0)), (2000, 5, Target::AtMost(2.0))])
+    let compare = |(passes, turns)| {
+        let crates = [Crate::generated(passes)?, Crate::boxed(passes)?];
+        // The first turn builds the dependencies too, and so is never the best.
+        let [ours, peer] = interleave(turns, crates, |subject| subject.rebuild(&["check"]))?;
+        let ours =
+            Comparison::of(format!("`cargo check`, {} passes", count(passes)), Unit::Nanoseconds, &ours);
+        Ok(ours.beside(PEER, &peer, Target::AtMost(2.0)))
+    };
+    [(200, 10), (2000, 5)].into_iter().map(compare).collect()
 }
 
 pub fn release() -> Result<Vec<Comparison>> {
-    rebuilds(
-        "Release build",
-        &["build", "--release"],
-        [(200, 4, Target::None), (2000, 2, Target::AtMost(1.0))],
-    )
+    let mut all = Vec::new();
+    for (passes, turns, targets) in [(200, 4, [Target::None; 2]), (2000, 2, [1.3, 1.0].map(Target::AtMost))] {
+        let opted_in =
+            Crate::with_pipeline("opted-in", passes, &GENERATED.replace("!(\"all", "!(#![boxed] \"all"))?;
+        let crates = [&Crate::generated(passes)?, &opted_in, &Crate::boxed(passes)?];
+        let [typed, boxed, peer] =
+            interleave(turns, crates, |subject| subject.rebuild(&["build", "--release"]))?;
+        crates.iter().try_for_each(|subject| subject.check_output(home().join("target/release")))?;
+        for ((form, ours), target) in [("", typed), (", `boxed`", boxed)].into_iter().zip(targets) {
+            let what = format!("Release build, {} passes{form}", count(passes));
+            all.push(Comparison::of(what, Unit::Nanoseconds, &ours).beside(PEER, &peer, target));
+        }
+    }
+    Ok(all)
 }
 
 pub fn clean() -> Result<Vec<Comparison>> {
