@@ -63,3 +63,11 @@ fn the_manual_shows_the_target_and_what_the_program_prints() {
         assert!(manual.contains(part), "the manual lacks:\n{part}");
     }
 }
+
+#[test]
+fn the_readme_shows_what_the_program_prints() {
+    let output = Command::new(env!("CARGO_BIN_EXE_formula-jit")).arg("x x * 1 +").output().unwrap();
+    let printed = String::from_utf8(output.stdout).unwrap();
+    let shown = format!("$ cargo run -q -p formula-jit -- 'x x * 1 +'\n{printed}```");
+    assert!(include_str!("../../../README.md").contains(&shown), "the README lacks:\n{shown}");
+}

@@ -11,7 +11,7 @@ use crate::diagnostic::{Code, Diagnostic, Reporter};
 use crate::hash::IdSet;
 use crate::program::{HookId, Pipeline, PipelineId};
 use crate::survey::Survey;
-use crate::survey::bdd::NONE;
+use crate::survey::bdd::{ALL, NONE};
 
 /// The checks of one program. A parent is checked before its targets.
 #[derive(Default)]
@@ -69,7 +69,7 @@ impl Checks {
                 Diagnostic::new(Code::EmptyRequiredHook, message)
                     .at(target.decl.span, "")
                     .label(used, "the hook is used here")
-                    .note(format!("it is reached {}", survey.space.describe(reach)))
+                    .note(format!("it is reached {}", survey.space.describe(reach, ALL)))
                     .help(format!("give it steps: `override {name} {{ … }}`")),
             );
         }

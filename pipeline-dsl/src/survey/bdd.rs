@@ -2,7 +2,10 @@
 //!
 //! A path can be as long as there are options, so nothing here recurses.
 
-use crate::hash::IdMap;
+use crate::hash::{IdMap, IdSet};
+
+/// [`Diagrams::implies`] only shortens a message, so it gives up after this much work.
+const MOST_PAIRS: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Set(u32);
@@ -130,6 +133,23 @@ impl Diagrams {
             }
         }
         false
+    }
+
+    /// Whether each setting of `within` that has these values is in `set`.
+    pub fn implies(&self, values: &IdMap<u32, bool>, within: Set, set: Set) -> bool {
+        let (mut todo, mut seen) = (vec![(within, set)], IdSet::default());
+        while let Some(pair @ (within, set)) = todo.pop() {
+            if pair == (ALL, NONE) || seen.len() > MOST_PAIRS {
+                return false;
+            }
+            if within != NONE && set != ALL && within != set && seen.insert(pair) {
+                let top = self.variable(within).max(self.variable(set));
+                let (within, set) = (self.split(within, top), self.split(set, top));
+                let halves = [(false, (within.0, set.0)), (true, (within.1, set.1))];
+                todo.extend(halves.into_iter().filter(|half| values.get(&top) != Some(&!half.0)).map(|half| half.1));
+            }
+        }
+        true
     }
 
     /// Values for as few variables as will put a setting in the set, whatever the others are.

@@ -143,7 +143,7 @@ impl<'a> Survey<'a> {
 
     /// The note that gives one failing setting.
     pub fn failing(&self, settings: Set) -> String {
-        let how = self.space.describe(if settings == self.accepted { ALL } else { settings });
+        let how = self.space.describe(if settings == self.accepted { ALL } else { settings }, self.accepted);
         format!("this fails in `{}` {how}", self.outline.name)
     }
 }

@@ -256,9 +256,17 @@ impl<'a> Space<'a> {
         })
     }
 
-    /// "with `--set a=1 --set b=x`" for one setting in a set, whatever the options that it does not name.
-    pub fn describe(&self, set: Set) -> String {
-        let bits: HashMap<u32, bool> = self.sets.example(set).into_iter().collect();
+    /// "with `--set a=1 --set b=x`" for one setting in a set, whatever the options that it does not name. It
+    /// leaves out those that only keep the setting `within` a larger set, such as the settings that are not rejected.
+    pub fn describe(&self, set: Set, within: Set) -> String {
+        let mut bits: IdMap<u32, bool> = self.sets.example(set).into_iter().collect();
+        for domain in self.domains.values().filter(|_| within != ALL) {
+            let variables = (domain.first..domain.first + domain.bits).chain(domain.unset);
+            let taken: Vec<_> = variables.filter_map(|variable| bits.remove_entry(&variable)).collect();
+            if !taken.is_empty() && !self.sets.implies(&bits, within, set) {
+                bits.extend(taken);
+            }
+        }
         let mut flags = Vec::new();
         for (option, domain) in &self.domains {
             let given = (0..domain.bits)

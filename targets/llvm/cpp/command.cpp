@@ -5,7 +5,6 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/DebugCounter.h"
 #include "llvm/Support/TargetSelect.h"
-#include "llvm/Support/DebugCounter.h"
 #include "llvm/Support/TimeProfiler.h"
 #include "llvm/Support/Timer.h"
 #include "llvm/TargetParser/Host.h"
@@ -57,8 +56,6 @@ bool pl_finish_reports(Text Output) {
     TimerGroup::printAll(*CreateInfoOutputFile());
     TimerGroup::clearAll();
   }
-  if (cl::Option *Counters = cl::getRegisteredOptions().lookup("print-debug-counter"); Counters->getNumOccurrences())
-    DebugCounter::instance().print(errs());
   if (codegen::getSaveStats() != codegen::SaveStatsMode::None)
     return codegen::MaybeSaveStatistics(ref(Output), Reporting->Program) == 0 ||
            fail("cannot write the file of -save-stats");

@@ -357,6 +357,19 @@ fn the_manual_shows_what_happens() {
 }
 
 #[test]
+fn the_readmes_build_loses_one_pass_and_gains_another() {
+    let project = Project::new();
+    project.0.write("Makefile", "main: main.o seven.o plain.o leaf.o\n");
+    Page::read("README.md").check_in_shell(project.0.0.path(), PIPE_CC, |command| command.starts_with("make"));
+    assert_eq!(project.ours("./main"), "1 7\n");
+    let runs = |with: &str| {
+        let trace = project.ours(&format!("$CC -O2 -c seven.c --trace {with}"));
+        ["loop-vectorize on", "machine-cp on"].map(|pass| trace.matches(pass).count())
+    };
+    assert_eq!([runs(""), runs("--with mine.pipeline:small")], [[1, 2], [0, 3]]);
+}
+
+#[test]
 fn only_pipe_cc_loads_clang() {
     let loads = |program| {
         text(&succeed("llvm-readelf-22", "--needed-libs", &[program]).stdout).contains("libclang-cpp")

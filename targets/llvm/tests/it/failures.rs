@@ -155,8 +155,10 @@ fn shell(script: &str, input: &str) -> std::process::Output {
 #[test]
 fn a_machine_pass_before_the_selector_is_refused() {
     let folder = Folder::new();
+    // The stock declaration says what the pass needs, so that the checks refuse this. One's own may not.
+    let own = "pass dead-mi-elimination: machine-function;";
     let early =
-        folder.target("x86", "", "override addPreISel { super; machine-function { dead-mi-elimination; } }");
+        folder.target("x86", own, "override addPreISel { super; machine-function { dead-mi-elimination; } }");
     for (flags, selector) in [("-O2", "`x86-isel`"), (FALLBACK, "`irtranslator`")] {
         assert_has(
             &refusal(flags, &[&early, &plain(X86)]),

@@ -97,16 +97,17 @@ fn each_flag_of_llc_is_known_or_refused() {
 
 #[test]
 fn flags_without_an_effect_say_so() {
-    for flag in [
-        "-fp-contract=fast",
-        "-mc-relax-all",
-        "-print-on-crash",
-        "-debug-pass-manager",
-        "-ir-dump-directory=d",
-    ] {
+    let warning = |flag: &str| {
         let warning = text(&succeed(PIPE_LLC, flag, &[&plain(X86), "-o", "-"]).stderr);
         assert_has(&warning, &["warning", flag.split('=').next().unwrap()]);
-        assert_has(&text(&succeed(LLC, flag, &[&plain(X86), "-o", "-"]).stderr), &[warning.trim_end()]);
+        warning
+    };
+    // `llc` ignores these in silence.
+    for flag in ["-print-on-crash", "-debug-pass-manager", "-ir-dump-directory=d"] {
+        warning(flag);
+    }
+    for flag in ["-fp-contract=fast", "-mc-relax-all"] {
+        assert_has(&text(&succeed(LLC, flag, &[&plain(X86), "-o", "-"]).stderr), &[warning(flag).trim_end()]);
     }
     assert_has(&refusal("-mxcoff-roptr", &[&plain(X86)]), &["-mxcoff-roptr", "AIX"]);
 }

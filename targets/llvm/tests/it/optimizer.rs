@@ -101,7 +101,7 @@ fn one_extension_edits_both_halves_for_any_triple() {
     let file = folder.write(
         "mine.pipeline",
         r#"import "compile.pipeline";
-        extension small for compile { disablePass loop-unroll; override addPreEmitPass { super; machine-cp as late; } }"#,
+        extension small for compile { disablePass loop-unroll; override addBlockPlacement { super; machine-cp as late; } }"#,
     );
     for triple in [X86, RISCV] {
         let config = Config::new(triple).stages(Stages::Both);
@@ -254,7 +254,7 @@ fn a_step_that_llvm_cannot_make_is_named() {
         ("", "function { lowerswitch; }", &["`lowerswitch`", "unknown function pass", "<text>:1"][..]),
         ("", "function { region { structurizecfg; } }", &["no level `region`"]),
         ("pass dce(raw: string): function;", r#"function { dce("a>,gvn<"); }"#, &["no way to quote `,`"]),
-        ("", "function { machine-function { finalize-isel; } }", &["no level `machine-function`"]),
+        ("pass finalize-isel: machine-function;", "function { machine-function { finalize-isel; } }", &["no level `machine-function`"]),
     ] {
         assert_has(&with_steps(items, steps).compile("").unwrap_err().to_string(), causes);
     }

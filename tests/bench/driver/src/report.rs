@@ -10,8 +10,22 @@ use crate::comparison::{Comparison, Target};
 use crate::process::{home, project};
 use crate::rows::{ROWS, Row};
 
-const TABLE_START: &str = "<!-- tests/bench/run --docs writes from here -->\n";
-const TABLE_END: &str = "<!-- to here -->\n";
+/// The marks around the headline table, and around the table of all other figures.
+const MARKS: [&str; 2] = ["<!-- tests/bench/run --docs writes the headlines -->\n", "<!-- tests/bench/run --docs writes the rest -->\n"];
+const END: &str = "<!-- to here -->\n";
+
+/// What a user would ask first: our contestant, and the start of the peer's name.
+const HEADLINES: [(&str, &str); 9] = [
+    ("Pass run, generated, changed, writes its unit", "hand-written"),
+    ("Pass run, generated, changed", "LLVM's new"),
+    ("`cargo check`, 200 passes", ""),
+    ("Release build, 200 passes", ""),
+    ("Release build, 200 passes, `boxed`", ""),
+    ("Library, 1,000 modules, `O2`", ""),
+    ("`pipe-cc -O2`, Lua", ""),
+    ("`pipe-opt -O2`, X86", ""),
+    ("`pipe-llc -O2`, X86", ""),
+];
 
 pub fn print(text: &str) -> Result<()> {
     std::io::stdout().write_all(text.as_bytes()).context("cannot write to standard output")
@@ -38,10 +52,10 @@ fn cells(comparison: &Comparison) -> [String; 7] {
     };
     let verdict = comparison.holds().map_or("", |holds| if holds { "yes" } else { "**no**" }).to_owned();
     let (ours, peer) = (unit.show(ours.best()), unit.show(peer.best()));
-    [what.clone(), beside.clone(), ours, peer, ratio(comparison), target, verdict]
+    [what.clone(), ours, beside.clone(), peer, ratio(comparison), target, verdict]
 }
 
-const HEADINGS: [&str; 7] = ["What", "Beside", "Ours", "Peer", "Ratio", "Target", "Holds"];
+const HEADINGS: [&str; 7] = ["Task", "We need", "Compared with", "It needs", "Ours to its", "Goal", "Met"];
 
 pub fn text(comparisons: &[Comparison]) -> String {
     let plain = |comparison| cells(comparison).map(|cell| cell.replace(['`', '*'], ""));
@@ -79,15 +93,22 @@ fn load(row: &Row) -> Result<Vec<Comparison>> {
 }
 
 pub fn write_docs() -> Result<()> {
-    let comparisons = ROWS.iter().map(load).collect::<Result<Vec<_>>>()?.concat();
-    let mut table = format!("| {} |\n|---|---|--:|--:|--:|--:|---|\n", HEADINGS.join(" | "));
-    table.extend(comparisons.iter().map(|comparison| format!("| {} |\n", cells(comparison).join(" | "))));
+    let mut rest = ROWS.iter().map(load).collect::<Result<Vec<_>>>()?.concat();
+    let mut take = |(what, peer): (&str, &str)| {
+        let found = rest.iter().position(|it| it.what == what && it.beside.starts_with(peer));
+        Ok(rest.remove(found.with_context(|| format!("no row measures: {what}"))?))
+    };
+    let headlines = HEADLINES.into_iter().map(&mut take).collect::<Result<Vec<_>>>()?;
 
     let page = project().join("docs/performance.md");
-    let text = fs::read_to_string(&page)?;
-    let parts = text.split_once(TABLE_START).zip(text.split_once(TABLE_END));
-    let ((before, _), (_, after)) =
-        parts.context("docs/performance.md has lost the marks around its table")?;
-    write_whole(&page, &format!("{before}{TABLE_START}\n{table}\n{TABLE_END}{after}"))?;
+    let mut text = fs::read_to_string(&page)?;
+    for (mark, comparisons) in MARKS.into_iter().zip([headlines, rest]) {
+        let mut table = format!("| {} |\n|---|--:|---|--:|--:|--:|---|\n", HEADINGS.join(" | "));
+        table.extend(comparisons.iter().map(|comparison| format!("| {} |\n", cells(comparison).join(" | "))));
+        let parts = text.split_once(mark).and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
+        let (before, after) = parts.context("docs/performance.md has lost the marks around a table")?;
+        text = format!("{before}{mark}\n{table}\n{END}{after}");
+    }
+    write_whole(&page, &text)?;
     write_whole(&project().join("docs/images/performance.svg"), &crate::chart::draw(&load(&ROWS[0])?))
 }
