@@ -25,7 +25,7 @@ struct Block<'a> {
 impl Block<'_> {
     fn file(&self) -> Option<&str> {
         let (comment, name) = self.text.lines().next()?.split_once(' ')?;
-        (["//", ";"].contains(&comment) && name.contains('.') && !name.contains(' ')).then_some(name)
+        (["//", ";", "#"].contains(&comment) && name.contains('.') && !name.contains(' ')).then_some(name)
     }
 }
 

@@ -369,6 +369,16 @@ fn the_readmes_build_loses_one_pass_and_gains_another() {
     assert_eq!([runs(""), runs("--with mine.pipeline:small")], [[1, 2], [0, 3]]);
 }
 
+mod external {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs pipec"]
+    fn the_manual_goes_from_a_makefile_to_a_tuned_build() {
+        Page::read("docs/tune.md").check_in_shell(Folder::new().0.path(), &pipec(), |_| true);
+    }
+}
+
 #[test]
 fn only_pipe_cc_loads_clang() {
     let loads = |program| {

@@ -14,6 +14,8 @@ fn main() -> ExitCode {
         Some("pipe-llc") => pipeline_llvm::Llc::new().main(),
         #[cfg(feature = "llvm")]
         Some("pipe-opt") => pipeline_llvm::Opt::new().main(),
+        #[cfg(feature = "llvm")]
+        Some("pipe-cc" | "pipe-c++") => pipeline_llvm::Cc::new().main(),
         _ => panic!("`{}` is none of the commands", called.display()),
     }
 }

@@ -12,7 +12,7 @@ fn replay(transcript: &str) {
             Command::new("cp").arg("-R").arg(package.join(inputs).join(".")).arg(folder.path()).status();
         assert!(copy.unwrap().success());
     }
-    for name in ["pipec", "pipe-clif", "pipe-llc", "pipe-opt"] {
+    for name in ["pipec", "pipe-clif", "pipe-llc", "pipe-opt", "pipe-cc"] {
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_compat-commands"), folder.path().join(name)).unwrap();
     }
     let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
@@ -47,6 +47,7 @@ fn pipe_clif() {
 #[test]
 fn pipe_llc() {
     replay("pipe-llc.txt");
+    replay("pipe-llc-flags.txt");
     replay("backends.txt");
     replay("installed.txt");
     replay("edited-back-ends.txt");
@@ -58,6 +59,12 @@ fn pipe_llc() {
 #[test]
 fn pipe_opt() {
     replay("pipe-opt.txt");
+}
+
+#[cfg(feature = "llvm")]
+#[test]
+fn pipe_cc() {
+    replay("pipe-cc.txt");
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn the_manual_names_every_flag() {
     let flags =
         help.lines().filter_map(|line| line.trim_start().strip_prefix("--")?.split([' ', '[']).next());
     let flags: Vec<&str> = flags.collect();
-    assert_eq!(flags.len(), 27);
+    assert_eq!(flags.len(), 28);
     let manual = Page::read(MANUAL).text;
     for flag in flags {
         assert!(manual.contains(&format!("`--{flag}")), "--{flag}");
