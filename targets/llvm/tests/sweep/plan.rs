@@ -16,6 +16,8 @@ pub struct Plan {
     pub pieces: usize,
     pub whole: bool,
     pub seed: String,
+    /// The file to import, which has the target.
+    pub file: PathBuf,
     /// The sources of zlib and Lua.
     pub vendor: Option<PathBuf>,
     /// For the pieces and the logs.
@@ -41,6 +43,7 @@ impl Plan {
             .arg(number("pieces", "How many functions to compile in one trial").default_value("4"))
             .arg(switch("whole", "Compile the whole program in each trial"))
             .arg(switch("own-code", "Leave out zlib and Lua"))
+            .arg(flag("stock", "A folder with other stock files, such as an earlier release's").default_value(""))
             .arg(flag("seed", "For every random choice").default_value(""))
             .arg(
                 flag("out", "The folder for pieces and logs")
@@ -72,6 +75,7 @@ impl Plan {
                 pieces: number("pieces").unwrap_or(1),
                 whole: matches.get_flag("whole"),
                 seed: text("seed"),
+                file: PathBuf::from(text("stock")).join(format!("{}.pipeline", subject.file)),
                 vendor,
                 folder: PathBuf::from(text("out")).join(name),
                 origin: (index, words.to_vec()),

@@ -53,8 +53,8 @@ pub fn stock(plan: &Plan) -> Result<Compiler> {
 }
 
 fn load(plan: &Plan, registry: &Registry<Module>, fixed: &str, edits: &str) -> Result<Definition<Module>> {
-    let (file, target) = (plan.subject.file, plan.subject.target);
-    let text = format!("import \"{file}.pipeline\";\ntarget edited extends {target} {{ {fixed}\n{edits} }}");
+    let (file, target) = (&plan.file, plan.subject.target);
+    let text = format!("import {file:?};\ntarget edited extends {target} {{ {fixed}\n{edits} }}");
     Ok(registry.load_text(&text, "edited")?)
 }
 
