@@ -366,7 +366,9 @@ fn test_command(text: &str) -> Result<String, &'static str> {
     if text.contains("{}") || text.contains("PIPEC_") {
         Ok(text.to_owned())
     } else {
-        Err("the command needs a `{}`, which becomes FILE:NAME of each candidate")
+        Err(
+            "the command needs a `{}`, which becomes FILE:NAME of each candidate; a script gets it as `sh SCRIPT {}`",
+        )
     }
 }
 

@@ -393,7 +393,8 @@ target mine extends base { set opt = O0; }
 Hides "W0006" "An item hides one from a file beside it"
 "A file's own item hides an imported one of the same name, while the imported file goes on using its own. That is
 silent for a file from a crate or an include path, so that a library can gain names. Between your own files it is
-more likely a slip: remove one declaration, or rename it.";
+more likely a slip: remove one declaration, or rename it. If you mean it, also import the file with `as`, which gives the
+hidden item a name.";
 
 LostRequired "W0007" "An override loses a required pass"
 "The body that this override replaces has a `required` pass, and the new body does not. Keep it with `super;` or by

@@ -146,7 +146,9 @@ impl Diagrams {
                 let top = self.variable(within).max(self.variable(set));
                 let (within, set) = (self.split(within, top), self.split(set, top));
                 let halves = [(false, (within.0, set.0)), (true, (within.1, set.1))];
-                todo.extend(halves.into_iter().filter(|half| values.get(&top) != Some(&!half.0)).map(|half| half.1));
+                todo.extend(
+                    halves.into_iter().filter(|half| values.get(&top) != Some(&!half.0)).map(|half| half.1),
+                );
             }
         }
         true

@@ -256,17 +256,10 @@ impl<'a> Space<'a> {
         })
     }
 
-    /// "with `--set a=1 --set b=x`" for one setting in a set, whatever the options that it does not name. It
-    /// leaves out those that only keep the setting `within` a larger set, such as the settings that are not rejected.
+    /// "with `--set a=1 --set b=x`" for one setting in a set, whatever the options that it does not name. It leaves
+    /// out an option whose default only keeps the setting `within` a larger set, such as those that are not rejected.
     pub fn describe(&self, set: Set, within: Set) -> String {
         let mut bits: IdMap<u32, bool> = self.sets.example(set).into_iter().collect();
-        for domain in self.domains.values().filter(|_| within != ALL) {
-            let variables = (domain.first..domain.first + domain.bits).chain(domain.unset);
-            let taken: Vec<_> = variables.filter_map(|variable| bits.remove_entry(&variable)).collect();
-            if !taken.is_empty() && !self.sets.implies(&bits, within, set) {
-                bits.extend(taken);
-            }
-        }
         let mut flags = Vec::new();
         for (option, domain) in &self.domains {
             let given = (0..domain.bits)
@@ -274,14 +267,25 @@ impl<'a> Space<'a> {
             // It may have to be set to anything at all, or not be set.
             let is_unset = domain.unset.and_then(|variable| bits.get(&variable).copied());
             let number = given.reduce(|a, b| a | b).or(is_unset.map(|_| 0));
-            if let Some(number) = number.filter(|_| is_unset != Some(true) && !domain.values.is_empty()) {
-                let value = domain.values[number.min(domain.values.len() - 1)].to_string();
-                let assignment = format!("{}={value}", self.outline.options[option].name);
-                let is_plain = assignment.chars().all(|c| c.is_alphanumeric() || "=-_.".contains(c));
-                // Quoted for a shell, where it will be pasted.
-                let quoted = || format!("'{}'", assignment.replace('\'', r"'\''"));
-                flags.push(format!("--set {}", if is_plain { assignment.clone() } else { quoted() }));
+            let Some(number) = number.filter(|_| is_unset != Some(true) && !domain.values.is_empty()) else {
+                continue;
+            };
+            let (decl, value) =
+                (&self.outline.options[option], &domain.values[number.min(domain.values.len() - 1)]);
+            let is_default = matches!(&self.outline.exprs[decl.default], Expr::Const(it) if it == value);
+            if within != ALL && is_default && domain.unset.is_none() && decl.spliced.is_empty() {
+                let mut fewer = bits.clone();
+                fewer.retain(|variable, _| !(domain.first..domain.first + domain.bits).contains(variable));
+                if self.sets.implies(&fewer, within, set) {
+                    bits = fewer;
+                    continue;
+                }
             }
+            let assignment = format!("{}={value}", decl.name);
+            let is_plain = assignment.chars().all(|c| c.is_alphanumeric() || "=-_.".contains(c));
+            // Quoted for a shell, where it will be pasted.
+            let quoted = || format!("'{}'", assignment.replace('\'', r"'\''"));
+            flags.push(format!("--set {}", if is_plain { assignment.clone() } else { quoted() }));
         }
         match &flags[..] {
             [] if bits.is_empty() => "for every setting".into(),

@@ -2,10 +2,15 @@
 #include "bridge.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/Analysis/CallGraphSCCPass.h"
+#include "llvm/CodeGen/GlobalISel/CSEInfo.h"
+#include "llvm/CodeGen/GlobalISel/IRTranslator.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/SelectionDAGISel.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 
 namespace bridge {
 std::tuple<Pass *, bool> AnalysisTable::getOnTheFlyPass(Pass *User, AnalysisID ID, Function &F) {
@@ -55,6 +60,21 @@ static void dropLifetimeMarkers(Pass *P, Function &F) {
         for (MachineInstr &I : make_early_inc_range(Block))
           if (I.isLifetimeMarker())
             I.eraseFromParent();
+}
+
+/// A thunk against speculation is made in the middle of a walk, and gets its one block from the selector. After a
+/// barrier it has none, which crashes most passes. So it gets a return, as from the selector, for its pass to replace.
+static void fillThunk(Pass *P, Function &F) {
+  bool Selects = dynamic_cast<SelectionDAGISelLegacy *>(P) || P->getPassID() == &IRTranslator::ID ||
+                 P->getPassID() == &GISelCSEAnalysisWrapperPass::ID;
+  if (Selects || !dynamic_cast<MachineFunctionPass *>(P))
+    return;
+  MachineFunction *MF = P->getAnalysis<MachineModuleInfoWrapperPass>().getMMI().getMachineFunction(F);
+  if (!MF || !MF->empty() || !MF->getProperties().hasNoVRegs())
+    return;
+  MF->getProperties().setNoPHIs();
+  MF->push_back(MF->CreateMachineBasicBlock());
+  BuildMI(&MF->front(), DebugLoc(), MF->getSubtarget().getInstrInfo()->get(TargetOpcode::PATCHABLE_RET));
 }
 
 enum class Joint : uint8_t {
@@ -123,6 +143,8 @@ int pl_run_on_module(Session *S, ModulePass *P) {
 int pl_run_on_function(FunctionPass *P, Function *F) {
   if (P->getPassID() == &PrologEpilogCodeInserterID)
     dropLifetimeMarkers(P, *F);
+  if (F->hasFnAttribute(Attribute::Naked) && F->getName().starts_with("__llvm_"))
+    fillThunk(P, *F);
   return attemptRun(P, F, [&] { return P->runOnFunction(*F); });
 }
 

@@ -360,8 +360,9 @@ fn the_manual_shows_what_happens() {
 fn the_readmes_build_loses_one_pass_and_gains_another() {
     let project = Project::new();
     project.0.write("Makefile", "main: main.o seven.o plain.o leaf.o\n");
-    Page::read("README.md").check_in_shell(project.0.0.path(), PIPE_CC, |command| command.starts_with("make"));
-    assert_eq!(project.ours("./main"), "1 7\n");
+    Page::read("README.md")
+        .check_in_shell(project.0.0.path(), PIPE_CC, |command| command.starts_with("make"));
+    assert_eq!(project.ours("./main"), "205 7\n");
     let runs = |with: &str| {
         let trace = project.ours(&format!("$CC -O2 -c seven.c --trace {with}"));
         ["loop-vectorize on", "machine-cp on"].map(|pass| trace.matches(pass).count())

@@ -254,7 +254,11 @@ fn a_step_that_llvm_cannot_make_is_named() {
         ("", "function { lowerswitch; }", &["`lowerswitch`", "unknown function pass", "<text>:1"][..]),
         ("", "function { region { structurizecfg; } }", &["no level `region`"]),
         ("pass dce(raw: string): function;", r#"function { dce("a>,gvn<"); }"#, &["no way to quote `,`"]),
-        ("pass finalize-isel: machine-function;", "function { machine-function { finalize-isel; } }", &["no level `machine-function`"]),
+        (
+            "pass finalize-isel: machine-function;",
+            "function { machine-function { finalize-isel; } }",
+            &["no level `machine-function`"],
+        ),
     ] {
         assert_has(&with_steps(items, steps).compile("").unwrap_err().to_string(), causes);
     }

@@ -71,3 +71,23 @@ fn lifetime_markers_need_no_optional_pass() {
         assert_has(&text(&code), &["use@PLT"]);
     }
 }
+
+#[test]
+fn a_thunk_that_is_made_after_a_barrier_has_a_block() {
+    for (back_end, triple, feature, pass) in [
+        ("x86", X86, "+retpoline-indirect-calls", "x86-indirect-thunks"),
+        ("aarch64", "aarch64", "+harden-sls-blr", "aarch64-sls-hardening"),
+    ] {
+        let folder = Folder::new();
+        let input = folder.write("in.ll", "define void @f(ptr %callee) { call void %callee()  ret void }");
+        let edit = format!("insertBefore {pass} {{ barrier module {{ barrier; }} machine-loops; }}");
+        let edited = folder.target(back_end, "", &edit);
+        for flags in ["-O0", "-O2", "-global-isel -global-isel-abort=0"] {
+            let flags = format!("-mtriple={triple} -mattr={feature} -verify-machineinstrs {flags}");
+            let expected = text(&compile(LLC, &flags, &[&input]));
+            assert_has(&expected, &["__llvm_"]);
+            assert_eq!(text(&compile(PIPE_LLC, &flags, &[&input])), expected);
+            assert_eq!(text(&compile(PIPE_LLC, &flags, &[&input, &edited])), expected);
+        }
+    }
+}

@@ -43,7 +43,10 @@ impl Plan {
             .arg(number("pieces", "How many functions to compile in one trial").default_value("4"))
             .arg(switch("whole", "Compile the whole program in each trial"))
             .arg(switch("own-code", "Leave out zlib and Lua"))
-            .arg(flag("stock", "A folder with other stock files, such as an earlier release's").default_value(""))
+            .arg(
+                flag("stock", "A folder with other stock files, such as an earlier release's")
+                    .default_value(""),
+            )
             .arg(flag("seed", "For every random choice").default_value(""))
             .arg(
                 flag("out", "The folder for pieces and logs")

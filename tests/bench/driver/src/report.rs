@@ -11,7 +11,10 @@ use crate::process::{home, project};
 use crate::rows::{ROWS, Row};
 
 /// The marks around the headline table, and around the table of all other figures.
-const MARKS: [&str; 2] = ["<!-- tests/bench/run --docs writes the headlines -->\n", "<!-- tests/bench/run --docs writes the rest -->\n"];
+const MARKS: [&str; 2] = [
+    "<!-- tests/bench/run --docs writes the headlines -->\n",
+    "<!-- tests/bench/run --docs writes the rest -->\n",
+];
 const END: &str = "<!-- to here -->\n";
 
 /// What a user would ask first: our contestant, and the start of the peer's name.
