@@ -14,8 +14,9 @@ fn each_command_prints_what_the_manual_shows() {
 #[test]
 fn each_command_prints_what_the_readme_shows() {
     // The crates that the other commands run have tests for those.
-    Page::read("README.md")
-        .check_in_shell(&Sandbox::new().path(""), PIPEC, |command| command.contains("pipec "));
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(project().join("examples"), sandbox.path("examples")).unwrap();
+    Page::read("README.md").check_in_shell(&sandbox.path(""), PIPEC, |command| command.contains("pipec "));
 }
 
 #[test]

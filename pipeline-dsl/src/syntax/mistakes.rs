@@ -105,6 +105,12 @@ fn misspelled(token: &Node<'_>) -> Option<Diagnostic> {
         return [(0, at), (at, text.len())].map(piece).iter().find_map(misspelled);
     }
     match text.chars().next()? {
+        '#' if text.starts_with("#![") => error(
+            Code::StrayCharacter,
+            "a macro's setting cannot stand here",
+            part(0, 1),
+            "put it first in the macro's call, as in `include_pipelines!(#![boxed] \"FILE\")`",
+        ),
         '#' => error(
             Code::StrayCharacter,
             "`#` does not start a comment",

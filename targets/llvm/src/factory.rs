@@ -205,7 +205,8 @@ impl Factory {
             _ = ffi::pl_print_passes(self.session, step.name().into());
             if ffi::check_error().is_ok() && step.level() != Kind::MachineFunction.level() {
                 return Error::new(format!(
-                    "only the optimizer has it, so it must stand in an `optimizer` block ({})",
+                    "only the optimizer has it, so it must stand in an `optimizer` block, for example at the hook \
+                     `OptimizerLast` ({})",
                     step.location()
                 ));
             }
