@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::{Backend, Config, Module, Stages, ffi, optimizer};
-use pipeline_runtime::{Definition, Settings};
+use pipeline_runtime::{Definition, LoadError, Settings};
 
 /// `None` for the `stock` back end. Where the pipeline has more stages than are wanted, `options` leave one out.
 pub fn pipeline(
@@ -25,7 +25,15 @@ pub fn pipeline(
         return Ok(Some(base));
     }
     let extended = (config.registry)().extend_with_warnings(&base, &config.extensions);
-    Ok(Some(extended.map_err(|error| Error::new(error.to_string()))?.0))
+    let refusal = |error: LoadError| match error.to_string() {
+        text if config.pipeline.is_none() && text.contains("[E0031]") => Error::new(format!(
+            "{}\n\nhelp: `Config::stages` chose `{}`; with `Stages::Both`, an extension for either half applies",
+            text.trim_end(),
+            base.name()
+        )),
+        text => Error::new(text),
+    };
+    Ok(Some(extended.map_err(refusal)?.0))
 }
 
 fn joined(config: &Config, session: ffi::Session, stock: &Definition<Module>) -> Result<Definition<Module>> {

@@ -103,6 +103,8 @@ fn one_extension_edits_both_halves_for_any_triple() {
         r#"import "compile.pipeline";
         extension small for compile { disablePass loop-unroll; override addBlockPlacement { super; machine-cp as late; } }"#,
     );
+    let refusal = Compiler::new(Config::new(X86).extension(&file, "small")).err().unwrap();
+    assert_has(&refusal.to_string(), &["does not apply to `x86`", "`Stages::Both`"]);
     for triple in [X86, RISCV] {
         let config = Config::new(triple).stages(Stages::Both);
         let [stock, ours] =
