@@ -15,6 +15,8 @@ use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::sync::Arc;
 
+type KeptSession = ManuallyDrop<Rc<Session>>;
+
 pub struct Run<'a> {
     pub codegen: &'a Codegen,
     pub args: &'a Args,
@@ -47,7 +49,7 @@ impl Run<'_> {
         &self,
         driver: &mut Driver<'_, Module>,
         source: Source,
-    ) -> Result<(ManuallyDrop<Rc<Session>>, Option<Vec<u8>>)> {
+    ) -> Result<(KeptSession, Option<Vec<u8>>)> {
         let (is_mir, args) = (source.is_mir(), self.args);
         let schedule = &Arc::new(driver.schedule().clone());
         let job = Job { schedule, outputs: &self.outputs.names(), checks_passes: args.pipeline.check_passes };
