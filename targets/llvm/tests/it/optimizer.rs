@@ -254,7 +254,7 @@ const NO_FIXED_POINT: &str = "define i32 @f(i1 %c, i32 %x) {\nentry:\n  br label
 fn a_step_that_llvm_cannot_make_is_named() {
     for (items, steps, causes) in [
         ("", "function { lowerswitch; }", &["`lowerswitch`", "unknown function pass", "<text>:1"][..]),
-        ("", "function { region { structurizecfg; } }", &["no level `region`"]),
+        ("", "function { lower-switch; region { structurizecfg; } }", &["no level `region`"]),
         ("pass dce(raw: string): function;", r#"function { dce("a>,gvn<"); }"#, &["no way to quote `,`"]),
         (
             "pass finalize-isel: machine-function;",

@@ -83,11 +83,12 @@ fn a_thunk_that_is_made_after_a_barrier_has_a_block() {
         let edit = format!("insertBefore {pass} {{ barrier module {{ barrier; }} machine-loops; }}");
         let edited = folder.target(back_end, "", &edit);
         for flags in ["-O0", "-O2", "-global-isel -global-isel-abort=0"] {
-            let flags = format!("-mtriple={triple} -mattr={feature} -verify-machineinstrs {flags}");
-            let expected = text(&compile(LLC, &flags, &[&input]));
-            assert_has(&expected, &["__llvm_"]);
-            assert_eq!(text(&compile(PIPE_LLC, &flags, &[&input])), expected);
-            assert_eq!(text(&compile(PIPE_LLC, &flags, &[&input, &edited])), expected);
+            let flags =
+                format!("-mtriple={triple} -mattr={feature} -verify-machineinstrs -filetype=obj {flags}");
+            let expected = compile(LLC, &flags, &[&input]);
+            assert_has(&String::from_utf8_lossy(&expected), &["__llvm_"]);
+            assert_eq!(compile(PIPE_LLC, &flags, &[&input]), expected);
+            assert_eq!(compile(PIPE_LLC, &flags, &[&input, &edited]), expected);
         }
     }
 }
