@@ -1,7 +1,7 @@
 //! Why LLVM, or a pipeline over it, failed.
 
 use crate::diagnostic::Diagnostic;
-use pipeline_runtime::ScheduleError;
+use pipeline_runtime::{Definition, Level, LoadError, ScheduleError};
 use std::fmt;
 
 /// A failure, with a message that names its cause. Passes written in Rust fail with it too.
@@ -54,4 +54,18 @@ impl From<ScheduleError> for Error {
     fn from(error: ScheduleError) -> Self {
         Self::new(error.to_string())
     }
+}
+
+/// An extension for what all back ends share cannot name the passes of one, although `--print-pipeline` shows them.
+pub(crate) fn from_extension<L: Level>(error: &LoadError, stock: &Definition<L>) -> Error {
+    let message = error.to_string();
+    let unknown =
+        message.lines().find(|line| line.contains("[E0011]")).and_then(|line| line.split('`').nth(1));
+    let Some(pass) = stock.pass_names().find(|&name| Some(name) == unknown) else {
+        return Error::new(message);
+    };
+    let (message, target) = (message.trim_end(), stock.name());
+    Error::new(format!(
+        "{message}\n\nhelp: `{target}` has `{pass}`, so write `import \"{target}.pipeline\";` and `for {target}`"
+    ))
 }

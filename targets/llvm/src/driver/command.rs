@@ -1,6 +1,6 @@
 //! What `pipe-llc` and `pipe-opt` do alike: starting, reading the input, loading the user's files and ending.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, from_extension};
 use crate::{Module, ffi, setup};
 use pipeline_runtime::driver::Flags;
 use pipeline_runtime::{Definition, LoadError, Registry, output};
@@ -63,21 +63,10 @@ pub fn load_own(
     }
     if !flags.with.is_empty() {
         let (base, with) = (own.as_ref().map_or(stock, |own| &own.0), std::mem::take(&mut flags.with));
-        let refusal = |error: LoadError| Error::new(with_missing_import(error.to_string(), stock));
+        let refusal = |error: LoadError| from_extension(&error, stock);
         own = Some(registry().extend_with_warnings(base, &with).map_err(refusal)?);
     }
     Ok(own.map(warn))
-}
-
-/// An extension for what all back ends share cannot name the passes of one, although `--print-pipeline` shows them.
-fn with_missing_import(message: String, stock: &Definition<Module>) -> String {
-    let unknown =
-        message.lines().find(|line| line.contains("[E0011]")).and_then(|line| line.split('`').nth(1));
-    let Some(pass) = stock.pass_names().find(|&name| Some(name) == unknown) else { return message };
-    let (message, target) = (message.trim_end(), stock.name());
-    format!(
-        "{message}\n\nhelp: `{target}` has `{pass}`, so write `import \"{target}.pipeline\";` and `for {target}`"
-    )
 }
 
 pub fn from_load(error: LoadError) -> Error {

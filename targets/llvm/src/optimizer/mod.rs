@@ -4,7 +4,7 @@ mod printing;
 
 pub use printing::{describe, printed};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, from_extension};
 use crate::optimizing::with_values;
 use crate::setup::{self, Flag};
 use crate::{Backend, Module, ffi, generated};
@@ -57,9 +57,10 @@ pub fn joined(
     let name = format!("compile-{}", backend.name());
     match with.is_empty().then(|| generated::definition(&name)).flatten() {
         Some(compiled) => Ok((compiled, String::new())),
-        None => registry()
-            .load_own(&format!("{name}.pipeline"), &name, with)
-            .map_err(|error| Error::new(error.to_string())),
+        None => registry().load_own(&format!("{name}.pipeline"), &name, with).map_err(|error| match with {
+            [] => Error::new(error.to_string()),
+            _ => from_extension(&error, &backend.joined()),
+        }),
     }
 }
 
