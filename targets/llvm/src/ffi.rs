@@ -50,6 +50,10 @@ addresses!(TargetMachine, PassId, Module, Function, Block, Instruction, MachineF
 
 // SAFETY: a target machine has no tie to a thread, and its one owner lends it to one session at a time.
 unsafe impl Send for Machine {}
+// SAFETY: this is only an address. It is followed by calls that take its session, which stays on one thread.
+unsafe impl Send for Runnable {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Runnable {}
 
 /// A list that C++ reads during one call.
 #[repr(C)]

@@ -6,7 +6,7 @@ use pipeline_runtime::{Schedule, Settings};
 use std::process::Command;
 
 /// The starts of the names of passes that are not added.
-const LEFT_OUT: [&str; 4] = [
+const LEFT_OUT: [&str; 5] = [
     // They are meant to change what the program does, or what it links with.
     "asan dfsan hwasan msan nsan rtsan tsan tysan memprof sancov insert-gcov pgo-instr instrprof ctx-instr \
      internalize hipstdpar lower-invoke sjlj-eh-prepare metarenamer",
@@ -14,6 +14,8 @@ const LEFT_OUT: [&str; 4] = [
     "sample-profile function-import inliner-ml-advisor require<ir2vec-vocab>",
     // They are for testing LLVM, or only show something.
     "free-machine unify-loop trigger- prof-inject prof-verify print dot- view-",
+    // LLVM 22's give wrong programs, also under `opt`.
+    "attributor",
     // Other analyses point into these.
     "invalidate<runtime-libcall-info> invalidate<libcall-lowering-info>",
 ];
