@@ -47,7 +47,7 @@ fn beside_llvm(tool: &str, corpus: &Path) -> Result<Vec<Comparison>> {
                 [("", Unit::Instructions, counts, 1.0), (", peak memory", Unit::Bytes, peaks, 1.1)]
             {
                 let ours = Comparison::of(format!("`pipe-{tool} {level}`, {target}{what}"), unit, &ours);
-                all.push(ours.beside(&format!("`{tool}`"), &peer, Target::AtMost(limit)));
+                all.push(ours.beside(format!("`{tool}`"), &peer, Target::AtMost(limit)));
             }
         }
     }
