@@ -4,7 +4,7 @@ use crate::error::did_you_mean;
 use crate::{
     Expr, ExprId, IndexVec, OptLevel, OptionDecl, OptionId, Outline, ScheduleError, Type, Value, parse_int,
 };
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 /// Options set by name, as `--set` gives them. They are checked when a pipeline is built from them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -89,14 +89,18 @@ impl Outline {
         Ok((options.cloned().collect(), values))
     }
 
-    fn read(&self, settings: &Settings) -> Result<HashMap<OptionId, Value>, ScheduleError> {
+    fn read(&self, settings: &Settings) -> Result<BTreeMap<OptionId, Value>, ScheduleError> {
         let spellings = self.options.iter().flat_map(|(&id, option)| {
             std::iter::once(&option.name).chain(&option.aliases).map(move |name| (name.as_str(), id))
         });
-        let by_name: HashMap<&str, OptionId> = spellings.collect();
-        let mut explicit = HashMap::new();
+        // Few of the options are set, so only those are indexed.
+        let mut by_name: BTreeMap<&str, Option<OptionId>> = settings.iter().map(|(name, _)| (name, None)).collect();
+        for (name, id) in spellings {
+            by_name.entry(name).and_modify(|found| *found = Some(id));
+        }
+        let mut explicit = BTreeMap::new();
         for (name, text) in settings.iter() {
-            let &id = by_name.get(name).ok_or_else(|| self.unknown_option(name))?;
+            let id = by_name[name].ok_or_else(|| self.unknown_option(name))?;
             explicit.insert(id, parse(&self.options[&id], text)?);
         }
         Ok(explicit)

@@ -27,16 +27,32 @@ trait Wire: Sized {
     fn take(text: &mut &str) -> Option<Self>;
 }
 
+impl Wire for u64 {
+    fn put(&self, out: &mut String) {
+        write!(out, "{self} ").expect("a string takes any text");
+    }
+    /// An outline is mostly small numbers, and each run reads one. `str::parse` would be half of that time.
+    fn take(text: &mut &str) -> Option<Self> {
+        let mut number: Self = 0;
+        for (index, byte) in text.bytes().enumerate() {
+            if byte == b' ' {
+                *text = text.get(index + 1..)?;
+                return Some(number);
+            }
+            number = number.wrapping_mul(10).wrapping_add(Self::from(byte & 0xf));
+        }
+        None
+    }
+}
+
 macro_rules! numbers {
     ($($number:ty),*) => {$(
         impl Wire for $number {
             fn put(&self, out: &mut String) {
-                write!(out, "{self} ").expect("a string takes any text");
+                (*self as u64).put(out);
             }
             fn take(text: &mut &str) -> Option<Self> {
-                let (digits, rest) = text.split_at(text.bytes().position(|byte| byte == b' ')?);
-                *text = &rest[1..];
-                digits.parse().ok()
+                u64::take(text).map(|number| number as Self)
             }
         }
     )*};
@@ -97,7 +113,12 @@ impl<T: Wire> Wire for Vec<T> {
         self.iter().for_each(|item| item.put(out));
     }
     fn take(text: &mut &str) -> Option<Self> {
-        (0..usize::take(text)?).map(|_| T::take(text)).collect()
+        let length = usize::take(text)?;
+        let mut items = Self::with_capacity(length.min(text.len()));
+        for _ in 0..length {
+            items.push(T::take(text)?);
+        }
+        Some(items)
     }
 }
 

@@ -74,7 +74,8 @@ struct Activity {
   StringRef Step;
   Module *Whole;
 };
-extern thread_local Activity Current;
+/// Each step reads it, and `thread_local` would call an initializer first.
+extern __thread Activity Current;
 /// How many fatal errors this thread has survived.
 extern thread_local unsigned FatalErrors;
 

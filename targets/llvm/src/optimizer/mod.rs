@@ -8,7 +8,6 @@ use crate::error::{Error, Result, from_extension};
 use crate::optimizing::with_values;
 use crate::setup::{self, Flag};
 use crate::{Backend, Module, ffi, generated};
-use pipeline_runtime::describe::OptionInfo;
 use pipeline_runtime::{Definition, Registry, Schedule, Settings};
 use std::path::PathBuf;
 
@@ -95,24 +94,22 @@ pub fn agree(session: ffi::Session, chosen: &Definition<Module>, settings: &Sett
     }
     let (stock, flags) = (stock_for(session), setup::flags()?);
     let mut plain = implied(session, &stock, &flags);
-    let pairs: Vec<(OptionInfo<'_>, OptionInfo<'_>)> =
-        stock.options().filter_map(|option| Some((option, chosen.counterpart(option)?))).collect();
-    for (option, theirs) in &pairs {
-        let is_set = settings.iter().any(|(name, _)| theirs.is_called(name));
-        if let Some((_, value)) = plain.iter().find(|(name, _)| option.is_called(name)).filter(|_| !is_set) {
+    for (name, value) in plain.iter() {
+        let theirs = stock.options().find(|it| it.is_called(name)).and_then(|it| chosen.counterpart(it));
+        if let Some(theirs) = theirs.filter(|it| !settings.iter().any(|(name, _)| it.is_called(name))) {
             settings.set(theirs.name(), value);
         }
     }
     // LLVM's builder reads its flags itself, so an option that only we were told of has no place in the comparison.
     let values = chosen.option_values(&settings)?;
-    for (option, theirs) in &pairs {
+    for option in stock.options().filter(|option| option.fixed_at().is_none()) {
         let name = option.declared_name();
-        if option.fixed_at().is_none()
-            && name != "has-callbacks"
+        if name != "has-callbacks"
             && (HANDED.contains(&name) || !Flag::exists(name))
+            && let Some(theirs) = chosen.counterpart(option)
+            && let Some((_, value)) = values.iter().find(|(other, _)| other.name() == theirs.name())
         {
-            let value = values.iter().find(|(other, _)| other.name() == theirs.name());
-            value.into_iter().for_each(|(_, value)| _ = plain.set(option.name(), value));
+            plain.set(option.name(), value);
         }
     }
     let schedule = stock.schedule(plain)?;

@@ -5,7 +5,7 @@ use pipeline_runtime::describe::Step;
 use pipeline_runtime::{Schedule, Settings};
 use std::process::Command;
 
-/// The starts of the names of passes that are not added.
+/// The starts of the names of passes that are not added. A `$` marks the end of a name.
 const LEFT_OUT: [&str; 5] = [
     // They are meant to change what the program does, or what it links with.
     "asan dfsan hwasan msan nsan rtsan tsan tysan memprof sancov insert-gcov pgo-instr instrprof ctx-instr \
@@ -15,7 +15,7 @@ const LEFT_OUT: [&str; 5] = [
     // They are for testing LLVM, or only show something.
     "free-machine unify-loop trigger- prof-inject prof-verify print dot- view-",
     // LLVM 22's give wrong programs, also under `opt`.
-    "attributor",
+    "attributor$ attributor-cgscc",
     // Other analyses point into these.
     "invalidate<runtime-libcall-info> invalidate<libcall-lowering-info>",
 ];
@@ -52,7 +52,7 @@ pub fn catalogue() -> Vec<Schedule> {
             && !LEFT_OUT
                 .iter()
                 .flat_map(|names| names.split_whitespace())
-                .any(|start| name.starts_with(start))
+                .any(|start| format!("{name}$").starts_with(start))
     };
     let steps = declared().filter(is_wanted).map(|(name, level)| match level.as_str() {
         "module" => format!("{name:?};"),
