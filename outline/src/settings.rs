@@ -94,7 +94,8 @@ impl Outline {
             std::iter::once(&option.name).chain(&option.aliases).map(move |name| (name.as_str(), id))
         });
         // Few of the options are set, so only those are indexed.
-        let mut by_name: BTreeMap<&str, Option<OptionId>> = settings.iter().map(|(name, _)| (name, None)).collect();
+        let mut by_name: BTreeMap<&str, Option<OptionId>> =
+            settings.iter().map(|(name, _)| (name, None)).collect();
         for (name, id) in spellings {
             by_name.entry(name).and_modify(|found| *found = Some(id));
         }

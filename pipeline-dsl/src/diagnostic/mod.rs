@@ -118,6 +118,14 @@ impl Reporter {
         }
     }
 
+    /// Adds a note to the diagnostic of this kind at a place, unless that was dropped or has one.
+    pub fn explain(&mut self, code: Code, at: Span, note: String) {
+        let mut same = self.kept.iter_mut().filter(|it| it.code == code && it.span() == Some(at));
+        if let Some(diagnostic) = same.next_back().filter(|it| it.notes.is_empty()) {
+            diagnostic.notes.push(note);
+        }
+    }
+
     /// Whether further errors would be dropped, so that costly ones need not be worded.
     pub fn is_full(&self) -> bool {
         self.errors > MOST_REPORTS

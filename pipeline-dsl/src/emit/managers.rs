@@ -23,9 +23,10 @@ struct Field {
     name: String,
     doc: String,
     ty: TokenStream,
+    /// The expression that builds it, or for a pass its table.
     build: TokenStream,
-    /// If it is a pass, its step and its table.
-    pass: Option<(Literal, TokenStream)>,
+    /// If it is a pass, its step.
+    pass: Option<Literal>,
 }
 
 /// The enum of what can stand at one level of the blocks that are split.
@@ -131,8 +132,8 @@ impl Managers<'_, '_> {
                 let Table { ty, table } = self.emitter.pass(pass.pass, step.level);
                 let (rt, step) = (&self.emitter.rt, Literal::usize_unsuffixed(id.index()));
                 let name = pass.label.as_deref().unwrap_or(self.outline.step_name(id)).to_owned();
-                let (ty, build) = (quote!(#rt::Option<#ty>), quote!(builder.pass(#step, #table)));
-                Some(Field { name, doc: self.describe(id), ty, build, pass: Some((step, table)) })
+                let ty = quote!(#rt::Option<#ty>);
+                Some(Field { name, doc: self.describe(id), ty, build: table, pass: Some(step) })
             }
             _ => {
                 let about =
@@ -269,17 +270,20 @@ impl Managers<'_, '_> {
         let names: Vec<Ident> = fields.iter().map(|field| scope.unique(&snake(&field.name))).collect();
         let rt = &self.emitter.rt;
         let (steps, visits): (Vec<_>, Vec<_>) = (fields.iter().zip(&names).enumerate())
-            .map(|(index, (field, name))| match (Literal::usize_unsuffixed(index), &field.pass) {
-                (index, Some((step, table))) => {
-                    (quote!(#step), quote!(visitor.pass(#index, &mut self.#name, #table)))
+            .map(|(index, (Field { build, pass, .. }, name))| {
+                match (Literal::usize_unsuffixed(index), pass) {
+                    (index, Some(step)) => {
+                        (quote!(#step), quote!(visitor.pass(#index, &mut self.#name, #build)))
+                    }
+                    (index, None) => {
+                        (quote!(#rt::BLOCK), quote!(visitor.block(#index, &mut self.#name, |builder| #build)))
+                    }
                 }
-                (index, None) => (quote!(#rt::BLOCK), quote!(visitor.block(#index, &mut self.#name))),
             })
             .unzip();
-        let (docs, types, builds) = (
+        let (docs, types) = (
             fields.iter().map(|field| self.emitter.comment(|| field.doc.clone())).collect::<Vec<_>>(),
             fields.iter().map(|field| &field.ty),
-            fields.iter().map(|field| &field.build),
         );
         let Emitter { rt, generics, visitor, private, .. } = &mut *self.emitter;
         let (declared, named, phantom) = (generics.declared(None), generics.named(None), generics.marker());
@@ -291,14 +295,9 @@ impl Managers<'_, '_> {
         private(quote! {
             #about
             struct #name #declared { #(#docs #names: #types,)* #marker_field }
-            impl #declared #rt::BuildFields<#level> for #name #named {
-                #[inline(never)]
-                fn build(builder: &#rt::BuilderFor<'_, #level>) -> Self {
-                    Self { #(#names: #builds,)* #marker_value }
-                }
-            }
             impl #declared #rt::Fields<#level> for #name #named {
                 const STEPS: &'static [usize] = &[#(#steps),*];
+                fn empty() -> Self { Self { #(#names: #rt::None,)* #marker_value } }
                 #[inline(always)]
                 fn each<#visitor: #rt::FieldVisitor<#level>>(&mut self, visitor: &mut #visitor) -> bool {
                     #(#visits &&)* true

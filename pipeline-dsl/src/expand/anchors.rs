@@ -1,4 +1,4 @@
-//! Finds the instances that an anchor means, and says why when it means none or several.
+//! Finds the instances that an anchor means, and says why when it means none.
 
 use pipeline_outline::{NameId, Pick, SiteId, quote_name};
 
@@ -8,12 +8,9 @@ use super::tree::Visit;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hash::{IdMap, IdSet};
 use crate::limits;
-use crate::program::{Action, CauseKind, PipelineId, Reference};
+use crate::program::{Action, PipelineId, Reference};
 use crate::resolve::body::{Anchor, AnchorName, Edit, Label, Step};
 use crate::source::FileId;
-
-/// An error lists no more instances than this.
-const LISTED: usize = 8;
 
 impl<'a> Expander<'a> {
     /// Only the anchors that some edit has are indexed.
@@ -38,7 +35,7 @@ impl<'a> Expander<'a> {
         (self.tree.name_ids[&anchor.name], within.map(|within| self.tree.name_ids[within]))
     }
 
-    fn matching(&self, context: ContextId, anchor: &Anchor) -> &[SiteId] {
+    pub(super) fn matching(&self, context: ContextId, anchor: &Anchor) -> &[SiteId] {
         &self.contexts[context].anchors.instances[&self.key(context, anchor)]
     }
 
@@ -104,7 +101,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Each node's place in the text.
-    fn ranks(&self, context: ContextId) -> IdMap<SiteId, usize> {
+    pub(super) fn ranks(&self, context: ContextId) -> IdMap<SiteId, usize> {
         let visits = self.tree.walk(&self.contexts[context].body);
         visits
             .filter_map(|visit| if let Visit::Open(id) = visit { Some(id) } else { None })
@@ -194,7 +191,7 @@ impl<'a> Expander<'a> {
     }
 
     /// The start of a message: the anchor, with its extension if that is applied to something else.
-    fn subject(&self, context: ContextId, edit: &Edit, target: PipelineId) -> String {
+    pub(super) fn subject(&self, context: ContextId, edit: &Edit, target: PipelineId) -> String {
         let extension =
             self.extension_in_use(context, target).map(|name| format!(" of the extension `{name}`"));
         format!("the anchor `{}`{}", self.sources.text(edit.anchor.span), extension.unwrap_or_default())
@@ -263,44 +260,6 @@ impl<'a> Expander<'a> {
                 error.help(format!("the pipeline does not have `{name}`; `pipec print` shows what it has"))
             }
         }
-    }
-
-    fn ambiguous(&self, context: ContextId, edit: &'a Edit, target: PipelineId) -> Diagnostic {
-        let (anchor, name) = (&edit.anchor, quote_name(edit.anchor.name.text(self.program)));
-        let (mut instances, ranks) = (self.matching(context, anchor).to_vec(), self.ranks(context));
-        instances.sort_by_key(|id| ranks.get(id));
-        let (subject, within) =
-            (self.subject(context, edit, target), self.name_of(self.contexts[context].id));
-        let message = format!("{subject} matches {} instances in `{within}`", instances.len());
-        let is_insertion = matches!(edit.action, Action::InsertBefore | Action::InsertAfter);
-        let needs = if is_insertion { "an insertion needs one" } else { "this edit needs one" };
-        let mut error = Diagnostic::new(Code::AnchorAmbiguous, message).at(anchor.span, needs);
-        let scope =
-            anchor.within.as_ref().map(|hook| format!(" in {}", hook.text(self.program))).unwrap_or_default();
-        let mut number = 0;
-        for &id in instances.iter().take(LISTED) {
-            let node = &self.tree.nodes[id];
-            let mut facts = Vec::new();
-            if id < self.contexts[context].anchors.inherited {
-                number += 1;
-                facts.push(format!("`{name}[{number}]{scope}`"));
-            } else {
-                facts.push("inserted by this target".into());
-            }
-            let mut causes = std::iter::successors(node.place.cause, |&cause| self.tree.causes[cause].parent);
-            facts.extend(causes.find_map(|cause| match self.tree.causes[cause].kind {
-                CauseKind::Hook(hook) => {
-                    let at = self.sources.location(self.tree.causes[cause].span);
-                    Some(format!("through `{}` at {at}", self.program.hooks[hook].decl.name))
-                }
-                _ => None,
-            }));
-            facts.extend(node.edits().removals.first().map(|_| "taken out, but still an anchor".to_owned()));
-            error = error.label(node.step.span, facts.join(", "));
-        }
-        error.help(format!(
-            "choose one with a label, `{name} in HOOK` or `{name}[N]`, or all with `{name}[*]`"
-        ))
     }
 }
 

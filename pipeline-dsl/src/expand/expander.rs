@@ -2,6 +2,7 @@
 
 use pipeline_outline::{ExprId, IndexVec, LevelId, NameId, SiteId};
 
+use super::ambiguity::Ambiguity;
 use super::bind::{Binder, ContextId, FrameId, ROOT};
 use super::draft::Doubts;
 use super::tree::Tree;
@@ -103,6 +104,7 @@ pub(super) struct Expander<'a> {
     pub bare_edits: IdMap<SiteId, Vec<(Span, ExprId)>>,
     /// The bodies with several levels that have been checked at one of them.
     pub checked_levels: IdSet<(Span, LevelId)>,
+    pub ambiguities: Vec<Ambiguity>,
     pub step_count: usize,
     /// Grows with each node that keeps a hook from being empty.
     pub substance: usize,

@@ -1,5 +1,6 @@
 //! One pipeline or target to its outline: first hooks and overrides, then each target's edits from the base down.
 
+mod ambiguity;
 mod anchors;
 mod bind;
 mod contexts;
@@ -65,6 +66,7 @@ pub(crate) fn expand(
         shadowed_pipelines: Default::default(),
         bare_edits: Default::default(),
         checked_levels: Default::default(),
+        ambiguities: Vec::new(),
         step_count: 0,
         substance: 0,
     };
@@ -90,7 +92,10 @@ pub(crate) fn expand(
     expander.doubts.arguments = base.params.iter().any(|param| param.default.is_none());
     expander.fill_context(ROOT, args, place).ok()?;
     expander.check_overrides_are_used();
-    expander.flatten(&files).ok()
+    let ambiguities = std::mem::take(&mut expander.ambiguities);
+    let draft = expander.flatten(&files).ok()?;
+    ambiguity::say_which_run(&ambiguities, &draft.expansion.outline, reporter);
+    Some(draft)
 }
 
 impl Expander<'_> {

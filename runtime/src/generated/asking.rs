@@ -1,10 +1,11 @@
 //! The predicates and branches of a `when`.
 
+use super::binding::MakeFn;
 use super::build::{Build, Builder};
 use super::parameters::Parameters;
 use crate::error::RunError;
 use crate::ir::{Ir, Unit};
-use crate::manager::{MakeFn, Manager, Predicate, PredicateResult, When};
+use crate::manager::{Manager, Predicate, PredicateResult, When};
 use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
 use crate::plan::NodeId;
 use crate::preserved::Preserved;

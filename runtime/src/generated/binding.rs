@@ -5,11 +5,26 @@
 //! as long to check a constant.
 
 use super::parameters::Parameters;
-use crate::ir::Ir;
-use crate::manager::{Adaptor, AdaptorFn, MakeFn, NotifyFn, RunFn, Table};
-use crate::pass::{Level, Pass};
+use crate::error::RunError;
+use crate::ir::{Ir, Unit};
+use crate::manager::{Adaptor, AdaptorFn};
+use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
 use crate::site::{Configure, Site};
 use std::marker::PhantomData;
+
+type RunFn<L, P> = fn(&mut P, Unit<'_, L>, &mut Context<'_, L>) -> PassResult<L>;
+type NotifyFn<L, P> = fn(&mut P, &Env<L>) -> Result<(), RunError<Error<L>>>;
+
+/// Builds a `P` for a step of level `L`.
+pub type MakeFn<L, P> = fn(&Site<'_, <L as Level>::Ir>) -> Result<P, Error<L>>;
+
+/// How to build and call one declared pass at one level. A `P` is the pass, or else the arguments of a function.
+pub struct Table<L: Level, P> {
+    pub(super) run: RunFn<L, P>,
+    pub(super) start: NotifyFn<L, P>,
+    pub(super) finish: NotifyFn<L, P>,
+    pub(super) make: MakeFn<L, P>,
+}
 
 impl<L: Level, P: Pass<L>> Table<L, P> {
     /// For a type.
@@ -77,12 +92,14 @@ pub trait Buildable<I: Ir, Owned, Way>: Sized {
 impl<I: Ir, T: Configure<I, Args::Owned>, Args: Parameters, Owned> Buildable<I, Owned, Configured<Args>>
     for T
 {
+    #[inline]
     fn build(site: &Site<'_, I>) -> Result<Self, I::Error> {
         T::configure(Args::at(site).into_owned(), site)
     }
 }
 
 impl<I: Ir, T: Default> Buildable<I, (), Defaulted> for T {
+    #[inline]
     fn build(_: &Site<'_, I>) -> Result<Self, I::Error> {
         Ok(T::default())
     }

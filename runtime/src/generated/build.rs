@@ -4,7 +4,7 @@ use super::binding::AdaptorTable;
 use crate::context::run_once;
 use crate::error::RunError;
 use crate::ir::{Ir, Unit};
-use crate::manager::{Adapted, Fields, Listed, Manager, Repeat, Steps, Table, Visitor};
+use crate::manager::{Adapted, Manager, Repeat, Steps, Visitor};
 use crate::pass::{Context, Level, Pass, PassResult};
 use crate::plan::{NodeId, Plan, Tag};
 use crate::site::Site;
@@ -21,18 +21,6 @@ pub type BuilderFor<'a, L> = Builder<'a, IrOf<L>>;
 pub trait Build<L: Level>: Pass<L> + Sized {
     /// The steps inside `node`.
     fn build(builder: &Builder<'_, L::Ir>, node: NodeId) -> Self;
-}
-
-/// The same for a generated struct.
-pub trait BuildFields<L: Level>: Fields<L> {
-    /// The steps of its block that run.
-    fn build(builder: &Builder<'_, L::Ir>) -> Self;
-}
-
-impl<L: Level, F: BuildFields<L>> Build<L> for Listed<F> {
-    fn build(builder: &Builder<'_, L::Ir>, _: NodeId) -> Self {
-        Self(F::build(builder))
-    }
 }
 
 /// Builds the steps inside a node, starts them, runs them and finishes them.
@@ -78,17 +66,10 @@ impl<'a, I: Ir> Builder<'a, I> {
         self.failure.get().is_some()
     }
 
+    /// Where a step stands, if it is to be built.
     #[inline(never)]
-    fn wants(&self, step: usize) -> bool {
-        self.node(step).is_some() && !self.has_failed()
-    }
-
-    #[inline(always)]
-    pub(super) fn make<T>(&self, step: usize, make: fn(&Site<'_, I>) -> Result<T, I::Error>) -> Option<T> {
-        if !self.wants(step) {
-            return None;
-        }
-        self.made(step, make(&self.site(step)))
+    pub(super) fn wanted(&self, step: usize) -> Option<Site<'a, I>> {
+        (self.node(step).is_some() && !self.has_failed()).then(|| self.site(step))
     }
 
     #[inline(always)]
@@ -103,23 +84,12 @@ impl<'a, I: Ir> Builder<'a, I> {
     }
 
     #[cold]
-    fn refused(&self, step: usize, error: I::Error) {
+    pub(super) fn refused(&self, step: usize, error: I::Error) {
         self.fail(RunError::from(error).at(Some(self.plan.schedule.instance(step.into()).name()), None));
     }
 
     pub(super) fn fail(&self, error: RunError<I::Error>) {
         self.failure.get_or_init(|| error);
-    }
-
-    /// A pass.
-    #[inline(always)]
-    pub fn pass<L: Level<Ir = I>, P>(&self, step: usize, table: Table<L, P>) -> Option<P> {
-        self.make(step, table.make)
-    }
-
-    /// Some of a block's steps, which have a struct of their own.
-    pub fn stretch<L: Level<Ir = I>, F: BuildFields<L>>(&self) -> Option<Listed<F>> {
-        Some(Listed(F::build(self)))
     }
 
     /// A `repeat`.
@@ -138,7 +108,7 @@ impl<'a, I: Ir> Builder<'a, I> {
         let StepKind::Adaptor { adaptor, .. } = &outline.steps[step].kind else { return None };
         // Across levels, the body runs once for each child.
         let runs = outline.adaptors[adaptor].runs.filter(|_| outline.adaptors[adaptor].parent.is_none());
-        let adaptor = self.make(step, table.make)?;
+        let adaptor = self.made(step, (table.make)(&self.wanted(step)?))?;
         Some(Adapted { tag: Tag::Step(step), runs, adaptor, run: table.run, body: S::build(self, node?) })
     }
 }

@@ -1,12 +1,13 @@
 //! Building the managers of a pipeline that was loaded at run time, from a generated catalog.
 
 use super::asking::{PredicateTable, Questions};
+use super::binding::Table;
 use super::build::{Build, Builder};
 use super::parameters::Parameters;
 use super::walks::ParallelRoute;
 use crate::error::RunError;
 use crate::ir::{Ir, Unit};
-use crate::manager::{Not, PassManager, Predicate, PredicateResult, Table};
+use crate::manager::{Not, PassManager, Predicate, PredicateResult};
 use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
 use crate::plan::NodeId;
 use crate::site::Site;

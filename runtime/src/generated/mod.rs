@@ -5,24 +5,26 @@ mod binding;
 mod build;
 mod call;
 mod expression;
+mod fields;
 mod loaded;
 mod located;
 mod parameters;
 mod walks;
 
 pub use asking::{Asked, Branch, PredicateTable, Questions};
-pub use binding::{AdaptorTable, Buildable, ByDefault, Make};
-pub use build::{Build, BuildFields, Builder, BuilderFor, IrOf, Part, Parts, run_fresh};
+pub use binding::{AdaptorTable, Buildable, ByDefault, Make, MakeFn, Table};
+pub use build::{Build, Builder, BuilderFor, IrOf, Part, Parts, run_fresh};
 pub use call::{Adapting, Call, Inferred, Seen, Wants, Yields};
 pub use expression::{
     Block, HasParallelWalk, HasWalk, Returns, Then, closure, question, question_with_context, step, test,
 };
+pub use fields::{BLOCK, FieldVisitor, Fields, Listed};
 pub use loaded::{Boxed, BoxedPredicate, Boxing, Catalog, Loaded, NoSplit, Split, boxed, first_of};
 pub use located::At;
 pub use parameters::{Choice, Lend, Parameters, Variants};
 pub use walks::{Fresh, ParallelRoute, Route, Walked};
 
-pub use crate::manager::{AdaptorFn, BLOCK, FieldVisitor, Fields, Listed, MakeFn, Table};
+pub use crate::manager::AdaptorFn;
 use crate::pass::Level;
 use crate::pipeline::{Definition, Registry};
 pub use crate::pipeline::{RootFn, Source, Twin};

@@ -2,7 +2,6 @@
 
 mod blocks;
 mod dynamic;
-mod fields;
 mod sequence;
 mod steps;
 mod watch;
@@ -12,8 +11,7 @@ pub use blocks::AdaptorFn;
 pub(crate) use blocks::start_and_finish_body;
 pub use blocks::{Adapted, Adaptor, Nested, Parallel, Repeat};
 pub use dynamic::PassManager;
-pub use fields::{BLOCK, FieldVisitor, Fields, Listed, MakeFn, Table};
-pub(crate) use fields::{NotifyFn, RunFn};
 pub use sequence::Sequence;
+pub(crate) use steps::{Fast, Moment};
 pub use steps::{Manager, Steps, Visitor};
 pub use when::{And, Not, Or, Predicate, PredicateResult, When};

@@ -68,10 +68,10 @@ fn notify<L: Level>(
     failure.map_or(Ok(()), Err)
 }
 
-pub(super) struct Fast<'a, 'cx, L: Level> {
-    pub(super) unit: Unit<'a, L>,
-    pub(super) cx: &'a mut Context<'cx, L>,
-    pub(super) changed: bool,
+pub(crate) struct Fast<'a, 'cx, L: Level> {
+    pub(crate) unit: Unit<'a, L>,
+    pub(crate) cx: &'a mut Context<'cx, L>,
+    pub(crate) changed: bool,
     /// Borrowed, so that no call sees the address of this struct, and its fields stay in registers.
     failure: &'a mut Failure<L>,
 }
@@ -94,7 +94,7 @@ impl<L: Level> Visitor<L> for Fast<'_, '_, L> {
 impl<'cx, L: Level> Fast<'_, 'cx, L> {
     /// What a manager gives once `steps` has run them.
     #[inline(always)]
-    pub(super) fn drive(
+    pub(crate) fn drive(
         mut unit: Unit<'_, L>,
         cx: &mut Context<'cx, L>,
         steps: impl FnOnce(&mut Fast<'_, 'cx, L>) -> bool,
@@ -109,7 +109,7 @@ impl<'cx, L: Level> Fast<'_, 'cx, L> {
     }
 
     #[inline(always)]
-    pub(super) fn after(&mut self, tag: Option<Tag<'_>>, result: PassResult<L>) -> bool {
+    pub(crate) fn after(&mut self, tag: Option<Tag<'_>>, result: PassResult<L>) -> bool {
         match result {
             Ok(preserved) => {
                 self.changed |= preserved.changed();
@@ -130,7 +130,7 @@ impl<'cx, L: Level> Fast<'_, 'cx, L> {
     }
 
     /// Runs a pass or a block with instruments and checks.
-    pub(super) fn watched(&mut self, tag: Option<Tag<'_>>, pass: &mut dyn Pass<L>) -> bool {
+    pub(crate) fn watched(&mut self, tag: Option<Tag<'_>>, pass: &mut dyn Pass<L>) -> bool {
         let Self { unit, cx, changed, failure } = self;
         let result = match tag {
             Some(tag) => cx.watch(tag, pass, unit),

@@ -5,8 +5,8 @@ use pipeline_runtime::describe::Step;
 use pipeline_runtime::{Schedule, Settings};
 use std::process::Command;
 
-/// The starts of the names of passes that are not added. A `$` marks the end of a name.
-const LEFT_OUT: [&str; 5] = [
+/// The starts of the names of passes that are not added.
+const LEFT_OUT: [&str; 3] = [
     // They are meant to change what the program does, or what it links with.
     "asan dfsan hwasan msan nsan rtsan tsan tysan memprof sancov insert-gcov pgo-instr instrprof ctx-instr \
      internalize hipstdpar lower-invoke sjlj-eh-prepare metarenamer",
@@ -14,10 +14,6 @@ const LEFT_OUT: [&str; 5] = [
     "sample-profile function-import inliner-ml-advisor require<ir2vec-vocab>",
     // They are for testing LLVM, or only show something.
     "free-machine unify-loop trigger- prof-inject prof-verify print dot- view-",
-    // LLVM 22's give wrong programs, also under `opt`.
-    "attributor$ attributor-cgscc",
-    // Other analyses point into these.
-    "invalidate<runtime-libcall-info> invalidate<libcall-lowering-info>",
 ];
 
 /// How many of the schedule's passes are the optimizer's, if it has one. They come first.
@@ -52,7 +48,7 @@ pub fn catalogue() -> Vec<Schedule> {
             && !LEFT_OUT
                 .iter()
                 .flat_map(|names| names.split_whitespace())
-                .any(|start| format!("{name}$").starts_with(start))
+                .any(|start| name.starts_with(start))
     };
     let steps = declared().filter(is_wanted).map(|(name, level)| match level.as_str() {
         "module" => format!("{name:?};"),

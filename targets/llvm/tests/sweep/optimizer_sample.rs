@@ -7,7 +7,7 @@ use crate::trial::{REFUSED, WORKS};
 
 /// Edits that once failed, one that must be seen to fail, and a few random sets.
 pub fn run(plan: &Plan) -> Result<()> {
-    const EDITS: [(&str, &str); 8] = [
+    const EDITS: [(&str, &str); 13] = [
         ("insertAfter first-sroa { codegenprepare; select-optimize; expand-ir-insts; }", WORKS),
         ("override simplify-module { }", REFUSED),
         ("replacePass coro-early { }", REFUSED),
@@ -15,6 +15,11 @@ pub fn run(plan: &Plan) -> Result<()> {
         ("replacePass coro-cleanup { }", REFUSED),
         ("insertAfter first-sroa { \"require<machine-function-info>\"; }", REFUSED),
         ("insertAfter unswitch { \"invalidate<ddg>\"; }", REFUSED),
+        ("insertAfter inferattrs { coro-cleanup; }", REFUSED),
+        ("insertAfter first-sroa { normalize; }", REFUSED),
+        ("insertAfter first-globalopt { attributor; }", REFUSED),
+        ("insertAfter first-globalopt { \"require<inline-advisor>\"; }", REFUSED),
+        ("insertAfter first-sroa { if allow-faulty-passes { normalize; } }", WORKS),
         // The program catches an exception.
         ("insertAfter first-sroa { lower-invoke; }", "fails\tprogram-1-layered.cpp\twrong program"),
     ];

@@ -3,14 +3,18 @@
 //! The fields are compiled once, into [`run_from`]: a call and a test for each pass, and nothing else. Whatever needs
 //! more makes that function pause. [`go_on`], which is compiled once for each level, then does the work and enters it
 //! again at the next field. Instruments get their turn because it can be told to pause after every field.
+//!
+//! Building, starting and finishing the fields share a second function, [`attend`]. Most of the time that a pipeline adds
+//! to a release build goes with the number of functions that are compiled for each pass.
 
-use super::steps::{Fast, Moment};
+use super::binding::Table;
+use super::build::{Build, Builder, BuilderFor};
 use crate::error::RunError;
-use crate::ir::Unit;
+use crate::ir::{Ir, Unit};
+use crate::manager::{Fast, Moment};
 use crate::pass::{Context, Env, Error, Level, Pass, PassResult};
-use crate::plan::Tag;
+use crate::plan::{NodeId, Tag};
 use crate::preserved::Preserved;
-use crate::site::Site;
 use crate::state::{RESULTS, UPDATES};
 use std::mem::ManuallyDrop;
 
@@ -18,9 +22,12 @@ use std::mem::ManuallyDrop;
 pub const BLOCK: usize = usize::MAX;
 
 /// A struct with a field for each step of a block.
-pub trait Fields<L: Level> {
+pub trait Fields<L: Level>: Sized {
     /// The step of each field that is a pass, and [`BLOCK`] for each of the others.
     const STEPS: &[usize];
+
+    /// With `None` in each field.
+    fn empty() -> Self;
 
     /// Shows each field to the visitor with its index, until it gives `false`. Tells whether it never did.
     fn each<V: FieldVisitor<L>>(&mut self, visitor: &mut V) -> bool;
@@ -33,25 +40,33 @@ pub trait FieldVisitor<L: Level> {
     fn pass<P>(&mut self, field: usize, pass: &mut Option<P>, table: Table<L, P>) -> bool;
 
     /// Anything else.
-    fn block(&mut self, field: usize, block: &mut Option<impl Pass<L>>) -> bool;
+    fn block<B: Pass<L>>(&mut self, field: usize, block: &mut Option<B>, build: BuildFn<L, B>) -> bool;
 }
 
-pub(crate) type RunFn<L, P> = fn(&mut P, Unit<'_, L>, &mut Context<'_, L>) -> PassResult<L>;
-pub(crate) type NotifyFn<L, P> = fn(&mut P, &Env<L>) -> Result<(), RunError<Error<L>>>;
-
-/// Builds a `P` for a step of level `L`.
-pub type MakeFn<L, P> = fn(&Site<'_, <L as Level>::Ir>) -> Result<P, Error<L>>;
-
-/// How to build and call one declared pass at one level. A `P` is the pass, or else the arguments of a function.
-pub struct Table<L: Level, P> {
-    pub(crate) run: RunFn<L, P>,
-    pub(crate) start: NotifyFn<L, P>,
-    pub(crate) finish: NotifyFn<L, P>,
-    pub(crate) make: MakeFn<L, P>,
-}
+type BuildFn<L, B> = fn(&BuilderFor<'_, L>) -> Option<B>;
 
 /// A struct's fields, as a pass.
-pub struct Listed<F>(pub(crate) F);
+pub struct Listed<F>(F);
+
+impl<L: Level, F: Fields<L>> Build<L> for Listed<F> {
+    fn build(builder: &BuilderFor<'_, L>, _: NodeId) -> Self {
+        builder.listed()
+    }
+}
+
+impl<I: Ir> Builder<'_, I> {
+    fn listed<L: Level<Ir = I>, F: Fields<L>>(&self) -> Listed<F> {
+        let mut fields = F::empty();
+        // The builder keeps any failure.
+        _ = attend(&mut fields, Duty::Build(self));
+        Listed(fields)
+    }
+
+    /// Some of a block's steps, which have a struct of their own.
+    pub fn stretch<L: Level<Ir = I>, F: Fields<L>>(&self) -> Option<Listed<F>> {
+        Some(self.listed())
+    }
+}
 
 impl<L: Level, F: Fields<L>> Pass<L> for Listed<F> {
     #[inline]
@@ -74,11 +89,11 @@ impl<L: Level, F: Fields<L>> Pass<L> for Listed<F> {
     }
 
     fn start(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        notify(&mut self.0, Moment::Start, env)
+        attend(&mut self.0, Duty::Tell(Moment::Start, env))
     }
 
     fn finish(&mut self, env: &Env<L>) -> Result<(), RunError<Error<L>>> {
-        notify(&mut self.0, Moment::Finish, env)
+        attend(&mut self.0, Duty::Tell(Moment::Finish, env))
     }
 }
 
@@ -133,11 +148,13 @@ impl<L: Level> FieldVisitor<L> for Running<'_, '_, L> {
     fn pass<P>(&mut self, field: usize, pass: &mut Option<P>, table: Table<L, P>) -> bool {
         let (true, Some(pass)) = (self.from <= field, pass) else { return true };
         let result = (table.run)(pass, L::reborrow(&mut self.unit), self.cx);
-        self.after(field, result)
+        // Through a pointer, so that `rustc` does not copy it into this function, which it compiles for each pass.
+        let after: fn(&mut Self, usize, PassResult<L>) -> bool = Self::after;
+        after(self, field, result)
     }
 
     #[inline(always)]
-    fn block(&mut self, field: usize, block: &mut Option<impl Pass<L>>) -> bool {
+    fn block<B: Pass<L>>(&mut self, field: usize, block: &mut Option<B>, _: BuildFn<L, B>) -> bool {
         if self.from > field {
             return true;
         }
@@ -210,51 +227,66 @@ impl<L: Level> Pass<L> for OneField<'_, '_, L> {
     }
 }
 
-#[inline(never)]
-fn notify<L: Level, F: Fields<L>>(
-    fields: &mut F,
-    moment: Moment,
-    env: &Env<L>,
-) -> Result<(), RunError<Error<L>>> {
-    let mut notifying = Notifying::<L> { moment, env, field: 0, result: ManuallyDrop::new(Ok(())) };
-    fields.each(&mut notifying);
-    ManuallyDrop::into_inner(notifying.result).map_err(|error| {
-        let step = F::STEPS[notifying.field];
-        error.before_or_after_run((step != BLOCK).then_some(Tag::Step(step)))
-    })
+/// What is done to each field outside a run.
+enum Duty<'a, L: Level> {
+    Build(&'a BuilderFor<'a, L>),
+    Tell(Moment, &'a Env<L>),
 }
 
-struct Notifying<'a, L: Level> {
-    moment: Moment,
-    env: &'a Env<L>,
-    /// The last that was told, and its answer.
-    field: usize,
+#[inline(never)]
+fn attend<L: Level, F: Fields<L>>(fields: &mut F, duty: Duty<'_, L>) -> Result<(), RunError<Error<L>>> {
+    let mut attending = Attending { duty, steps: F::STEPS, result: ManuallyDrop::new(Ok(())) };
+    fields.each(&mut attending);
+    ManuallyDrop::into_inner(attending.result)
+}
+
+struct Attending<'a, L: Level> {
+    duty: Duty<'a, L>,
+    steps: &'static [usize],
     result: ManuallyDrop<Result<(), RunError<Error<L>>>>,
 }
 
-impl<L: Level> FieldVisitor<L> for Notifying<'_, L> {
+impl<L: Level> FieldVisitor<L> for Attending<'_, L> {
     #[inline(always)]
     fn pass<P>(&mut self, field: usize, pass: &mut Option<P>, table: Table<L, P>) -> bool {
-        let Some(pass) = pass else { return true };
-        let result = match self.moment {
-            Moment::Start => (table.start)(pass, self.env),
-            Moment::Finish => (table.finish)(pass, self.env),
+        let told = match (&self.duty, &mut *pass) {
+            (Duty::Build(builder), _) => {
+                let Some(site) = &builder.wanted(self.steps[field]) else { return true };
+                match (table.make)(site) {
+                    // It was `None`, and code to drop a `P` would be compiled in vain.
+                    Ok(made) => std::mem::forget(pass.replace(made)),
+                    Err(error) => builder.refused(site.step, error),
+                }
+                return true;
+            }
+            (Duty::Tell(Moment::Start, env), Some(pass)) => (table.start)(pass, env),
+            (Duty::Tell(Moment::Finish, env), Some(pass)) => (table.finish)(pass, env),
+            (Duty::Tell(..), None) => return true,
         };
-        self.after(field, result)
+        let Err(error) = told else { return true };
+        self.fail(field, error)
     }
 
-    #[inline(always)]
-    fn block(&mut self, field: usize, block: &mut Option<impl Pass<L>>) -> bool {
-        let Some(block) = block else { return true };
-        self.after(field, self.moment.tell(block, self.env))
+    fn block<B: Pass<L>>(&mut self, field: usize, block: &mut Option<B>, build: BuildFn<L, B>) -> bool {
+        match (&self.duty, block) {
+            (Duty::Build(builder), block) => *block = build(builder),
+            (Duty::Tell(moment, env), Some(block)) => {
+                if let Err(error) = moment.tell(block, env) {
+                    return self.fail(field, error);
+                }
+            }
+            (Duty::Tell(..), None) => {}
+        }
+        true
     }
 }
 
-impl<L: Level> Notifying<'_, L> {
-    #[inline(always)]
-    fn after(&mut self, field: usize, result: Result<(), RunError<Error<L>>>) -> bool {
-        let Err(error) = result else { return true };
-        (self.field, self.result) = (field, ManuallyDrop::new(Err(error)));
+impl<L: Level> Attending<'_, L> {
+    #[cold]
+    #[inline(never)]
+    fn fail(&mut self, field: usize, error: RunError<Error<L>>) -> bool {
+        let tag = (self.steps[field] != BLOCK).then(|| Tag::Step(self.steps[field]));
+        self.result = ManuallyDrop::new(Err(error.before_or_after_run(tag)));
         false
     }
 }
