@@ -15,7 +15,7 @@ use crate::files;
 
 /// Lists the programs to ask, as `PATH` lists folders. A file cannot name one, so opening a file runs nothing new.
 const VARIABLE: &str = "PIPEC_COMPILERS";
-const OURS: [&str; 3] = ["pipe-llc", "pipe-opt", "pipe-clif"];
+const OURS: [&str; 4] = ["pipe-llc", "pipe-opt", "pipe-cc", "pipe-clif"];
 
 /// Each program, and its answer once it has been asked.
 pub struct Compilers(Vec<(PathBuf, OnceCell<Option<Export>>)>);
@@ -60,6 +60,19 @@ impl Compilers {
                 let hint = did_you_mean(path, library.files.iter().map(|(name, _)| name.as_str()))?;
                 Some(format!("of the files in `{}`, {hint}", library.name))
             }));
+        }
+        if let Some(Root::File(root)) = request.roots.first()
+            && !root.exists()
+            && let Some(error) = own.diagnostics.iter_mut().find(|it| it.code == Code::Unreadable)
+            && let Some(library) = exports
+                .map(|export| &export.library)
+                .find(|library| library.files.iter().any(|(name, _)| Path::new(name) == root))
+        {
+            error.helps.push(format!(
+                "for the compiler's own file, write `{}/{}`",
+                library.name,
+                root.display()
+            ));
         }
         own
     }

@@ -44,7 +44,10 @@ fn a_compilers_file_is_a_root_only_under_its_name() {
     );
     let print = "print pipe-llc/shipped.pipeline stock --with less.pipeline:less --format llvm";
     assert_eq!(pipec(&sandbox, print).ok(), "emit\n");
-    assert_has(&pipec(&sandbox, "check shipped.pipeline").fails(1), &["no such file"]);
+    assert_has(
+        &pipec(&sandbox, "check shipped.pipeline").fails(1),
+        &["no such file", "write `pipe-llc/shipped.pipeline`"],
+    );
     assert_has(&pipec(&sandbox, "check pipe-llc/other.pipeline").fails(1), &["other.pipeline"]);
 }
 

@@ -3,22 +3,14 @@
 use pipeline_outline::{Outline, Settings, SiteId, Value, quote_name};
 
 use super::bind::ContextId;
-use super::expander::Expander;
+use super::expander::{Ambiguity, Expander};
 use crate::diagnostic::{Code, Diagnostic, Reporter, word_list};
 use crate::hash::IdSet;
 use crate::program::{Action, CauseKind, PipelineId};
 use crate::resolve::body::Edit;
-use crate::source::Span;
 
 /// An error lists no more instances than this.
 const LISTED: usize = 8;
-
-/// An anchor that has been reported. Which of its instances run is known only when the outline is complete.
-pub(super) struct Ambiguity {
-    at: Span,
-    /// Each instance, with the anchor that means it alone.
-    numbered: Vec<(SiteId, String)>,
-}
 
 impl<'a> Expander<'a> {
     pub(super) fn ambiguous(&mut self, context: ContextId, edit: &'a Edit, target: PipelineId) -> Diagnostic {

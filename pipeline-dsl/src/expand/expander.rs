@@ -2,7 +2,6 @@
 
 use pipeline_outline::{ExprId, IndexVec, LevelId, NameId, SiteId};
 
-use super::ambiguity::Ambiguity;
 use super::bind::{Binder, ContextId, FrameId, ROOT};
 use super::draft::Doubts;
 use super::tree::Tree;
@@ -80,6 +79,13 @@ pub(super) struct Anchors {
     pub labels: IdMap<NameId, Vec<Span>>,
     /// The labels that name several instances, as one does in a hook that is used twice.
     pub repeated_labels: IdSet<Span>,
+}
+
+/// An anchor that has been reported. Which of its instances run is known only when the outline is complete.
+pub(super) struct Ambiguity {
+    pub at: Span,
+    /// Each instance, with the anchor that means it alone.
+    pub numbered: Vec<(SiteId, String)>,
 }
 
 /// A limit is passed, and that has been reported.

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 namespace bridge {
-__thread Activity Current;
+__thread Activity Current{};
 thread_local unsigned FatalErrors;
 bool WentOn;
 static thread_local std::string Failure;

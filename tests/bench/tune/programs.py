@@ -67,7 +67,14 @@ def prepare(program: Program, build: str, work: Path) -> Path:
         clang: list[Word] = ["clang-22", "-w", "-c", *BUILDS[build], *program.flags, "-I", program.folder]
         front_end = ["-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang", "-emit-llvm-uselists"]
         run(*clang, *front_end, *program.sources(), cwd=folder)
-        run(*clang, *program.sources(), cwd=folder / "clang")
+        if build == "speed":
+            # As one module, so that starting the compiler and loading a pipeline count for little.
+            parts = sorted(folder.glob("*.bc"))
+            whole = run("llvm-link-22", *parts)
+            for part in parts:
+                part.unlink()
+            (folder / "whole.bc").write_bytes(whole)
+        run(*clang, *([folder / "whole.bc"] if build == "speed" else program.sources()), cwd=folder / "clang")
         if build != "thumb":
             run(*clang, program.main, "-o", folder / "main.o")
             link(folder, folder / "clang")

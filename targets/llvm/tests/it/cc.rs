@@ -270,6 +270,21 @@ fn an_extension_edits_both_halves_of_each_file() {
 }
 
 #[test]
+fn printed_pipelines_differ_only_by_the_edit() {
+    let project = Project::new();
+    project.0.write(
+        "less.pipeline",
+        "import \"compile.pipeline\"; extension less for compile { disablePass dse; }",
+    );
+    for triple in ["x86_64-linux-gnu", "aarch64-linux-gnu"] {
+        let print = format!("$CC --target={triple} -O2 --print-pipeline");
+        project.ours(&format!(
+            "{print} > stock && {print} --with less.pipeline:less > less && grep -vw dse stock | diff - less >&2 && ! cmp -s stock less"
+        ));
+    }
+}
+
+#[test]
 fn options_reach_the_machine_and_win_over_clangs_flags() {
     let project = Project::new();
     project.0.write("twice.c", "void twice(int *all, int n) { while (n--) *all++ *= 2; }");
