@@ -42,7 +42,7 @@ fn gen_holds_little_more_than_its_output_in_memory() {
     let targets: String = (0..9).map(|index| format!("target t{index} extends all {{}}\n")).collect();
     sandbox.write("big.pipeline", format!("level m; pass dce: m; pipeline all: m {{ {steps} }} {targets}"));
     let rust = sandbox.shell("ulimit -d 80000 && pipec gen big.pipeline").ok();
-    assert_eq!(rust.matches("builder.pass(").count(), 20_000);
+    assert_eq!(rust.matches("visitor.pass(").count(), 20_000);
 }
 
 #[test]

@@ -279,7 +279,7 @@ fn printed_pipelines_differ_only_by_the_edit() {
     for triple in ["x86_64-linux-gnu", "aarch64-linux-gnu"] {
         let print = format!("$CC --target={triple} -O2 --print-pipeline");
         project.ours(&format!(
-            "{print} > stock && {print} --with less.pipeline:less > less && grep -vw dse stock | diff - less >&2 && ! cmp -s stock less"
+            "{print} > stock && {print} --with less.pipeline:less > less && grep -v ' dse[;: ]' stock | diff - less >&2 && ! cmp -s stock less"
         ));
     }
 }
