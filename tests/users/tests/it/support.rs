@@ -41,7 +41,7 @@ impl Crate {
         self.file(
             "Cargo.toml",
             &format!(
-                "[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[profile.dev]\ndebug = false\nlto = 'off'\n\
+                "[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n[profile.dev]\ndebug = false\n\
                  [dependencies]\npipeline-runtime = {{ {runtime} }}\ntoy = {{ {toy} }}\n{dependencies}\n\
                  [build-dependencies]\npipeline-dsl = {{ {dsl} }}\n{tables}\n"
             ),
