@@ -47,6 +47,23 @@ pub enum MessageFormat {
     Json,
 }
 
+/// The kinds of edit that `tune` tries. A target has them in this order, so that none takes out what another has put in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, ValueEnum)]
+pub enum Kind {
+    /// Sets an option
+    Option,
+    /// Changes an argument of a pass
+    Argument,
+    /// Takes out a pass or a phase
+    Disable,
+    /// Runs a step elsewhere
+    Move,
+    /// Runs a step once more
+    Repeat,
+    /// Adds a step that a `tune` item offers
+    Insert,
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Runs every check, for every setting of the options
@@ -313,6 +330,9 @@ pub struct Tune {
     /// Leaves these passes, options and phases alone
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     pub except: Vec<String>,
+    /// Tries only these kinds of edit
+    #[arg(long, value_name = "KIND,…", value_delimiter = ',')]
+    pub edits: Vec<Kind>,
     /// Tries random edits and learns nothing from them, as a yardstick for the search
     #[arg(long)]
     pub random: bool,

@@ -7,7 +7,8 @@
 use std::array::from_fn;
 use std::collections::HashMap;
 
-use super::edit::{Edit, Kind};
+use super::edit::Edit;
+use crate::args::Kind;
 
 /// Effects come in this many sizes, each four times the last.
 const SIZES: usize = 5;

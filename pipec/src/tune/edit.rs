@@ -5,6 +5,8 @@ use std::rc::Rc;
 use pipeline_dsl::internal::Action;
 use pipeline_outline::{StepId, Value};
 
+use crate::args::Kind;
+
 /// One change that is kept or dropped as a whole.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Edit {
@@ -16,19 +18,6 @@ pub struct Edit {
     pub statements: Vec<Statement>,
     /// The arguments that it changes, each with its parameter's index, for a later edit to build on.
     pub arguments: Vec<(usize, Value)>,
-}
-
-/// A target has its edits in this order, so that none takes out what another has put in.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Kind {
-    Option,
-    Argument,
-    Disable,
-    Move,
-    /// Runs a step of the pipeline once more.
-    Repeat,
-    /// Inserts a step that a `tune` item offers.
-    Insert,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

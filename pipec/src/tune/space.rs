@@ -7,10 +7,10 @@ use fastrand::Rng;
 use pipeline_dsl::internal::{Action, Param, Tunable, did_you_mean};
 use pipeline_outline::{LevelId, OptLevel, OptionDecl, Schedule, Type, Value, parse_int};
 
-use super::edit::{Anchor, Claim, Edit, Kind, Statement};
+use super::edit::{Anchor, Claim, Edit, Statement};
 use super::layout::{Layout, Part, Place, layout};
 use super::names::{Call, Item, Names, literal};
-use crate::args::Tune;
+use crate::args::{Kind, Tune};
 use crate::report::Failure;
 use crate::subject::Subject;
 
@@ -26,6 +26,19 @@ enum Idea<'a> {
     Repeat(Vec<usize>),
     /// With the places that are open to it.
     Insert(&'a Tunable, &'a str, Item<'a>, Vec<usize>),
+}
+
+impl Idea<'_> {
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Option(..) => Kind::Option,
+            Self::Argument(..) => Kind::Argument,
+            Self::Disable(_) => Kind::Disable,
+            Self::Move(_) => Kind::Move,
+            Self::Repeat(_) => Kind::Repeat,
+            Self::Insert(..) => Kind::Insert,
+        }
+    }
 }
 
 pub struct Space<'a> {
@@ -58,9 +71,10 @@ impl<'a> Space<'a> {
         space.add_parts();
         let tuning = &subject.compilation.program.tuning;
         tuning.steps.iter().for_each(|offer| _ = space.add_offer(offer, &args.except));
+        space.ideas.retain(|idea| args.edits.is_empty() || args.edits.contains(&idea.kind()));
         if space.ideas.is_empty() {
-            let within =
-                if args.only.len() + args.except.len() > 0 { " within `--only` and `--except`" } else { "" };
+            let is_limited = args.only.len() + args.except.len() + args.edits.len() > 0;
+            let within = if is_limited { " within `--only`, `--except` and `--edits`" } else { "" };
             return Err(Failure::Input(format!(
                 "there is nothing to search{within}: no optional pass runs, and no `tune` item offers an option or a pass"
             )));
@@ -163,7 +177,8 @@ impl<'a> Space<'a> {
     /// A random form of an idea, to be applied to the `kept` edits. The first should be the `boldest`: if a pass can
     /// go everywhere, its instances need no tries of their own.
     pub fn draw(&self, idea: usize, kept: &[Edit], boldest: bool, rng: &mut Rng) -> Option<Edit> {
-        let edit = |kind, claims, statements| Edit { idea, kind, claims, statements, arguments: vec![] };
+        let kind = self.ideas[idea].kind();
+        let edit = |claims, statements| Edit { idea, kind, claims, statements, arguments: vec![] };
         // A new insertion takes the place of an earlier one, or joins it.
         let slot = vec![Claim::Slot(idea, rng.usize(..=kept.iter().filter(|it| it.idea == idea).count()))];
         match &self.ideas[idea] {
@@ -171,7 +186,7 @@ impl<'a> Space<'a> {
                 let value = vary(&option.ty, listed, self.schedule.option(&option.name), rng)?;
                 let name = self.names.write(&option.name)?.to_owned();
                 let statement = Statement::Default(name, literal(&option.ty, &value));
-                Some(edit(Kind::Option, vec![Claim::Slot(idea, 0)], vec![statement]))
+                Some(edit(vec![Claim::Slot(idea, 0)], vec![statement]))
             }
             Idea::Argument(parts, index, param, listed) => {
                 let text = |part: &usize| self.layout.parts[*part].call.as_ref().map(Call::text);
@@ -190,21 +205,21 @@ impl<'a> Space<'a> {
                 }
                 let statement = Statement::anchored(Action::Replace, &anchor, Some(call.text()));
                 let arguments = arguments.into_iter().collect();
-                Some(Edit { arguments, ..edit(Kind::Argument, claims, vec![statement]) })
+                Some(Edit { arguments, ..edit(claims, vec![statement]) })
             }
             Idea::Disable(parts) => {
                 let (_, anchor, claims) = self.some_or_all(parts, boldest || rng.usize(..4) == 0, rng)?;
-                Some(edit(Kind::Disable, claims, vec![Statement::anchored(Action::Disable, &anchor, None)]))
+                Some(edit(claims, vec![Statement::anchored(Action::Disable, &anchor, None)]))
             }
             Idea::Move(parts) => {
                 let (part, anchor, claims) = self.some_or_all(parts, false, rng)?;
                 let statements =
                     vec![Statement::anchored(Action::Disable, &anchor, None), self.nearby(part, rng)?];
-                Some(edit(Kind::Move, claims, statements))
+                Some(edit(claims, statements))
             }
             Idea::Repeat(parts) => {
                 let part = &self.layout.parts[*rng.choice(parts)?];
-                Some(edit(Kind::Repeat, slot, vec![self.nearby(part, rng)?]))
+                Some(edit(slot, vec![self.nearby(part, rng)?]))
             }
             Idea::Insert(offer, name, item, places) => {
                 let place = self.place(places, item.levels, rng)?;
@@ -214,11 +229,7 @@ impl<'a> Space<'a> {
                         self.names.spelling(self.subject.compilation.program.levels[level].decl.span)?;
                     text = format!("{} {{ {text} }}", self.names.write(level)?);
                 }
-                Some(edit(
-                    Kind::Insert,
-                    slot,
-                    vec![Statement::anchored(place.action, &place.anchor, Some(text))],
-                ))
+                Some(edit(slot, vec![Statement::anchored(place.action, &place.anchor, Some(text))]))
             }
         }
     }

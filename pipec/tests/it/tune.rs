@@ -104,6 +104,16 @@ fn the_search_can_be_limited() {
 }
 
 #[test]
+fn only_the_kinds_of_edit_that_are_named_are_tried() {
+    for (kinds, best) in [("option,disable", 990), ("argument", 1040), ("insert", 1005)] {
+        let file = tune(&sandbox(), MEASURE, &format!("--tries 30 --repeat 1 --edits {kinds}"));
+        assert_has(&file, &[&format!("to {best},")]);
+    }
+    let nothing = run(&sandbox(), MEASURE, "--only unroll --edits disable");
+    assert_has(&nothing.fails(1), &["nothing to search", "`--edits`"]);
+}
+
+#[test]
 fn a_seed_gives_one_result_however_many_jobs_run() {
     let search = |flags: &str| {
         let sandbox = sandbox();

@@ -71,6 +71,8 @@ def prepare(program: Program, build: str, work: Path) -> Path:
             # As one module, so that starting the compiler and loading a pipeline count for little.
             parts = sorted(folder.glob("*.bc"))
             whole = run("llvm-link-22", *parts)
+            # The search times only a quarter of the files, and so has more tries.
+            run("llvm-link-22", *parts[::4], "-o", folder / "sample")
             for part in parts:
                 part.unlink()
             (folder / "whole.bc").write_bytes(whole)

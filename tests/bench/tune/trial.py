@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from programs import INPUTS, Word, answers, compile_all, compiler, instructions, link, size
+from programs import INPUTS, Word, answers, compile_all, compiler, instructions, size
 
 # The target is 2% on scripts that the search never sees, so it gets less on those that it does.
 SLOWDOWN = 1.015
@@ -27,11 +27,11 @@ def main(what: str, prepared: Path) -> None:
         compile_all(prepared, "size", pipeline, folder)
         print(size(folder))
     elif what == "effort":
-        ours, stock = ([*compiler("speed", it), prepared / "whole.bc"] for it in (pipeline, f"{prepared.parent}/start.pipeline:start"))
-        print(round(time_ratio(ours, [*stock, "-o", "stock"], folder), 4))
+        ours, stock = ([*compiler("speed", it), "-x", "ir", prepared / "sample"] for it in (pipeline, f"{prepared.parent}/start.pipeline:start"))
+        print(round(time_ratio([*ours, "-o", "ours"], [*stock, "-o", "stock"], folder), 4))
     else:
         if what == "speed":
-            link(prepared, folder)
+            compile_all(prepared, "speed", pipeline, folder)
             ran = instructions(folder / "program", INPUTS / "seen.lua", cwd=folder)
             if ran > SLOWDOWN * int((prepared / "seen").read_text()):
                 sys.exit(f"the interpreter runs {ran} instructions")

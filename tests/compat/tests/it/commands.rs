@@ -81,6 +81,7 @@ fn pipe_llc_dumps() {
 #[test]
 fn tune() {
     replay("tune.txt");
+    replay("tune-edits.txt");
 }
 
 #[test]
