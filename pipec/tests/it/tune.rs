@@ -105,7 +105,7 @@ fn the_search_can_be_limited() {
 
 #[test]
 fn only_the_kinds_of_edit_that_are_named_are_tried() {
-    for (kinds, best) in [("option,disable", 990), ("argument", 1040), ("insert", 1005)] {
+    for (kinds, best) in [("option,disable", 990), ("argument", 1040), ("insert", 985)] {
         let file = tune(&sandbox(), MEASURE, &format!("--tries 30 --repeat 1 --edits {kinds}"));
         assert_has(&file, &[&format!("to {best},")]);
     }
