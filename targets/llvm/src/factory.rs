@@ -183,7 +183,7 @@ impl Factory {
     }
 
     fn construct(&self, step: &Instance<'_>) -> Result<PassObject> {
-        let mut switch = false;
+        let (mut switch, is_on_ir) = (false, step.level() != Kind::MachineFunction.level());
         for (parameter, value) in step.args() {
             match (step.name(), parameter, value) {
                 ("virtregrewriter" | "regallocfast", "clear", &Value::Bool(value))
@@ -193,8 +193,13 @@ impl Factory {
                 // A pass that the optimizer has too has parameters for that.
                 _ if step.written_args().all(|(written, _)| written != parameter) => {}
                 _ => {
+                    let hint = if is_on_ir {
+                        "; the optimizer's pass of that name must stand in an `optimizer` block"
+                    } else {
+                        ""
+                    };
                     return Err(Error::new(format!(
-                        "LLVM cannot make it with `{parameter} = {value}` for this target and these flags ({})",
+                        "the back end cannot make it with `{parameter} = {value}` for this target and these flags{hint} ({})",
                         step.location()
                     )));
                 }
@@ -203,7 +208,7 @@ impl Factory {
         ffi::pl_register_passes(true);
         self.by_name(step.name(), switch)?.ok_or_else(|| {
             _ = ffi::pl_print_passes(self.session, step.name().into());
-            if ffi::check_error().is_ok() && step.level() != Kind::MachineFunction.level() {
+            if ffi::check_error().is_ok() && is_on_ir {
                 return Error::new(format!(
                     "only the optimizer has it, so it must stand in an `optimizer` block, for example at the hook \
                      `OptimizerLast` ({})",

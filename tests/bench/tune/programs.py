@@ -13,7 +13,7 @@ BZIP2 = VENDOR / "bzip2-sys/bzip2-1.0.8"
 # Whoever counts bytes does without unwind tables. The Thumb build is only measured, so it needs no more than headers.
 BUILDS = {
     "size": ["-Oz", "-fno-asynchronous-unwind-tables"],
-    "thumb": ["-Oz", "--target=thumbv7m-none-eabi", "-isystem", "/usr/include/newlib"],
+    "thumb": ["-Oz", "--target=thumbv7m-none-eabi", "-isystem", "/usr/include/newlib", "-ULUA_USE_POSIX"],
     "speed": ["-O2"],
 }
 
@@ -64,7 +64,7 @@ def prepare(program: Program, build: str, work: Path) -> Path:
     folder = work / f"{program.name}-{build}"
     if not (folder / "done").exists():
         (folder / "clang").mkdir(parents=True, exist_ok=True)
-        clang: list[Word] = ["clang-22", "-w", "-c", *BUILDS[build], *program.flags, "-I", program.folder]
+        clang: list[Word] = ["clang-22", "-w", "-c", *program.flags, *BUILDS[build], "-I", program.folder]
         front_end = ["-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang", "-emit-llvm-uselists"]
         run(*clang, *front_end, *program.sources(), cwd=folder)
         if build == "speed":

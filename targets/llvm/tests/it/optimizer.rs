@@ -284,6 +284,7 @@ fn a_back_end_takes_the_optimizers_passes_only_in_a_block() {
         ("barrier module { globaldce; }", "must stand in an `optimizer` block"),
         ("extra-vector-passes { dce; }", "must stand in an `optimizer` block"),
         ("gvn(pre = false);", "`pre = false`"),
+        ("loop-unroll(level = O3);", "must stand in an `optimizer` block"),
         ("loop-mssa { loop-reduce; }", "`loop`"),
     ] {
         assert_has(&refusal("-mtriple=x86_64", &[&with(steps), &input]), &[cause]);
