@@ -1,1 +1,1 @@
-//! Only the manifest matters. Without it the tests would optimize `pipeline-dsl` twice, for build scripts and for programs.
+//! Only the manifest matters. Without it, build scripts, tests and lints would each build `pipeline-dsl` anew.
