@@ -15,7 +15,7 @@ use crate::files;
 
 /// Lists the programs to ask, as `PATH` lists folders. A file cannot name one, so opening a file runs nothing new.
 const VARIABLE: &str = "PIPEC_COMPILERS";
-const OURS: [&str; 4] = ["pipe-llc", "pipe-opt", "pipe-cc", "pipe-clif"];
+const OURS: [&str; 4] = ["pipe-llc", "pipe-opt", "pipe-clif", "pipe-cc"];
 
 /// Each program, and its answer once it has been asked.
 pub struct Compilers(Vec<(PathBuf, OnceCell<Option<Export>>)>);
