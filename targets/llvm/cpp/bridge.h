@@ -230,6 +230,10 @@ bool parseModule(Source &Input, StringRef Contents, StringRef Name, DataLayoutCa
 /// Fails unless the module is valid.
 bool verify(const Module &M);
 
+/// SPIR-V's back end keeps the numbers that the first context gave to three synchronization scopes. This gives them the
+/// same ones in each new context. False if the context already has others.
+bool numberSpirvScopes(LLVMContext &Context);
+
 /// Starts the back end for a `-march` or else for the triple, which the first may change. Null if there is none.
 const Target *findTarget(StringRef Architecture, Triple &TT);
 

@@ -35,7 +35,7 @@ bool parseModule(Source &Input, StringRef Contents, StringRef Name, DataLayoutCa
 
 static void parse(Source &Input, StringRef Contents, StringRef Name, bool IsMir, DataLayoutCallbackFuncTy Layout,
                   std::function<void(Function &)> Adjust) {
-  LLVMContext &Context = openContext(Input);
+  LLVMContext &Context = *Input.OwnContext;
   if (!IsMir)
     return void(parseModule(Input, Contents, Name, Layout));
   Input.Mir = createMIRParser(MemoryBuffer::getMemBufferCopy(Contents, Name), Context, std::move(Adjust));
@@ -62,6 +62,10 @@ Source *pl_parse(Text Contents, Text Name, Text Layout, Slice<Setting> All) {
   const Settings Config(All);
   const bool IsMir = Config.get("language") ? Config.get("language") == "mir" : looksLikeMir(ref(Contents));
   return readSource([&](Source &Input) {
+    LLVMContext &Context = openContext(Input);
+    // Bitcode lists the scopes of its context.
+    if (Triple(Config.get("mtriple").value_or("")).isSPIRV() && !Config.get("writes-ir"))
+      numberSpirvScopes(Context);
     parse(Input, ref(Contents), ref(Name), IsMir, [&](StringRef, StringRef) { return ref(Layout).str(); },
           [Config](Function &F) { codegen::setFunctionAttributes(Config.cpu(), Config.features(), F); });
   });
@@ -72,7 +76,10 @@ Text pl_peek_triple(Text Contents) {
   std::string Found;
   // A parser asks for the data layout as soon as it has the triple, and stops at one that is malformed.
   auto Stop = [&](StringRef Written, StringRef) { return Found = Written.str(), std::string("?"); };
-  delete readSource([&](Source &Input) { parse(Input, ref(Contents), "", looksLikeMir(ref(Contents)), Stop, nullptr); });
+  delete readSource([&](Source &Input) {
+    openContext(Input);
+    parse(Input, ref(Contents), "", looksLikeMir(ref(Contents)), Stop, nullptr);
+  });
   return reply([&](raw_ostream &OS) { OS << Found; });
 }
 

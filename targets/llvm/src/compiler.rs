@@ -72,6 +72,9 @@ impl Compiler {
             _ => "null",
         };
         spec.set("filetype", file_type);
+        if only_optimizes {
+            spec.set("writes-ir", true);
+        }
         if conventions == Conventions::CApi {
             spec.set("conventions", "c-api");
         }
@@ -149,7 +152,8 @@ impl Compiler {
         if source.is_mir() {
             return Err(Error::new("the input is MIR, which needs a start point: use pipe-llc"));
         }
-        let _turn = Turn::shared(self.tuning);
+        let take_turn = if source.must_run_alone(&self.triple) { Turn::alone } else { Turn::shared };
+        let _turn = take_turn(self.tuning);
         let job = Job { schedule: &self.schedule, outputs: &[], checks_passes: false };
         let session = match self.ir_output {
             Some(_) => self.codegen.begin_optimizing(source, &job)?,
@@ -158,6 +162,7 @@ impl Compiler {
         if let Some(bytes) = session.offer_to_plugins()? {
             return Ok(bytes);
         }
+        ffi::pl_clear_leftovers(session.raw).check()?;
         let run = self.pipeline.run_with(&mut Module::new(&session), &session, runner);
         run.map_err(|error| session.explain(&error))?;
         if let Some(emit) = self.ir_output {
@@ -169,6 +174,7 @@ impl Compiler {
             ffi::pl_write_ir(session.raw, form).check()?;
         }
         session.finish()?;
+        ffi::pl_mend_address_table(session.raw);
         let bytes = session.output(Product::Code);
         self.codegen.recycle(session);
         Ok(bytes)

@@ -427,6 +427,11 @@ unsafe extern "C" {
     pub safe fn pl_data_layout(machine: Machine) -> Reply<u8>;
     pub safe fn pl_warn_of_idle_flags(machine: Machine);
 
+    // leftovers.cpp
+    pub safe fn pl_must_run_alone(source: Source, triple: Text<'_>) -> bool;
+    pub safe fn pl_clear_leftovers(session: Session) -> Status;
+    pub safe fn pl_mend_address_table(session: Session);
+
     // source.cpp
     pub safe fn pl_parse(
         contents: Text,

@@ -89,6 +89,11 @@ impl Source {
         ffi::pl_is_mir(self.0)
     }
 
+    /// Whether LLVM can compile no other module at the same time as this one.
+    pub fn must_run_alone(&self, triple: &str) -> bool {
+        ffi::pl_must_run_alone(self.0, triple.into())
+    }
+
     /// A machine can go on to another module only if this is the same for both.
     pub fn module_flags(&self) -> Vec<u8> {
         ffi::pl_module_flags(self.0).take()

@@ -45,7 +45,7 @@ impl Turn {
         Self::take(Need { tuning, alone: false })
     }
 
-    /// For work that may write the flags.
+    /// For work that may write the flags, or LLVM's other static variables.
     pub fn alone(tuning: Tuning) -> Self {
         Self::take(Need { tuning, alone: true })
     }

@@ -16,7 +16,7 @@ pub fn compile_file(compiler: &Compiler, path: &str) -> Result<Vec<u8>, Error> {
 }
 
 #[track_caller]
-fn assert_gives(compiler: &Compiler, path: &str, theirs: &[u8]) {
+pub fn assert_gives(compiler: &Compiler, path: &str, theirs: &[u8]) {
     let ours = compile_file(compiler, path).unwrap_or_else(|error| panic!("{compiler:?} {path}: {error}"));
     assert_eq!(difference(&ours, theirs), None, "{compiler:?} {path}");
 }
@@ -221,50 +221,4 @@ fn instruments_see_the_passes_of_each_module() {
     });
     assert_has(&traces[0], &["x86-isel on seven"]);
     assert_eq!(traces[0], traces[1]);
-}
-
-mod shared {
-    use super::*;
-
-    /// One compiler takes a target's tests in turn, so anything that a module leaves in its machine shows.
-    /// `PIPELINE_SAMPLE` says how many of each.
-    #[test]
-    #[ignore = "needs the shared inputs"]
-    fn llvms_tests_one_after_another() {
-        let shared = std::env::var("PIPELINE_SHARED").expect("PIPELINE_SHARED must name the shared inputs");
-        let sample = std::env::var("PIPELINE_SAMPLE").map_or(15, |number| number.parse().unwrap());
-        let (folder, mut draw, mut faults, mut same) = (Folder::new(), random(), Vec::new(), 0);
-        for (name, triple) in [("X86", X86), ("AArch64", AARCH64), ("RISCV", RISCV)] {
-            let tests = format!("suite/CodeGen/{name}");
-            succeed("tar", "-xf", &[&format!("{shared}/llvm/suite.tar.xz"), "-C", &folder.path(""), &tests]);
-            let mut paths: Vec<_> =
-                fs::read_dir(folder.path(&tests)).unwrap().map(|it| it.unwrap().path()).collect();
-            paths.retain(|path| {
-                path.extension().is_some_and(|it| it == "ll") && path.metadata().unwrap().len() < 9000
-            });
-            paths.sort();
-            let compilers = [OptLevel::O0, OptLevel::O2].map(|level| {
-                (level, Compiler::new(Config::new(triple).level(level).emit(Emit::Assembly)).unwrap())
-            });
-            for _ in 0..sample {
-                let (path, (level, compiler)) =
-                    (paths[draw(paths.len())].to_str().unwrap(), &compilers[draw(2)]);
-                let theirs = run(LLC, &format!("-mtriple={triple} -{level} -o -"), &[path]);
-                // It would crash this process too.
-                if theirs.status.code().is_none() && !text(&theirs.stderr).contains("LLVM ERROR") {
-                    continue;
-                }
-                let fault = match (compile_file(compiler, path), theirs.status.success()) {
-                    (Ok(ours), true) => difference(&ours, &theirs.stdout),
-                    (Ok(_), false) => Some("only llc refuses it".to_owned()),
-                    (Err(error), true) => Some(error.to_string()),
-                    (Err(_), false) => continue,
-                };
-                same += usize::from(fault.is_none());
-                faults.extend(fault.map(|fault| format!("{path} {level}: {fault}")));
-            }
-        }
-        println!("{same} are identical");
-        assert!(faults.is_empty() && same > 2 * sample, "{same} are identical\n{}", faults.join("\n"));
-    }
 }

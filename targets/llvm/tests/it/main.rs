@@ -15,6 +15,7 @@ mod editing;
 mod failures;
 mod flags;
 mod installed;
+mod leftovers;
 mod library;
 mod manual;
 mod memory;
