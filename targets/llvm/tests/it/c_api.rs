@@ -27,6 +27,9 @@ fn emit(module: &Module<'_>, triple: &str, level: OptLevel, emit: Emit) -> Vec<u
 
 #[test]
 fn modules_of_one_context_in_turn() {
+    if !is_in_own_process("c_api::modules_of_one_context_in_turn") {
+        return;
+    }
     let context = Context::create();
     for (triple, level, kind) in [
         (X86, OptLevel::O0, Emit::Object),
@@ -49,6 +52,9 @@ fn modules_of_one_context_in_turn() {
 
 #[test]
 fn the_conventions_differ_on_constructors() {
+    if !is_in_own_process("c_api::the_conventions_differ_on_constructors") {
+        return;
+    }
     let text = "define void @start() { ret void }
 @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 65535, ptr @start, ptr null }]";
     let (context, folder) = (Context::create(), Folder::new());

@@ -138,6 +138,9 @@ fn a_failure_inside_llvms_walks_concerns_one_module() {
 
 #[test]
 fn an_inkwell_module_is_optimized_in_place_as_by_the_c_api() {
+    if !is_in_own_process("rust_passes::an_inkwell_module_is_optimized_in_place_as_by_the_c_api") {
+        return;
+    }
     let config =
         Config::new(X86).stages(Stages::Optimizer).emit(Emit::Nothing).conventions(Conventions::CApi);
     let (compiler, context, triple) =

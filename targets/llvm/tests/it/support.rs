@@ -148,8 +148,9 @@ pub fn refusal(flags: &str, rest: &[&str]) -> String {
 /// Where two outputs first differ.
 pub fn difference(ours: &[u8], theirs: &[u8]) -> Option<String> {
     let at = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at))?;
-    let around = |bytes: &[u8]| text(&bytes[at.saturating_sub(60)..bytes.len().min(at + 60)]);
-    Some(format!("byte {at} differs: we have {:?}, LLVM has {:?}", around(ours), around(theirs)))
+    let [ours, theirs] =
+        [ours, theirs].map(|bytes| bytes[at.saturating_sub(60)..bytes.len().min(at + 60)].escape_ascii());
+    Some(format!("byte {at} differs: we have \"{ours}\", LLVM has \"{theirs}\""))
 }
 
 #[track_caller]
@@ -157,6 +158,19 @@ pub fn assert_same_bytes(flags: &str, input: &str) {
     let theirs = compile(LLC, flags, &[input]);
     assert!(!theirs.is_empty(), "llc {flags} {input} wrote nothing");
     assert_eq!(difference(&compile(PIPE_LLC, flags, &[input]), &theirs), None, "{flags} {input}");
+}
+
+/// Runs the test of this name in a new process, and is true there. A test that calls LLVM's passes through the C API needs
+/// that, because it takes no turns with the compilers of other tests, which change LLVM's flags.
+#[cfg(feature = "inkwell")]
+pub fn is_in_own_process(test: &str) -> bool {
+    if std::env::var_os("OWN_PROCESS").is_some() {
+        return true;
+    }
+    let program = std::env::current_exe().unwrap();
+    let output = Command::new(program).args(["--exact", test]).env("OWN_PROCESS", "").output().unwrap();
+    assert_has(&text(&output.stdout), &["ok. 1 passed"]);
+    false
 }
 
 /// Draws one of so many choices, the same on each run.
