@@ -1,5 +1,6 @@
-// What LLVM 22 keeps in static variables from one module to the next. A command compiles one module, so only the library
-// meets this. The variables are the data symbols of LLVM's static libraries, which `nm` lists; flags.cpp has the flags.
+// What LLVM 22 keeps in static variables from one module to the next. A command compiles one module, so only the
+// library meets this. To find such variables in another LLVM, list the data symbols of its static libraries with `nm`.
+// Those that are flags are in flags.cpp.
 #include "bridge.h"
 #include "llvm/ADT/SmallSet.h"
 #include "llvm/ADT/StringSet.h"
@@ -62,7 +63,8 @@ SpirvTables *findSpirvTables(const TargetMachine &Like) {
   auto *Info = new MachineModuleInfoWrapperPass(TM.get());
   Passes.add(TM->createPassConfig(Passes));
   Passes.add(Info);
-  AsmPrinter *Printer = T.createAsmPrinter(*TM, std::unique_ptr<MCStreamer>(createNullStreamer(Info->getMMI().getContext())));
+  std::unique_ptr<MCStreamer> Nowhere(createNullStreamer(Info->getMMI().getContext()));
+  AsmPrinter *Printer = T.createAsmPrinter(*TM, std::move(Nowhere));
   Passes.add(Printer);
   Passes.run(M);
   SpirvTables *Tables = static_cast<SpirvPrinter *>(Printer)->Tables;
