@@ -9,7 +9,7 @@ use pipeline_outline::{
 
 use crate::source::{FileId, Span};
 use crate::syntax::ast;
-pub use crate::syntax::ast::{Action, Binding, ClauseKind};
+pub use crate::syntax::ast::{Action, Binding, ClauseKind, Enclosure};
 
 ids! {
     /// A pipeline, a target or an extension.
@@ -181,6 +181,16 @@ pub struct Decl {
     pub item: Span,
     /// The doc comment.
     pub docs: String,
+    /// Where its uses must stand.
+    pub enclosure: Option<Enclosure<AdaptorId>>,
+}
+
+impl Decl {
+    /// The first paragraph of its documentation, as a note on an error that it causes.
+    pub(crate) fn reason(&self) -> Option<String> {
+        let lines: Vec<&str> = self.docs.lines().map(str::trim).take_while(|line| !line.is_empty()).collect();
+        (!lines.is_empty()).then(|| format!("`{}`: {}", self.name, lines.join(" ")))
+    }
 }
 
 /// A `level` item.

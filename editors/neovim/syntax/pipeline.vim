@@ -4,7 +4,7 @@ syntax iskeyword @,48-57,_,-
 syntax keyword pipelineItem import level property enum option let required pass adaptor predicate
 syntax keyword pipelineItem hook pipeline target extends with extension for tune except
 syntax keyword pipelineStep if when else repeat parallel barrier enter reject sealed super as in fn
-syntax keyword pipelineStep requires provides destroys runs
+syntax keyword pipelineStep requires provides destroys runs inside outside
 syntax keyword pipelineEdit override without insertBefore insertAfter disablePass replacePass set default
 syntax keyword pipelineType bool int string
 syntax keyword pipelineConstant true false O0 O1 O2 O3 Os Oz once at-most-once at-least-once any

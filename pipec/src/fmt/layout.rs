@@ -171,7 +171,7 @@ fn gaps(pieces: &[Piece<'_>], flat: bool) -> Vec<Gap> {
         let is_code = pair.iter().all(|piece| matches!(piece, Piece::Token(token) if !token.is_comment()));
         let is_operator = matches!(after, "&&" | "||" | "|")
             || Rule::clause.keywords().contains(&after)
-            || matches!(&pair[1], Piece::Token(token) if matches!(token.rule, Rule::kw_with | Rule::kw_without | Rule::kw_runs));
+            || matches!(&pair[1], Piece::Token(token) if matches!(token.rule, Rule::kw_with | Rule::kw_without | Rule::kw_runs | Rule::kw_inside | Rule::kw_outside));
         match gap(&pair[0], &pair[1]) {
             Gap::Line if !flat && matches!(pair[0], Piece::Block(_)) && after == "else" => Gap::Space,
             gap if gap == Gap::None || !is_code || (gap == Gap::Line && !refills) => gap,

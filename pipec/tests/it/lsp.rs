@@ -315,7 +315,7 @@ fn completion_offers_the_keywords_that_can_come_next() {
         ("tune $", "except option pass"),
         ("required $", "adaptor hook pass"),
         ("target t ex$", "extends"),
-        ("pass p: loop $", "destroys provides requires"),
+        ("pass p: loop $", "destroys inside outside provides requires"),
         ("pipeline p: loop requires ssa $ { }", "provides requires"),
         ("hook h: loop { $ }", steps),
         ("target t extends gpu { override addPreISel { $", &steps.replace("when", "super when")),

@@ -1,6 +1,7 @@
 //! The checks that depend on the options. Each is exact for every setting, and changes nothing.
 
 mod coverage;
+mod enclosures;
 mod properties;
 mod unmet;
 
@@ -33,6 +34,7 @@ impl Checks {
         if pipeline.is_target && !survey.draft.doubts.anything && !survey.draft.doubts.arguments {
             self.check_hooks_are_filled(pipeline, survey);
         }
+        enclosures::check(survey);
         if survey.is_complete() {
             properties::check(survey);
         }

@@ -145,12 +145,8 @@ pub(super) fn explain(
         error = error.note(format!("the input has `{property}`, and no earlier pass destroys it"));
         help = format!("run a pass that destroys `{property}` first");
     }
-    // The first paragraph of the property's documentation is the reason for the requirement.
-    let docs = &survey.input.program.properties[need.fact.property].docs;
-    let reason: Vec<&str> = docs.lines().map(str::trim).take_while(|line| !line.is_empty()).collect();
-    if !reason.is_empty() {
-        error = error.note(format!("`{property}`: {}", reason.join(" ")));
-    }
+    let reason = survey.input.program.properties[need.fact.property].reason();
+    let error = reason.into_iter().fold(error, Diagnostic::note);
     error.note(survey.failing(failing)).help(help)
 }
 

@@ -352,6 +352,16 @@ hook tidy(rounds: int): module { repeat rounds { dce; } }
 pipeline main: module { tidy(rounds = 0); }
 ";
 
+WrongSide "E0035" "Wrong side of an adaptor"
+"A pass, a level, an adaptor or a pipeline is declared `inside` an adaptor and stands outside its blocks, or the
+reverse. Move the step, or put a block of that adaptor around it."
+"
+level module;
+adaptor typed: module;
+pass fold: module inside typed;
+pipeline main: module outside typed { fold; }
+";
+
 Unreachable "W0001" "No setting reaches this"
 "The conditions around a pass or an edit contradict each other, or a `set`, or hold only for rejected settings. Or
 a target writes a pass that its own edits, or a parent's, always take out. A pass of a parent that a target turns off gets

@@ -49,6 +49,10 @@ pub(crate) enum Event {
 pub(crate) enum Mark {
     /// A pipeline's `requires` where it is spliced in, or its `provides` at its end. `at` is the splice.
     Contract { pipeline: PipelineId, clause: Clause, at: Option<Span> },
+    /// The start of a pipeline that is declared `inside` or `outside` an adaptor, where it is spliced in.
+    Splice { pipeline: PipelineId, at: Span },
+    /// The end of the innermost of those.
+    EndOfSplice,
     /// A use of a `required` hook that has no steps.
     EmptyHook { hook: HookId, span: Span },
     /// The place of a pass that an edit or an override takes out, for some settings or all.

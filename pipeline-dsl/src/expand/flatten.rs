@@ -82,6 +82,7 @@ impl<'a> Flattener<'_, 'a> {
                     if let Kind::Pipeline(pipeline, _) = tree.nodes[id].step.kind {
                         let scope = self.unless_off(id, scope);
                         self.contract(pipeline, ClauseKind::Provides, Some(tree.nodes[id].step.span), scope);
+                        self.mark_splice(pipeline, Mark::EndOfSplice, scope);
                     }
                 }
             }
@@ -137,6 +138,7 @@ impl<'a> Flattener<'_, 'a> {
             }
             Kind::Pipeline(pipeline, _) => {
                 let used = self.unless_off(id, scope);
+                self.mark_splice(pipeline, Mark::Splice { pipeline, at: node.step.span }, used);
                 self.contract(pipeline, ClauseKind::Requires, Some(node.step.span), used);
                 return scope;
             }
@@ -283,6 +285,12 @@ impl<'a> Flattener<'_, 'a> {
     fn mark(&mut self, mark: Mark, scope: Scope) {
         let when = condition(scope.when);
         self.events.push(Event::Mark { parent: scope.parent, when, mark });
+    }
+
+    fn mark_splice(&mut self, pipeline: PipelineId, mark: Mark, scope: Scope) {
+        if self.expander.program.base(pipeline).decl.enclosure.is_some() {
+            self.mark(mark, scope);
+        }
     }
 
     fn contract(&mut self, pipeline: PipelineId, kind: ClauseKind, at: Option<Span>, scope: Scope) {

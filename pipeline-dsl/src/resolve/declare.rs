@@ -13,7 +13,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::hash::IdMap;
 use crate::program::{self, Decl};
 use crate::source::Span;
-use crate::syntax::ast::{self, Item, ItemKind, Name};
+use crate::syntax::ast::{self, Enclosure, Item, ItemKind, Name};
 
 impl<'a> Resolver<'a> {
     pub(super) fn declare_all(&mut self, items: &[&'a Item]) {
@@ -132,12 +132,16 @@ impl<'a> Resolver<'a> {
         let fits = self.budget.spend(item.docs.len() / 32, name.span, self.reporter);
         let (docs, qualifier) =
             (if fits { item.docs.clone() } else { String::new() }, name.qualifier.as_deref());
+        let enclosure = item.enclosure.as_ref().and_then(|&Enclosure { ref adaptor, inside, span }| {
+            Some(Enclosure { adaptor: self.lookup(adaptor, &[Sort::Adaptor]).ok()?.id(), inside, span })
+        });
         Decl {
             name: name.text.clone(),
             qualifier: qualifier.map(Into::into),
             span: name.span,
             item: item.span,
             docs,
+            enclosure,
         }
     }
 

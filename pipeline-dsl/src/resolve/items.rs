@@ -188,6 +188,7 @@ impl<'a> Resolver<'a> {
                 span: param.name.span,
                 item,
                 docs: param.docs.clone(),
+                enclosure: None,
             };
             params.push(program::Param { decl, ty, default });
         }

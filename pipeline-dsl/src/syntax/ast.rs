@@ -54,9 +54,22 @@ pub struct Int {
 pub struct Item {
     /// What it is.
     pub kind: ItemKind,
+    /// The adaptor after `inside` or `outside`, which a level, a pass, an adaptor or a pipeline may have.
+    pub enclosure: Option<Enclosure<Name>>,
     /// The `///` lines before it, without the slashes and one space.
     pub docs: String,
     /// Where it is, without the doc comment.
+    pub span: Span,
+}
+
+/// `inside ADAPTOR` or `outside ADAPTOR`.
+#[derive(Clone, Copy, Debug)]
+pub struct Enclosure<A> {
+    /// The adaptor.
+    pub adaptor: A,
+    /// Whether the keyword is `inside`.
+    pub inside: bool,
+    /// Where it is.
     pub span: Span,
 }
 

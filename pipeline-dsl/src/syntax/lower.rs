@@ -16,8 +16,13 @@ pub(super) fn file(tree: &Node<'_>) -> File {
     });
     let broken: Vec<_> = broken.collect();
     let items = documented(tree).filter(|(node, _)| !is_broken(node) && node.rule != Rule::EOI);
-    let items = items.map(|(node, docs)| Item { kind: item(node), docs, span: node.span }).collect();
-    File { items, truncated: broken.len() > MOST_REPORTS, broken }
+    let items = items.map(|(node, docs)| Item {
+        kind: item(node),
+        enclosure: enclosure(node),
+        docs,
+        span: node.span,
+    });
+    File { items: items.collect(), truncated: broken.len() > MOST_REPORTS, broken }
 }
 
 fn is_broken(node: &Node<'_>) -> bool {
@@ -101,6 +106,15 @@ fn item(node: &Node<'_>) -> ItemKind {
         Rule::tune => ItemKind::TuneExcept(names(the(node, Rule::names))),
         rule => unreachable!("{rule:?} is no item"),
     }
+}
+
+fn enclosure(item: &Node<'_>) -> Option<Enclosure<Name>> {
+    let node = item.child(Rule::enclosure)?;
+    Some(Enclosure {
+        adaptor: first_name(node),
+        inside: node.child(Rule::kw_inside).is_some(),
+        span: node.span,
+    })
 }
 
 fn knobs(node: &Node<'_>) -> Vec<Knob> {

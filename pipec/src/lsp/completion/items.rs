@@ -56,6 +56,9 @@ impl Completer<'_> {
             (_, Some([.., ":", ty, "="]), _) => self.values_of_type(ty),
             (_, Some(_), _) => {}
             ([.., "runs"], ..) => self.words(Kind::Value, &Runs::ALL.map(Runs::name)),
+            ([_, _, .., "inside" | "outside"], ..) => {
+                self.offer(Kind::Level, program.adaptors.iter().map(|adaptor| &adaptor.decl));
+            }
             ([.., ":" | "|" | "in"], ..) | ([.., ","], _, Some("in")) => self.levels(|_| true),
             (
                 [.., "," | "requires" | "provides" | "destroys"],

@@ -40,6 +40,7 @@ fn completion_in_declarations() {
             ("let o = if late { $", "depth eager late opt size"),
             ("predicate p: unit | $", "part unit"),
             ("adaptor a: part runs $", "any at-least-once at-most-once once"),
+            ("pass p: part inside $", "twice"),
             ("pass p: part requires !$", "low"),
             ("pass p(hard: bool): part provides low if $", "depth eager hard late opt size"),
             ("extension e for $", "cleanup main other quick"),

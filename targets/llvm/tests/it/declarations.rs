@@ -123,3 +123,44 @@ fn the_comparison_sees_a_wrong_level_and_a_wrong_property() {
     assert!(!agrees("pass machine-cse: machine-function provides IsSSA;"));
     assert!(!agrees("pass machine-cse: machine-function requires IsSSA, NoVRegs;"));
 }
+
+/// Each pass of a stock file, with its first level and the rest of its declaration.
+fn passes_of(file: &str) -> Vec<(String, String, String)> {
+    let texts = pipeline_llvm::PIPELINE_FILES.iter().filter(|(name, _)| *name == format!("{file}.pipeline"));
+    let lines = texts.flat_map(|(_, text)| text.lines()).filter(|line| !line.trim().starts_with("//"));
+    // Without the parameters.
+    let code: String = lines.collect::<Vec<_>>().join(" ").split(['(', ')']).step_by(2).collect();
+    let items = code.split([';', '}']).map(|item| item.trim().trim_start_matches("required "));
+    let mut found = Vec::new();
+    for (names, rest) in items.filter_map(|item| item.strip_prefix("pass ")?.split_once(':')) {
+        let words: Vec<_> = rest.split_whitespace().collect();
+        let pass = |name: &str| (name.trim().replace('"', ""), words[0].to_owned(), words.join(" "));
+        found.extend(names.split(',').map(pass));
+    }
+    found
+}
+
+#[test]
+fn a_pass_that_one_manager_lacks_is_declared_on_the_others_side() {
+    let back_ends = Backend::ALL.iter().map(|backend| (backend.name(), backend.architectures()[0]));
+    let mut counts = [0; 4];
+    for (file, triple) in back_ends.chain([("passes", X86)]) {
+        for (name, level, rest) in passes_of(file).into_iter().filter(|pass| pass.1 != "machine-function") {
+            let text = if level == "loop" { format!("loop({name})") } else { name.clone() };
+            let flags = format!("-mtriple={triple} -passes={text} -disable-output /dev/null");
+            let is_lacking = self::text(&run("opt-22", &flags, &[]).stderr).contains("unknown");
+            assert_eq!(rest.contains("outside optimizer"), is_lacking, "{name} in {file}");
+            counts[usize::from(is_lacking)] += 1;
+        }
+        let passes = passes_of(&format!("optimize-{file}"));
+        let listed =
+            if passes.is_empty() { String::new() } else { ask(&format!("-mtriple={triple} --list-passes")) };
+        // The level says it for those.
+        for (name, _, rest) in passes.into_iter().filter(|pass| pass.1 != "loop-mssa") {
+            let is_lacking = !listed.lines().any(|line| line.split(' ').next() == Some(&name));
+            assert_eq!(rest.contains("inside optimizer"), is_lacking, "{name} in optimize-{file}");
+            counts[2 + usize::from(is_lacking)] += 1;
+        }
+    }
+    assert!(counts.iter().all(|&count| count > 15), "{counts:?}");
+}

@@ -281,14 +281,18 @@ fn a_back_end_takes_the_optimizers_passes_only_in_a_block() {
     ));
     assert!(output.contains("f:") && !output.contains("unused"));
     for (steps, cause) in [
-        ("barrier module { globaldce; }", "must stand in an `optimizer` block"),
-        ("extra-vector-passes { dce; }", "must stand in an `optimizer` block"),
+        ("barrier module { globaldce; }", "[E0035]: `globaldce` must stand inside `optimizer { … }`"),
+        ("extra-vector-passes { dce; }", "[E0035]: `extra-vector-passes` must stand inside"),
+        ("loop-mssa { loop-reduce; }", "[E0035]: `loop-mssa` must stand inside"),
+        ("barrier module { optimizer { function { basic-aa; } } }", "[E0035]: `basic-aa` must stand outside"),
         ("gvn(pre = false);", "`pre = false`"),
         ("loop-unroll(level = O3);", "must stand in an `optimizer` block"),
-        ("loop-mssa { loop-reduce; }", "`loop`"),
     ] {
         assert_has(&refusal("-mtriple=x86_64", &[&with(steps), &input]), &[cause]);
     }
+    // The checks know only what a declaration says.
+    let own = folder.target("x86", "pass adce: function;", "override addCodeGenPrepare { super; adce; }");
+    assert_has(&refusal("-mtriple=x86_64", &[&own, &input]), &["only the optimizer has it"]);
 }
 
 #[test]

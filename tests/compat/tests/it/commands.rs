@@ -53,6 +53,7 @@ fn pipe_llc() {
     replay("edited-back-ends.txt");
     replay("own-properties.txt");
     replay("joined.txt");
+    replay("sides.txt");
 }
 
 #[cfg(feature = "llvm")]
