@@ -18,6 +18,8 @@ pub fn run(plan: &Plan) -> Result<()> {
         ("insertAfter inferattrs { coro-cleanup; }", REFUSED),
         ("insertAfter first-sroa { normalize; }", REFUSED),
         ("insertAfter first-globalopt { attributor; }", REFUSED),
+        ("insertAfter first-globalopt { attributor-light; }", REFUSED),
+        ("insertAfter first-globalopt { cgscc { attributor-light-cgscc; } }", REFUSED),
         ("insertAfter first-globalopt { \"require<inline-advisor>\"; }", REFUSED),
         ("insertAfter first-sroa { if allow-faulty-passes { normalize; } }", WORKS),
         // The program catches an exception.
