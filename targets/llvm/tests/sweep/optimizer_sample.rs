@@ -7,7 +7,7 @@ use crate::trial::{REFUSED, WORKS};
 
 /// Edits that once failed, one that must be seen to fail, and a few random sets.
 pub fn run(plan: &Plan) -> Result<()> {
-    const EDITS: [(&str, &str); 13] = [
+    const EDITS: [(&str, &str); 15] = [
         ("insertAfter first-sroa { codegenprepare; select-optimize; expand-ir-insts; }", WORKS),
         ("override simplify-module { }", REFUSED),
         ("replacePass coro-early { }", REFUSED),
