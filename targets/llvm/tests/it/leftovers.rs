@@ -104,7 +104,7 @@ fn take_llvms_tests(back_ends: &[(&str, &str)], sample: usize) {
         });
         paths.sort();
         let compilers = [OptLevel::O0, OptLevel::O2].map(|level| {
-            (level, Compiler::new(Config::new(*triple).level(level).emit(Emit::Assembly)).unwrap())
+            (level, Compiler::new(Config::new(triple).level(level).emit(Emit::Assembly)).unwrap())
         });
         for _ in 0..sample {
             let (path, (level, compiler)) = (paths[draw(paths.len())].to_str().unwrap(), &compilers[draw(2)]);
